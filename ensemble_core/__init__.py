@@ -1,0 +1,1 @@
+"""Ensembles on tabular data: the library beneath the Foldstack service."""

@@ -1,0 +1,28 @@
+"""What the library refuses, and what it only warns of."""
+
+from dataclasses import dataclass
+
+
+class FoldstackError(Exception):
+    """A failure whose message is one sentence, fit to show to a user."""
+
+
+class InputError(FoldstackError, ValueError):
+    """The table, the request or a value cannot be used. The message names the cause."""
+
+
+class ModelFileError(FoldstackError):
+    """A model file is damaged, or was written in a newer format."""
+
+
+class TrainingError(FoldstackError):
+    """A sound request could not be turned into a model."""
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A warning in plain words, with a stable code for programs."""
+
+    code: str
+    message: str
+    column: str | None = None

@@ -1,0 +1,68 @@
+"""The numeric form of a table, which is all that learners see."""
+
+import threading
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from ensemble_core.arrays import Floats, Indices
+
+Shared = TypeVar("Shared")
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One column of the feature matrix. A date or a text column gives several."""
+
+    name: str
+    column: str
+    # A category holds codes below `levels`, commonest first. A number has no levels.
+    levels: int = 0
+
+
+@dataclass(frozen=True)
+class Outline:
+    """What is known of a training before its features are computed."""
+
+    rows: int
+    features: tuple[Feature, ...]
+    n_classes: int  # 0 for regression
+
+    @property
+    def outputs(self) -> int:
+        return max(self.n_classes, 1)
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    x: Floats  # rows by features, C order; NaN is missing or unseen
+    y: Floats  # values, or class numbers from 0
+    weight: Floats  # positive, with a mean of 1
+    units: Indices  # rows that share a unit stay on one side of every split
+    features: tuple[Feature, ...]
+    n_classes: int  # 0 for regression
+    _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+    _lock: threading.RLock = field(default_factory=threading.RLock, init=False, repr=False)
+
+    @property
+    def rows(self) -> int:
+        return len(self.y)
+
+    @property
+    def outputs(self) -> int:
+        return max(self.n_classes, 1)
+
+    @property
+    def outline(self) -> Outline:
+        return Outline(self.rows, self.features, self.n_classes)
+
+    def shared(self, key: Hashable, compute: Callable[[], Shared]) -> Shared:
+        """Work that every fit needs, done once. It must not look at `y`, or it would leak."""
+        with self._lock:
+            if key not in self._shared:
+                self._shared[key] = compute()
+            return self._shared[key]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The lock cannot travel to a cluster, and the shared work is cheaper to redo there.
+        return type(self), (self.x, self.y, self.weight, self.units, self.features, self.n_classes)

@@ -1,0 +1,34 @@
+"""One pool of threads for kernels, sized to the cores that this process may use."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+import joblib
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@cache
+def available() -> int:
+    """The cores on offer, container limits included."""
+    return int(joblib.cpu_count())
+
+
+@cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, thread_name_prefix="foldstack")
+
+
+def spread(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> list[Result]:
+    """`work` on each item, in order. `work` must itself run with one thread."""
+    items = list(items)
+    if threads == 1 or len(items) < 2:
+        return [work(item) for item in items]
+    return list(_pool(threads).map(work, items))
+
+
+def blocks(rows: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]
