@@ -29,6 +29,11 @@ class Predictor(Stored, ABC):
     def join(cls, parts: Sequence[Self]) -> Self:
         """All the copies of `parts`, which one learner fitted on one training set, in order."""
 
+    @classmethod
+    @abstractmethod
+    def warm(cls) -> None:
+        """Run the kernels once, so that no request waits for the compiler."""
+
     def prepared(self, x: Floats) -> Callable[[range, Indices], Floats]:
         """For asking many copies about their own rows of one `x`."""
         return lambda copies, rows: self.predict(x[rows], copies)

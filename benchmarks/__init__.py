@@ -1,0 +1,1 @@
+"""Speed, memory and accuracy, as ratios beside the peers in one run."""
