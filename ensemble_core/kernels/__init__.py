@@ -1,0 +1,1 @@
+"""numba loops. Callers validate and allocate."""
