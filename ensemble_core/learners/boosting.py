@@ -1,0 +1,115 @@
+"""Gradient-boosted trees, trained by LightGBM on bin codes."""
+
+from dataclasses import replace
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from ensemble_core.boosting.conversion import convert, verify
+from ensemble_core.boosting.inputs import Inputs
+from ensemble_core.boosting.made_features import make_features
+from ensemble_core.boosting.objectives import choose_objective
+from ensemble_core.boosting.rounds import Stopping, boost
+from ensemble_core.features import TrainingSet
+from ensemble_core.learners.base import Fit, Learner, Sample
+from ensemble_core.predictors.base import Predictor
+from ensemble_core.predictors.boosted import MAX_LEAVES, BoostedTrees
+
+# These are divided by the learning rate to give rounds.
+_PATIENCE, _UNWATCHED, _LONGEST = 2.0, 10.0, 100.0
+_MOST_LEAVES = 250_000  # when the rounds are not given: 2 MB
+_MOST_ROUNDS = 20_000
+
+
+class Boosting(Learner):
+    """Gradient boosting: many small trees, each fitted to the errors of those before it."""
+
+    learner: Literal["boosting"] = "boosting"
+    rounds: int | None = Field(
+        None,
+        ge=1,
+        le=_MOST_ROUNDS,
+        description="Trees, for each class if over two. Default: until held-out rows stop gaining.",
+    )
+    learning_rate: float | None = Field(
+        None, ge=0.001, le=1, description="Shrinks each tree. Default: 0.05, more on large tables."
+    )
+    leaves: int = Field(31, ge=2, le=MAX_LEAVES, description="The most leaves in a tree.")
+    max_depth: int | None = Field(None, ge=1, le=MAX_LEAVES, description="Default: no limit.")
+    min_leaf: int | None = Field(
+        None, ge=1, le=10**6, description="The fewest rows in a leaf. Default: 2 to 20, by size."
+    )
+    max_features: float = Field(0.6, gt=0, le=1, description="The share of columns for each tree.")
+    row_share: float = Field(1.0, ge=0.05, le=1, description="The share of rows for each tree.")
+    l2: float = Field(1.0, ge=0, le=1e6, description="Pulls the values of small leaves to zero.")
+    bins: int = Field(255, ge=4, le=255, description="The most ranges that a number is cut into.")
+    random_thresholds: bool = Field(
+        False, description="Tries one random threshold a column, which gives smoother models."
+    )
+    made_features: bool = Field(
+        False,
+        description="Adds target encodings of pairs of categories, and combinations of numbers.",
+    )
+    log_scale: bool = Field(
+        False,
+        description="Regression: trees multiply instead of adding, which suits prices and counts. "
+        "The prediction is still the mean. Has no effect if a target is negative.",
+    )
+
+    @property
+    def stops_early(self) -> bool:
+        return self.rounds is None
+
+    def with_rounds(self, rounds: int) -> Self:
+        return self.model_copy(update={"rounds": rounds})
+
+    def shorten(self, predictor: Predictor, rounds: int) -> Predictor:
+        assert isinstance(predictor, BoostedTrees)
+        return predictor.shortened(rounds)
+
+    def fit(self, data: TrainingSet, sample: Sample) -> Fit:
+        rows = np.flatnonzero(sample.counts)
+        watch = sample.watch if self.stops_early else sample.watch[:0]
+        weight = data.weight * sample.counts
+        weight[watch] = data.weight[watch]
+        objective = choose_objective(data.y[rows], weight[rows], data.n_classes, self.log_scale)
+        inputs = Inputs(data, rows, self.usable(data.features))
+        made = make_features(
+            inputs, objective, weight, sample.seed, sample.threads, self.made_features
+        )
+        inputs = replace(inputs, made=made)
+
+        # From the whole table, so that rounds chosen on its folds also suit a refit.
+        rate = self.learning_rate or float(np.clip(0.05 * (data.rows / 30_000) ** 0.4, 0.05, 0.2))
+        parameters = self._parameters(rate, len(rows), sample)
+        stopping = self._stopping(rate, len(objective.start), sample)
+        boosted = boost(inputs, objective, weight, watch, parameters, stopping)
+        trees = convert(boosted.booster, inputs, objective)
+        verify(trees, boosted.booster, inputs, objective)
+        return Fit(trees, boosted.curve if len(watch) else None, boosted.cut_short)
+
+    def _parameters(self, rate: float, rows: int, sample: Sample) -> dict[str, Any]:
+        return {
+            "learning_rate": rate,
+            "num_leaves": self.leaves,
+            "max_depth": self.max_depth or -1,
+            "min_data_in_leaf": self.min_leaf or int(np.clip(np.sqrt(rows) / 3, 2, 20)),
+            "feature_fraction": self.max_features,
+            "bagging_fraction": self.row_share,
+            "bagging_freq": 1,
+            "lambda_l2": self.l2,
+            "max_bin": self.bins,
+            "extra_trees": self.random_thresholds,
+            "seed": sample.seed % 2**31,
+            "num_threads": sample.threads,
+        }
+
+    def _stopping(self, rate: float, chains: int, sample: Sample) -> Stopping:
+        if self.rounds:
+            return Stopping(self.rounds, deadline=sample.deadline)
+        most = min(max(_MOST_LEAVES // (self.leaves * chains), 100), _MOST_ROUNDS)
+        if not len(sample.watch):
+            return Stopping(min(round(_UNWATCHED / rate), most), deadline=sample.deadline)
+        patience = max(round(_PATIENCE / rate), 10)
+        return Stopping(min(round(_LONGEST / rate), most), patience, sample.deadline)
