@@ -1,0 +1,85 @@
+"""Adding, opening and deleting datasets. Each keeps its uploaded bytes and its typed table."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import sqlalchemy as sa
+from pydantic_core import to_jsonable_python
+
+from app.datasets.schemas import Rereading
+from app.errors import Conflict, ServiceError
+from app.services import Services
+from app.store.database import find
+from app.store.records import UNFINISHED, DatasetRecord, JobRecord, new_id
+from ensemble_core.tables import Cells, ReadOptions, Table, read_cells, read_table
+
+
+def add(services: Services, upload: Path, name: str, options: ReadOptions) -> DatasetRecord:
+    """Read a scratch file and keep it."""
+    table = read_table(upload, options)
+    dataset = DatasetRecord(
+        id=new_id(),
+        name=name,
+        rows=table.rows,
+        size_bytes=upload.stat().st_size,
+        options=options.model_dump(mode="json"),
+        columns=to_jsonable_python(table.columns, inf_nan_mode="null"),
+        warnings=to_jsonable_python(table.warnings),
+    )
+    with services.storage.scratch() as typed:
+        table.save(typed)
+        sources = {dataset.upload_key: upload, dataset.table_key: typed}
+        with services.files.adding(sources) as session:
+            session.add(dataset)
+    return dataset
+
+
+def reread(services: Services, dataset_id: str, changes: Rereading) -> DatasetRecord:
+    """A new dataset from the same bytes. Datasets never change, since jobs depend on them."""
+    with services.storage.scratch() as copy:
+        with using(services, dataset_id) as dataset:
+            shutil.copyfile(services.storage.local(dataset.upload_key), copy)
+        options = changes.applied_to(ReadOptions(**dataset.options))
+        return add(services, copy, changes.name or dataset.name, options)
+
+
+def get(services: Services, dataset_id: str) -> DatasetRecord:
+    with services.database.read() as session:
+        return find(session, DatasetRecord, dataset_id)
+
+
+@contextmanager
+def using(services: Services, dataset_id: str) -> Iterator[DatasetRecord]:
+    """For a block that reads the dataset's files, which another request may delete meanwhile."""
+    try:
+        yield get(services, dataset_id)
+    except FileNotFoundError as error:
+        get(services, dataset_id)
+        raise ServiceError(
+            f"The files of dataset '{dataset_id}' are missing; restore them or upload it again."
+        ) from error
+
+
+@contextmanager
+def open_table(services: Services, dataset_id: str) -> Iterator[Table]:
+    """The table as it was typed at upload. Columns are loaded as the block uses them."""
+    with using(services, dataset_id) as dataset:
+        yield Table.open(services.storage.local(dataset.table_key))
+
+
+def open_cells(services: Services, dataset_id: str) -> Cells:
+    """The upload untyped, for a model to read with its own saved types."""
+    with using(services, dataset_id) as dataset:
+        upload = services.storage.local(dataset.upload_key)
+        return read_cells(upload, ReadOptions(**dataset.options))
+
+
+def delete(services: Services, dataset_id: str) -> None:
+    dataset = get(services, dataset_id)
+    with services.files.removing([dataset.upload_key, dataset.table_key]) as session:
+        needs_it = (JobRecord.dataset_id == dataset_id) & JobRecord.status.in_(UNFINISHED)
+        if job_id := session.scalar(sa.select(JobRecord.id).where(needs_it)):
+            raise Conflict(f"Job '{job_id}' needs this dataset; wait for it to end, or cancel it.")
+        session.delete(find(session, DatasetRecord, dataset_id))

@@ -1,0 +1,87 @@
+"""Datasets as they are sent and shown."""
+
+import re
+from datetime import datetime
+from typing import Annotated, Any
+
+import orjson
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from app.validation import sentence
+from ensemble_core.errors import InputError, Notice
+from ensemble_core.tables import ColumnType, ReadOptions
+
+DatasetName = Annotated[str | None, Field(min_length=1, max_length=255)]
+
+_TYPE_PAIR = re.compile(r"\s*(.+?)\s*[:=]\s*(\w+)\s*(?:,|$)", re.DOTALL)
+
+
+class UploadQuery(ReadOptions):
+    """The reader's options, as a query can spell them."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    name: DatasetName = Field(None, description="Default: the file's name.")
+    types: list[Annotated[str, Field(max_length=100_000)]] = Field(  # type: ignore[assignment]
+        [],
+        description="Corrects types: `zip:category`, repeated or with commas, or a JSON object.",
+        examples=[["zip:category"]],
+    )
+
+    def read_options(self) -> ReadOptions:
+        types = {column: kind for text in self.types for column, kind in _types_in(text).items()}
+        try:
+            return ReadOptions(**self.model_dump(exclude={"name", "types"}), types=types)
+        except ValidationError as error:
+            raise InputError(sentence(error.errors())) from error
+
+
+def _types_in(text: str) -> dict[str, Any]:
+    if text.lstrip().startswith("{"):
+        try:
+            return orjson.loads(text)
+        except orjson.JSONDecodeError as error:
+            raise InputError(f"'types' is not valid JSON: {error}.") from error
+    types, position = {}, 0
+    while position < len(text):
+        pair = _TYPE_PAIR.match(text, position)
+        if pair is None:
+            raise InputError(f"'types' cannot be '{text}': write column:type, as in zip:category.")
+        types[pair[1]], position = pair[2], pair.end()
+    return types
+
+
+class Rereading(ReadOptions):
+    """The options to change. The rest, and the types corrected before, stay as they were."""
+
+    model_config = ConfigDict(
+        extra="forbid", json_schema_extra={"examples": [{"types": {"zip": "category"}}]}
+    )
+
+    name: DatasetName = Field(None, description="Default: the same name.")
+
+    def applied_to(self, earlier: ReadOptions) -> ReadOptions:
+        changes = self.model_dump(exclude={"name"}, exclude_unset=True)
+        return earlier.model_copy(update=changes | {"types": earlier.types | self.types})
+
+
+class Column(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    name: str = Field(examples=["tenure"])
+    type: ColumnType
+    missing: int
+    distinct: int = Field(examples=[73])
+
+
+class Dataset(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    id: str
+    name: str = Field(examples=["churn.csv"])
+    rows: int = Field(examples=[7043])
+    columns: list[Column]
+    warnings: list[Notice]
+    options: ReadOptions = Field(description="How the file was read.")
+    size_bytes: int
+    created_at: datetime

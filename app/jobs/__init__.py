@@ -1,0 +1,1 @@
+"""Training jobs as the API sees them: submitted, watched and cancelled."""

@@ -1,0 +1,1 @@
+"""The processes behind `foldstack serve`, and how they start and stop together."""

@@ -1,0 +1,20 @@
+"""One training worker of a supervisor."""
+
+from app.processes.family import follow_parent
+
+
+def main() -> None:
+    [bell] = follow_parent()
+
+    from app.worker.children import Children
+
+    children = Children()  # first, so that the child's imports run beside this process's
+
+    from app.processes.upkeep import start_services
+    from app.worker.loop import work
+
+    work(start_services(), children, bell)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+"""What all routes share: how bodies are read, and how lists are paged."""
+
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any, Generic, TypeVar
+
+from fastapi import Query, Request, Response
+from fastapi.routing import APIRoute
+from pydantic import BaseModel, ConfigDict, Field
+from starlette.datastructures import MutableHeaders
+
+Item = TypeVar("Item")
+
+
+class JsonRoute(APIRoute):
+    """Reads a declared body as JSON under any content type, so that `curl -d` works."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handle_as_json(request: Request) -> Response:
+            MutableHeaders(scope=request.scope)["content-type"] = "application/json"
+            return await handle(Request(request.scope, request.receive))
+
+        return handle_as_json if self.body_field else handle
+
+
+class Strict(BaseModel):
+    """A body or a query in which an unknown field is an error."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Paging(Strict):
+    limit: int = Field(100, ge=0, le=100_000)
+    offset: int = Field(0, ge=0, lt=2**31)
+
+
+PagingQuery = Annotated[Paging, Query()]
+
+
+class Page(BaseModel, Generic[Item]):
+    items: list[Item]
+    total: int = Field(description="How many there are on all pages together.")

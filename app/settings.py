@@ -1,0 +1,63 @@
+"""Every option and limit. Each is read from the variable FOLDSTACK_<NAME>."""
+
+from ipaddress import ip_address
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+MB = 1024 * 1024
+
+
+def _split_origins(value: object) -> object:
+    if isinstance(value, str):
+        return [origin.rstrip("/") for origin in value.replace(",", " ").split()]
+    return value
+
+
+def _absolute(path: Path) -> Path:
+    return path.expanduser().absolute()
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="FOLDSTACK_", env_ignore_empty=True, frozen=True)
+
+    # Processes
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=0, le=65535)
+    workers: int = Field(1, ge=1, description="API processes.")
+    job_workers: int = Field(1, ge=0, description="Training workers that `serve` starts.")
+    drain_seconds: int = Field(10, ge=0)
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    # Records and files
+    data_dir: Annotated[Path, AfterValidator(_absolute)] = Path("foldstack-data")
+    database_url: SecretStr | None = None
+    storage_url: str | None = None
+    sweep_seconds: float = Field(3600, gt=0)
+
+    # Access
+    api_key: SecretStr | None = None
+    predict_key: SecretStr | None = None
+    cors_origins: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_origins)] = ()
+
+    # Limits
+    max_upload_mb: float = Field(1024, gt=0)
+    max_request_rows: int = Field(100_000, ge=1)
+    max_queued_jobs: int = Field(1000, ge=1)
+    model_cache_mb: float = Field(2048, gt=0)
+
+    # Training
+    job_threads: int | None = Field(None, ge=1)
+    job_memory_mb: float | None = Field(None, gt=0)
+    job_niceness: int = Field(10, ge=0, le=19)
+    takeover_seconds: float = Field(15, ge=2)
+    dask_address: str | None = None
+
+    @property
+    def on_loopback(self) -> bool:
+        try:
+            return ip_address(self.host).is_loopback
+        except ValueError:
+            return self.host == "localhost"

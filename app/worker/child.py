@@ -1,0 +1,55 @@
+"""The process that trains. It touches no record, so it can be killed at any moment."""
+
+import json
+import os
+import signal
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from queue import SimpleQueue
+
+from app.settings import Settings
+from app.worker.messages import News, Order
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _give_way()
+    pipe = os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(2, 1)  # whatever a library prints goes to the log, not to the worker
+    lock = threading.Lock()
+
+    def tell(news: News) -> None:
+        with lock:
+            pipe.write(json.dumps(vars(news)) + "\n")
+
+    orders: SimpleQueue[Order] = SimpleQueue()
+    threading.Thread(target=_take_orders, args=(orders,), daemon=True).start()
+
+    from app.worker.training import carry_out, warm
+
+    warm()
+    tell(News("ready"))
+    while True:
+        tell(carry_out(orders.get(), tell))
+
+
+def _give_way() -> None:
+    """Predictions get the cores first, and the kernel kills this first when memory runs out."""
+    os.nice(Settings().job_niceness)  # before any thread starts, as Linux applies it by thread
+    with suppress(OSError):  # Linux only
+        Path("/proc/self/oom_score_adj").write_text("1000")
+
+
+def _take_orders(orders: SimpleQueue[Order]) -> None:
+    try:
+        with os.fdopen(os.dup(sys.stdin.fileno())) as lines:
+            for line in lines:
+                orders.put(Order(**json.loads(line)))
+    finally:
+        os._exit(0)  # the worker is gone
+
+
+if __name__ == "__main__":
+    main()
