@@ -1,0 +1,1 @@
+"""Training shared by the learners that are not trees: their inputs and their solvers."""

@@ -1,0 +1,135 @@
+"""Loops that train linear models. `slots` holds -1 where an indicator is off."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from ensemble_core.arrays import Floats, Indices
+
+_SUMS = {"reassoc", "contract"}
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def loss_and_slopes(
+    scores: Floats,
+    slots: Indices,
+    y: Floats,
+    weight: Floats,
+    classes: int,
+    weights: Floats,
+    gradient: Floats,
+) -> float:
+    """The summed loss. `scores` arrives with the dense terms' part and leaves as the loss's
+    slopes, whose share for the indicator slots is added to `gradient` (terms by scores)."""
+    width, loss = scores.shape[1], 0.0
+    for i in range(len(scores)):
+        for j in range(slots.shape[1]):
+            if slots[i, j] >= 0:
+                for k in range(width):
+                    scores[i, k] += weights[slots[i, j], k]
+        if classes == 0:
+            error = scores[i, 0] - y[i]
+            loss += 0.5 * weight[i] * error * error
+            scores[i, 0] = weight[i] * error
+        else:
+            unscored = classes - width  # of two classes, the first always scores 0
+            label = int(y[i]) - unscored
+            top = 0.0 if unscored else scores[i, 0]
+            for k in range(width):
+                top = max(top, scores[i, k])
+            own = scores[i, label] if label >= 0 else 0.0
+            total = math.exp(-top) if unscored else 0.0
+            for k in range(width):
+                scores[i, k] = math.exp(scores[i, k] - top)
+                total += scores[i, k]
+            loss += weight[i] * (math.log(total) + top - own)
+            for k in range(width):
+                scores[i, k] = weight[i] * (scores[i, k] / total - (k == label))
+        for j in range(slots.shape[1]):
+            if slots[i, j] >= 0:
+                for k in range(width):
+                    gradient[slots[i, j], k] += scores[i, k]
+    return loss
+
+
+@njit(nogil=True, cache=True, fastmath=_SUMS)
+def _dot(a: Floats, b: Floats) -> float:
+    total = 0.0
+    for j in range(len(a)):
+        total += a[j] * b[j]
+    return total
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def quasi_newton(moves: Floats, changes: Floats, count: int, step: Floats) -> None:
+    """Turn a gradient into the L-BFGS step, given rings of past moves and gradient changes."""
+    memory = len(moves)
+    shares, curvatures = np.empty(memory), np.empty(memory)
+    oldest = max(count - memory, 0)
+    for age in range(count - 1, oldest - 1, -1):
+        m = age % memory
+        curvatures[m] = _dot(moves[m], changes[m])
+        shares[m] = _dot(moves[m], step) / curvatures[m]
+        for j in range(len(step)):
+            step[j] -= shares[m] * changes[m, j]
+    if count:
+        m = (count - 1) % memory
+        scale = curvatures[m] / _dot(changes[m], changes[m])
+        for j in range(len(step)):
+            step[j] *= scale
+    for age in range(oldest, count):
+        m = age % memory
+        share = shares[m] - _dot(changes[m], step) / curvatures[m]
+        for j in range(len(step)):
+            step[j] += share * moves[m, j]
+
+
+@njit(nogil=True, cache=True, fastmath=_SUMS)
+def pocket_updates(
+    columns: Floats,
+    slots: Indices,
+    sign: Floats,
+    weight: Floats,
+    draws: Floats,
+    current: Floats,
+    best: Floats,
+    least: float,
+) -> float:
+    """A perceptron update for each draw, on a mistaken row picked in proportion to its weight.
+
+    `columns` is dense terms by rows. Keeps the `best` weights seen, and returns their error.
+    """
+    rows = len(sign)
+    scores = np.empty(rows)
+    for update in range(len(draws) + 1):
+        for i in range(rows):
+            scores[i] = current[0]
+        for j in range(1, len(columns)):
+            slope = current[j]
+            for i in range(rows):
+                scores[i] += slope * columns[j, i]
+        for j in range(slots.shape[1]):
+            for i in range(rows):
+                if slots[i, j] >= 0:
+                    scores[i] += current[slots[i, j]]
+        error = 0.0
+        for i in range(rows):
+            scores[i] = weight[i] * (scores[i] * sign[i] <= 0)
+            error += scores[i]
+        if error < least:
+            least = error
+            for j in range(len(best)):
+                best[j] = current[j]
+        if error == 0 or update == len(draws):
+            break
+        row, left = 0, draws[update] * error - scores[0]
+        while left >= 0 and row < rows - 1:
+            row += 1
+            left -= scores[row]
+        for j in range(len(columns)):
+            current[j] += sign[row] * columns[j, row]
+        for j in range(slots.shape[1]):
+            if slots[row, j] >= 0:
+                current[slots[row, j]] += sign[row]
+    return least

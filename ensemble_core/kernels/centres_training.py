@@ -1,0 +1,57 @@
+"""Loops that train kernel regression."""
+
+import numpy as np
+from numba import njit
+
+from ensemble_core.kernels.centres import similarities, similarity
+from ensemble_core.kernels.distances import Shorts
+from ensemble_core.kernels.grid import Singles
+
+_ONE = np.float32(1)
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def covariance(
+    points: Singles, centres: Shorts, unit: float, smoothness: float, out: Singles
+) -> None:
+    for i in range(len(points)):
+        similarities(points[i], centres, unit, smoothness, out[i])
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def batch_covariance(columns: Singles, smoothness: float, r: Singles, out: Singles) -> None:
+    """The distances `r` and the similarities between points given as dimensions by points."""
+    for i in range(len(r)):
+        for j in range(len(r)):
+            r[i, j] = 0
+        for k in range(len(columns)):
+            own = columns[k, i]
+            for j in range(len(r)):
+                r[i, j] += (own - columns[k, j]) ** 2
+        for j in range(len(r)):
+            r[i, j] = np.sqrt(r[i, j])
+            out[i, j] = similarity(r[i, j], np.float32(smoothness))
+
+
+@njit(nogil=True, cache=True)
+def mirror(matrix: Singles) -> None:
+    """Copy the lower triangle to the upper."""
+    for i in range(len(matrix)):
+        for j in range(i):
+            matrix[j, i] = matrix[i, j]
+
+
+@njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
+def distance_slopes(r: Singles, smoothness: float, slopes: Singles) -> float:
+    """Turn a loss's `slopes` in the similarities into its slopes in the distances, divided by
+    those distances. Returns its slope in the smoothness."""
+    s, total = np.float32(smoothness), np.float32(0)
+    for i in range(len(r)):
+        for j in range(len(r)):
+            u = _ONE / (_ONE + np.float32(1 / 8) * r[i, j])
+            fourth = (u * u) * (u * u)
+            common = slopes[i, j] * fourth * fourth * u
+            total += common * r[i, j]
+            slope = common * ((s - _ONE) / (r[i, j] + np.float32(1e-9)) - np.float32(9 / 8) * s * u)
+            slopes[i, j] = slope if r[i, j] > np.float32(1e-4) else np.float32(0)
+    return total

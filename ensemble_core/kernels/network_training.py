@@ -1,0 +1,156 @@
+"""Loops that train a neural network. `dense.training` describes the arrays."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from ensemble_core.arrays import Floats, Indices, Mask
+from ensemble_core.kernels.embedding_training import adam, build_table, table_gradient
+from ensemble_core.kernels.grid import Singles, embed
+from ensemble_core.kernels.network import activate
+
+# What a row of `targets` holds for each loss.
+SQUARED = 0  # the value
+LOG = 1  # the class number
+MIXTURE_SQUARED = 2  # each member's error
+MIXTURE_LOG = 3  # each member's probability of the true class
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def loss_slopes(
+    scores: Singles, rows: Indices, targets: Singles, weight: Singles, loss: int, slopes: Singles
+) -> None:
+    """The slope of the mean loss in each score."""
+    width = scores.shape[1]
+    for i in range(len(rows)):
+        row = rows[i]
+        share = weight[row] / len(rows)
+        if loss == SQUARED:
+            slopes[i, 0] = share * (scores[i, 0] - targets[row, 0])
+            continue
+        top, total, mixed = scores[i, 0], 0.0, 0.0
+        for k in range(width):
+            top = max(top, scores[i, k])
+        for k in range(width):
+            slopes[i, k] = math.exp(max(scores[i, k] - top, np.float32(-25)))
+            total += slopes[i, k]
+        if loss == LOG:
+            for k in range(width):
+                slopes[i, k] = share * (slopes[i, k] / total - (k == targets[row, 0]))
+            continue
+        for k in range(width):
+            mixed += slopes[i, k] / total * targets[row, k]
+        outer = mixed if loss == MIXTURE_SQUARED else -1 / mixed
+        for k in range(width):
+            slopes[i, k] *= share * outer * (targets[row, k] - mixed) / total
+
+
+@njit(nogil=True, cache=True, inline="always")
+def _matrix(flat: Singles, start: int, rows: int, columns: int) -> Singles:
+    return flat[start : start + rows * columns].reshape(rows, columns)
+
+
+@njit(nogil=True, cache=True, error_model="numpy", fastmath={"contract"})
+def _rectify(values: Singles, bias: Singles, keep: Singles, gains: Singles) -> None:
+    width = len(bias)
+    for i in range(len(values)):
+        kept = keep[i * width : (i + 1) * width]
+        for k in range(width):
+            value, slope = activate(values[i, k] + bias[k])
+            values[i, k], gains[i, k] = kept[k] * value, kept[k] * slope
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def backpropagate(
+    layout: Indices,
+    ordered: Mask,
+    base: Singles,
+    places: Singles,
+    targets: Singles,
+    weight: Singles,
+    loss: int,
+    sizes: Indices,
+    starts: Indices,
+    state: Singles,
+    rows: Indices,
+    keep: Singles,
+    work: Singles,
+) -> None:
+    """Write the gradient on `rows` to `state[1]`. `keep` holds the dropout multipliers."""
+    parameters, gradient, count, last = state[0], state[1], len(rows), len(sizes) - 1
+    values, gains, slopes, table = work[0], work[1], work[2], work[3]
+    own = np.empty((count, len(ordered)), np.float32)
+    for i in range(count):
+        for j in range(len(ordered)):
+            own[i, j] = places[rows[i], j]
+    build_table(layout, ordered, base, parameters, table)
+    embed(own, layout, table, _matrix(values, 0, count, sizes[0]))
+
+    at = 0
+    for layer in range(last):
+        depth, width = sizes[layer], sizes[layer + 1]
+        weights = _matrix(parameters, starts[layer], depth + 1, width)
+        inputs = _matrix(values, at, count, depth)
+        at += count * depth
+        out = _matrix(values, at, count, width)
+        np.dot(inputs, weights[:depth], out)
+        if layer < last - 1:
+            _rectify(out, weights[depth], keep[at:], _matrix(gains, at, count, width))
+        else:
+            for i in range(count):
+                for k in range(width):
+                    out[i, k] += weights[depth, k]
+            loss_slopes(out, rows, targets, weight, loss, _matrix(slopes, at, count, width))
+
+    for layer in range(last - 1, -1, -1):
+        depth, width = sizes[layer], sizes[layer + 1]
+        weights = _matrix(parameters, starts[layer], depth + 1, width)
+        changes = _matrix(gradient, starts[layer], depth + 1, width)
+        above = _matrix(slopes, at, count, width)
+        at -= count * depth
+        below, gain = _matrix(slopes, at, count, depth), _matrix(gains, at, count, depth)
+        np.dot(_matrix(values, at, count, depth).T, above, changes[:depth])
+        np.dot(above, weights[:depth].T, below)
+        bias = changes[depth]
+        for k in range(width):
+            bias[k] = 0
+        for i in range(count):
+            for k in range(width):
+                bias[k] += above[i, k]
+            if layer:
+                for k in range(depth):
+                    below[i, k] *= gain[i, k]
+    table_gradient(layout, ordered, parameters, table, own, below, gradient)
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def train_steps(
+    layout: Indices,
+    ordered: Mask,
+    base: Singles,
+    places: Singles,
+    targets: Singles,
+    weight: Singles,
+    loss: int,
+    sizes: Indices,
+    starts: Indices,
+    state: Singles,
+    work: Singles,
+    keep: Singles,
+    keep_from: Indices,
+    batches: Indices,
+    first_step: int,
+    rates: Floats,
+    decay: float,
+) -> None:
+    """A step for each batch. `rates` has a column for the scales, the table and the layers."""
+    for i in range(len(batches)):
+        backpropagate(
+            layout, ordered, base, places, targets, weight, loss, sizes, starts, state,
+            batches[i], keep[keep_from[i] :], work,
+        )  # fmt: skip
+        step = first_step + i
+        adam(state, 0, len(ordered), step, rates[i, 0], 0.0, 0.95)
+        adam(state, len(ordered), starts[0], step, rates[i, 1], decay, 0.95)
+        adam(state, starts[0], starts[-1], step, rates[i, 2], decay, 0.95)

@@ -1,0 +1,70 @@
+"""Models that are linear in their terms: least squares, logistic, polynomial and perceptron."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from ensemble_core.arrays import Floats, Indices
+from ensemble_core.kernels import affine
+from ensemble_core.kernels.links import IDENTITY
+from ensemble_core.plain import Stored
+from ensemble_core.predictors.base import Predictor
+
+
+@dataclass(frozen=True)
+class Terms(Stored):
+    """A constant, standardised numbers and their products (all dense), then indicator slots."""
+
+    kind = "terms"
+
+    numbers: Indices  # features
+    scaling: Floats  # for each number: centre, multiplier, and the least and greatest result
+    products: Indices  # for each product: the two earlier terms that it multiplies
+    # For each indicator: feature, first slot, levels. The first slot means missing, and a slot
+    # for each level follows. A number that has gaps is an indicator with no levels.
+    indicators: Indices
+
+    @cached_property
+    def arrays(self) -> tuple[Indices, Floats, Indices, Indices]:
+        return self.numbers, self.scaling, self.products, self.indicators
+
+    @cached_property
+    def dense(self) -> int:
+        return 1 + len(self.numbers) + len(self.products)
+
+    @cached_property
+    def width(self) -> int:
+        return self.dense + len(self.indicators) + int(self.indicators[:, 2].sum())
+
+
+@dataclass(frozen=True)
+class Affine(Predictor):
+    kind = "affine"
+
+    terms: Terms
+    weights: Floats  # copies by scores by terms; of two classes, the first always scores 0
+    link: int
+    outputs: int
+
+    @property
+    def copies(self) -> int:
+        return len(self.weights)
+
+    def predict(self, x: Floats, copies: range | None = None) -> Floats:
+        weights = self.weights if copies is None else self.weights[copies.start : copies.stop]
+        out = np.zeros((len(x), self.outputs))
+        affine.predict(x, *self.terms.arrays, weights, self.link, out)
+        return out
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return replace(parts[0], weights=np.concatenate([part.weights for part in parts]))
+
+    @classmethod
+    def warm(cls) -> None:
+        none = np.zeros((0, 3), np.int64)
+        terms = Terms(np.zeros(0, np.int64), np.zeros((0, 4)), none, none)
+        cls(terms, np.zeros((1, 1, 1)), IDENTITY, 1).predict(np.zeros((1, 1)))
