@@ -15,10 +15,11 @@ from ensemble_core.kernels.made import make_codes
 IDENTITY, EXPONENTIAL, LOGISTIC, SOFTMAX = range(4)  # stored in model files
 LANES = 256  # rows that go through a split together
 LEAF_ZERO = -(2**30)  # the node of a leaf that adds nothing
-_WALKERS = 128  # trees that one row goes down together
-_FEW_ROWS = 16  # fewer are quicker one at a time than in mostly empty lanes
+_WALKERS = 256  # trees that one row goes down together
+_FEW_ROWS = 24  # fewer are quicker one at a time than in mostly empty lanes
 
 Nodes = NDArray[np.int32]
+Split = tuple[int, int, int, int]  # where its column starts, threshold, own place, left child
 
 
 @njit(nogil=True, cache=True)
@@ -49,7 +50,7 @@ def predict_boosted(
     codes = np.empty((x.shape[1] + most_steps, lanes), np.uint8)
     tested = np.empty(most_columns * lanes, np.uint8)
     at = np.empty(LANES, np.uint8)
-    work = np.empty(LANES, np.int64)
+    work = np.empty(max(_WALKERS, LANES), np.int64)
     totals = np.empty(lanes, np.int64)
     scores = np.empty((lanes, chains), np.float64)
 
@@ -122,17 +123,29 @@ def _sweep(
             count += uint64(nodes[root + place] >= 0)
         for lane in range(LANES):
             at[lane] = 0
-        for split in range(count):
-            here = uint8(splits[split])
-            node = nodes[root + here]
-            child, threshold = uint8(here + node), uint8(node >> 8)
-            column = uint64(node >> 16) * uint64(LANES)
-            for lane in range(LANES):
-                onward = uint8(child + (tested[column + uint64(lane)] > threshold))
-                now = at[lane]
-                at[lane] = onward if now == here else now
+        # One split a pass would compile to masked stores, which stall. A repeat moves no row.
+        for split in range(0, count, 3):
+            one = _unpack(nodes, root, splits[uint64(split)])
+            two = _unpack(nodes, root, splits[uint64(min(split + 1, int64(count) - 1))])
+            three = _unpack(nodes, root, splits[uint64(min(split + 2, int64(count) - 1))])
+            for lane in range(uint64(LANES)):
+                now = _move(at[lane], one, tested[one[0] + lane])
+                now = _move(now, two, tested[two[0] + lane])
+                at[lane] = _move(now, three, tested[three[0] + lane])
         for lane in range(LANES):
             totals[lane] += nodes[root + at[lane]]
+
+
+@njit(nogil=True, cache=True)
+def _unpack(nodes: Nodes, root: int, place: int) -> Split:
+    node = nodes[root + uint64(place)]
+    return uint64(node >> 16) * uint64(LANES), uint8(node >> 8), uint8(place), uint8(place + node)
+
+
+@njit(nogil=True, cache=True)
+def _move(now: int, split: Split, code: int) -> int:
+    _, threshold, place, child = split
+    return uint8(child + (code > threshold)) if now == place else now
 
 
 @njit(nogil=True, cache=True, error_model="numpy")

@@ -20,6 +20,7 @@ from ensemble_core.predictors.boosted import MAX_LEAVES, BoostedTrees
 _PATIENCE, _UNWATCHED, _LONGEST = 2.0, 10.0, 100.0
 _MOST_LEAVES = 250_000  # when the rounds are not given: 2 MB
 _MOST_ROUNDS = 20_000
+_FEWEST_DRAWN = 20  # LightGBM fails if it draws no rows
 
 
 class Boosting(Learner):
@@ -96,7 +97,7 @@ class Boosting(Learner):
             "max_depth": self.max_depth or -1,
             "min_data_in_leaf": self.min_leaf or int(np.clip(np.sqrt(rows) / 3, 2, 20)),
             "feature_fraction": self.max_features,
-            "bagging_fraction": self.row_share,
+            "bagging_fraction": max(self.row_share, min(_FEWEST_DRAWN / rows, 1)),
             "bagging_freq": 1,
             "lambda_l2": self.l2,
             "max_bin": self.bins,
