@@ -17,19 +17,44 @@ from numba import njit
 
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.kernels.binning import code_of
-from ensemble_core.kernels.lanes import inlined, unchecked
+from ensemble_core.kernels.lanes import inlined, prefetch, unchecked
 
 NODE = 3
 WHOLE = 1 << 30
-_WALKS = 1024  # pairs of a row and a tree that advance together
-_TILE = 1 << 16  # features of those rows, at most, so that they stay in the cache
+_MOST_ROWS = 4096  # that go through a tree while it is in the cache
+_FEW_ROWS = 128  # with fewer than these, several trees are walked together
+_TILE_BYTES = 1 << 19
+_CROWN = 256  # nodes at the top of a tree, numbered in a byte
+
+
+class _Trees(NamedTuple):
+    words: Any
+    starts: Any  # of each tree, and the end of the last
+    scales: Any
+    ranks: Any
+    slots: int  # ranks of one tree
+    categories: Any
+    n_categories: int
+
+
+class _Batch(NamedTuple):
+    coded: Any  # features by rows
+    features: int
+    rows: int
+    out: Any
+    outputs: int
 
 
 class _Walks(NamedTuple):
-    words: Any
-    tile: Any  # each walk's codes
-    going: Any  # for each unfinished walk, `node << 16 | walk`
-    leaves: Any
+    """A walk is one row on its way through one tree."""
+
+    room: int
+    tile: Any  # the codes, columns by walks
+    going: Any  # the unfinished walks
+    nodes: Any  # where each of those is
+    links: Any  # the last that each walk took
+    crown: Any  # the nodes of the crown, then the words beneath each
+    in_crown: Any  # where each walk is in it
 
 
 @inlined
@@ -46,15 +71,15 @@ def _leaf_number(leaf: int) -> float:
 
 @njit(nogil=True, cache=True)
 def code_rows(x: Floats, edges: Floats, slots: Indices, coded: np.ndarray) -> None:
-    """Both columns of each number as one uint16, or a category's slot, which is 0 if unknown."""
-    for row in range(len(x)):
+    """Features by rows: a number's code, or a category's slot, which is 0 if it is unknown."""
+    for top in range(0, len(x), 256):
         for feature in range(len(slots)):
-            value = x[row, feature]
-            if slots[feature]:
-                coded[row, feature] = min(value + 1, slots[feature] - 1) if value >= 0 else 0
-            else:
-                code = np.int64(code_of(value, edges, feature))
-                coded[row, feature] = (code - 1) << 8 | code
+            for row in range(np.uint64(top), np.uint64(min(top + 256, len(x)))):
+                value = x[row, feature]
+                if slots[feature]:
+                    coded[feature, row] = min(value + 1, slots[feature] - 1) if value >= 0 else 0
+                else:
+                    coded[feature, row] = code_of(value, edges, feature)
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
@@ -69,76 +94,142 @@ def average_trees(
     end: int,
     out: Floats,
 ) -> None:
-    """Put in `out`, which holds zeros, the mean of the trees from `first` to `end`.
-
-    Many rows go through one tree together, or one row through many trees.
-    """
-    features, outputs, per_tree = coded.shape[1], out.shape[1], 1 / (end - first)
-    room = min(_WALKS, max(_TILE // features, 16), len(coded) * (end - first))
-    tile = np.empty(room * features, np.uint16)
-    going, leaves = np.empty(room, np.int64), np.empty(room, np.int64)
-    walks = unchecked(_Walks(words, tile.view(np.uint8), going, leaves))
-    for top in range(0, len(coded), max(room, 1)):
-        rows = min(room, len(coded) - top)
-        together = min(room // rows, end - first)
-        for copy in range(together):
-            for row in range(rows):
-                for feature in range(features):
-                    at = np.uint64((copy * rows + row) * features + feature)
-                    tile[at] = coded[np.uint64(top + row), feature]
-
-        for lead in range(first, end, together):
-            trees = min(together, end - lead)
-            for category in range(len(categories)):
-                feature, offset = categories[category, 0], categories[category, 1]
-                for copy in range(trees):
-                    for row in range(rows):
-                        slot = np.uint64(offset + coded[np.uint64(top + row), np.uint64(feature)])
-                        rank = ranks[np.uint64(lead + copy), slot]
-                        walks.tile[2 * ((copy * rows + row) * features + feature)] = rank
-            for copy in range(trees):
-                for walk in range(copy * rows, (copy + 1) * rows):
-                    walks.going[walk] = starts[lead + copy] << 16 | walk
-            _walk(walks, trees * rows, 2 * features)
-            for copy in range(trees):
-                tree = lead + copy
-                base, scale = scales[tree, 0] * per_tree, scales[tree, 1] * per_tree
-                for row in range(rows):
-                    leaf, place = walks.leaves[copy * rows + row], np.uint64(top + row)
-                    if outputs == 1:
-                        out[place, 0] += base + scale * _leaf_number(leaf)
-                    elif outputs == 2:
-                        out[place, 1] += _leaf_number(leaf)
-                    elif leaf < outputs:
-                        out[place, leaf] += 1
-                    else:
-                        at, given = starts[tree] + leaf - outputs, 0
-                        while given < WHOLE:
-                            out[place, walks.words[at]] += walks.words[at + 1] / WHOLE
-                            at, given = at + 2, given + walks.words[at + 1]
-
-    if outputs > 1:
-        for row in range(len(out)):
-            if outputs == 2:
-                out[row, 0] = end - first - out[row, 1]
-            for label in range(outputs):
-                out[row, label] /= end - first
-    # The pointers in `walks` do not keep these arrays alive.
-    if room:
-        tile[0] = going[0] = leaves[0] = 0
+    """Put in `out`, which holds zeros, the mean of the trees from `first` to `end`."""
+    features, rows = coded.shape
+    wanted = rows if rows >= _FEW_ROWS else min(rows * (end - first), 4 * _FEW_ROWS)
+    room = min(wanted, _MOST_ROWS, _TILE_BYTES // (2 * features))
+    room = (room + 63) & ~63 | 64  # an odd number of cache lines, so that columns do not collide
+    small, places = (
+        np.empty((2 * features + 1) * room, np.uint8),
+        np.empty(3 * room + 2 * _CROWN, np.int64),
+    )
+    _average(
+        _Trees(words, starts, scales, ranks, ranks.shape[1], categories, len(categories)),
+        _Batch(coded, features, rows, out, out.shape[1]),
+        _Walks(
+            room, small[room:], places, places[room:], places[2 * room :], places[3 * room :], small
+        ),
+        first,
+        end,
+    )
 
 
 @inlined
-def _walk(walks: _Walks, count: int, columns: int) -> None:
+def _average(forest: _Trees, asked: _Batch, scratch: _Walks, first: int, end: int) -> None:
+    trees, batch, walks = unchecked(forest), unchecked(asked), unchecked(scratch)
+    for top in range(0, batch.rows, walks.room):
+        rows = min(walks.room, batch.rows - top)
+        together = 1 if rows >= _FEW_ROWS else min(walks.room // rows, end - first)
+        _fill_tile(batch, walks, top, rows, together)
+        for lead in range(first, end, together):
+            count = min(together, end - lead)
+            for copy in range(count):
+                _rank_levels(trees, batch, walks, lead + copy, top, rows, copy * rows)
+                for walk in range(copy * rows, (copy + 1) * rows):
+                    walks.going[walk], walks.nodes[walk] = walk, trees.starts[lead + copy]
+            if rows >= _FEW_ROWS:
+                _cross_crown(trees, walks, lead, rows)
+            _descend(trees, walks, count * rows)
+            for copy in range(count):
+                _add_leaves(trees, batch, walks, lead + copy, top, rows, copy * rows, end - first)
+    if batch.outputs > 1:
+        for at in range(0, batch.rows * batch.outputs, batch.outputs):
+            if batch.outputs == 2:
+                batch.out[at] = end - first - batch.out[at + 1]
+            for label in range(batch.outputs):
+                batch.out[at + label] /= end - first
+
+
+@inlined
+def _fill_tile(batch: _Batch, walks: _Walks, top: int, rows: int, copies: int) -> None:
+    for column in range(2 * batch.features):
+        source, at = (column >> 1) * batch.rows + top, column * walks.room
+        if rows == 1:
+            code = batch.coded[source] - (column & 1)
+            for copy in range(copies):
+                walks.tile[at + copy] = code
+        else:
+            for copy in range(copies):
+                for row in range(rows):
+                    walks.tile[at + copy * rows + row] = batch.coded[source + row] - (column & 1)
+
+
+@inlined
+def _rank_levels(
+    trees: _Trees, batch: _Batch, walks: _Walks, tree: int, top: int, rows: int, walk: int
+) -> None:
+    for category in range(trees.n_categories):
+        feature = trees.categories[2 * category]
+        ranks = tree * trees.slots + trees.categories[2 * category + 1]
+        source, at = feature * batch.rows + top, 2 * feature * walks.room + walk
+        if rows == 1:
+            walks.tile[at] = trees.ranks[ranks + batch.coded[source]]
+        else:
+            for row in range(rows):
+                walks.tile[at + row] = trees.ranks[ranks + batch.coded[source + row]]
+
+
+@inlined
+def _cross_crown(trees: _Trees, walks: _Walks, tree: int, rows: int) -> None:
+    """Apply each node with much beneath it to all rows, which vector instructions do dozens at a
+    time. That is quicker than finding the rows that reach it."""
+    padded = (rows + 63) & ~63
+    for walk in range(padded):
+        walks.in_crown[walk] = 0
+    size = trees.starts[tree + 1] - trees.starts[tree]
+    walks.crown[0], walks.crown[_CROWN] = trees.starts[tree], size
+    place, used = 0, 1
+    while place < used < _CROWN - 1:
+        node, beneath = walks.crown[place], walks.crown[_CROWN + place]
+        if beneath > size // 64:
+            test, left, right = trees.words[node], trees.words[node + 1], trees.words[node + 2]
+            # A row that reaches a leaf waits at its parent.
+            walks.crown[used], walks.crown[used + 1] = node + max(left, 0), node + max(right, 0)
+            walks.crown[_CROWN + used] = (left > 0) * ((right if right > 0 else beneath) - NODE)
+            walks.crown[_CROWN + used + 1] = (right > 0) * (beneath - right)
+            at, cut, here = (test >> 8) * walks.room, np.uint8(test), np.uint8(place)
+            for walk in range(padded):
+                now, child = walks.in_crown[walk], np.uint8(used + (walks.tile[at + walk] > cut))
+                walks.in_crown[walk] = max(now, np.uint8(child * (now == here)))
+            used += 2
+        place += 1
+    for walk in range(rows):
+        walks.nodes[walk] = walks.crown[walks.in_crown[walk]]
+
+
+@inlined
+def _descend(trees: _Trees, walks: _Walks, count: int) -> None:
     """Take each walk one step in turn, without a branch, so that their waits for memory overlap."""
     while count:
         kept = 0
         for i in range(count):
-            node, walk = walks.going[i] >> 16, walks.going[i] & 0xFFFF
-            test = np.int64(walks.words[node])
-            right = walks.tile[walk * columns + (test >> 8)] > np.uint8(test)
-            link = np.int64(walks.words[node + 1 + right])
-            walks.going[kept] = walks.going[i] + (link << 16)
-            walks.leaves[walk] = ~link
-            kept += link > 0
+            walk, node = walks.going[i], walks.nodes[i]
+            test = np.int64(trees.words[node])
+            right = walks.tile[(test >> 8) * walks.room + walk] > np.uint8(test)
+            link = np.int64(trees.words[node + 1 + right])
+            prefetch(trees.words, node + max(link, 0))
+            walks.going[kept], walks.nodes[kept], walks.links[walk] = walk, node + link, link
+            kept += 1 + (link >> 63)
         count = kept
+
+
+@inlined
+def _add_leaves(
+    trees: _Trees, batch: _Batch, walks: _Walks, tree: int, top: int, rows: int, walk: int, of: int
+) -> None:
+    if batch.outputs == 1:
+        base, scale = trees.scales[2 * tree] / of, trees.scales[2 * tree + 1] / of
+        for row in range(rows):
+            batch.out[top + row] += base + scale * _leaf_number(~walks.links[walk + row])
+        return
+    for row in range(rows):
+        leaf, out = ~walks.links[walk + row], (top + row) * batch.outputs
+        if batch.outputs == 2:
+            batch.out[out + 1] += _leaf_number(leaf)
+        elif leaf < batch.outputs:
+            batch.out[out + leaf] += 1
+        else:
+            at, given = trees.starts[tree] + leaf - batch.outputs, 0
+            while given < WHOLE:
+                batch.out[out + trees.words[at]] += trees.words[at + 1] / WHOLE
+                at, given = at + 2, given + trees.words[at + 1]

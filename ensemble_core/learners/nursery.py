@@ -73,9 +73,7 @@ def _lay_out(data: TrainingSet, codes: np.ndarray, slots: np.ndarray) -> Table:
         n_categories=len(categories),
         categories=categories,
         slot_starts=np.append(0, np.cumsum(slots[categories])),
-        slots=of_categories.apply(data.x.take(categories, axis=1))
-        if len(categories)
-        else np.empty((0, 0), np.uint16),
+        slots=of_categories.apply(data.x.take(categories, axis=1)).T.copy(),
         y=np.require(data.y, float, "CW"),
         weight=np.require(data.weight, float, "CW"),
     )

@@ -15,6 +15,7 @@ from ensemble_core.kernels.growing.state import Rules
 from ensemble_core.learners.base import Fit, Learner, Sample
 from ensemble_core.learners.nursery import Nursery
 from ensemble_core.predictors.forest import DeepTrees
+from ensemble_core.sampling import Bootstrap, child_seeds
 from ensemble_core.threads import spread
 
 FeatureCount = (
@@ -83,7 +84,7 @@ class _ForestLearner(_TreeLearner):
         min_leaf = self.min_leaf or math.ceil(np.count_nonzero(sample.counts) / _ROWS_PER_MIN_LEAF)
         rules = self._rules(data, min_leaf, self.max_features)
         nursery, counts_for = Nursery.of(data), self._sampler(data, sample.counts)
-        seeds = np.random.default_rng(sample.seed).integers(2**63, size=self.n_trees).tolist()
+        seeds = child_seeds(sample.seed, self.n_trees)
 
         def grow(tree: int) -> DeepTrees | None:
             if tree and time.time() > sample.deadline:
@@ -100,16 +101,7 @@ class Forest(_ForestLearner):
     learner: Literal["forest"] = "forest"
 
     def _sampler(self, data: TrainingSet, counts: Floats) -> Callable[[int], Floats]:
-        rows = np.flatnonzero(counts)
-        units, unit_of_row = np.unique(data.units[rows], return_inverse=True)
-        unit_of = np.zeros(data.rows, np.int64)
-        unit_of[rows] = unit_of_row
-
-        def bootstrap(seed: int) -> Floats:
-            drawn = np.random.default_rng(seed).integers(len(units), size=len(units))
-            return counts * np.bincount(drawn, minlength=len(units))[unit_of]
-
-        return bootstrap
+        return Bootstrap(data.units, counts).draw
 
 
 class ExtraTrees(_ForestLearner):

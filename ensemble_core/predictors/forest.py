@@ -33,12 +33,12 @@ class Coding(Stored):
 
     @cached_property
     def _padded(self) -> Floats:
-        return pad_edges(np.split(self.edges, np.cumsum(self.edge_counts)[:-1]))
+        return pad_edges(np.split(self.edges, np.cumsum(self.edge_counts))[:-1])
 
     def apply(self, x: Floats) -> NDArray[np.uint16]:
         if x.shape[1] != len(self.slots):
             raise ValueError(f"expected {len(self.slots)} features, not {x.shape[1]}")
-        coded = np.empty(x.shape, np.uint16)
+        coded = np.empty(x.shape[::-1], np.uint16)
         code_rows(x, self._padded, self.slots, coded)
         return coded
 
@@ -65,7 +65,7 @@ class DeepTrees(Predictor):
 
     def prepared(self, x: Floats) -> Callable[[range, Indices], Floats]:
         coded = self.coding.apply(x)
-        return lambda copies, rows: self._average(coded.take(rows, axis=0), copies)
+        return lambda copies, rows: self._average(coded.take(rows, axis=1), copies)
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
@@ -85,13 +85,13 @@ class DeepTrees(Predictor):
 
     @cached_property
     def _starts(self) -> Indices:
-        return np.cumsum(self.sizes) - self.sizes
+        return np.append(0, np.cumsum(self.sizes))
 
     def _average(self, coded: NDArray[np.uint16], copies: range | None) -> Floats:
         first, end = (0, len(self.sizes)) if copies is None else (copies.start, copies.stop)
         if not 0 <= first < end <= len(self.sizes):
             raise IndexError(f"{copies} is not within {len(self.sizes)} trees")
-        out = np.zeros((len(coded), self.outputs))
+        out = np.zeros((coded.shape[1], self.outputs))
         trees = self.words, self._starts, self.scales, self.ranks
         average_trees(coded, self.coding.categories, *trees, first, end, out)
         return out

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from ensemble_core.kernels.growing.state import CODES, Table, Work, uniform
+from ensemble_core.kernels.growing.state import CODES, FULL_SCALE, Table, Work, uniform
 from ensemble_core.kernels.lanes import LANES, inlined, load, store
 
 
@@ -34,6 +34,16 @@ def copy_drawn(table: Table, work: Work, counts: Any) -> int:
             codes = load(table.codes, row * table.stride + lane)
             store(work.codes, place * table.stride + lane, codes)
     return drawn
+
+
+@inlined
+def round_weights(work: Work, drawn: int) -> None:
+    total = 0.0
+    for i in range(drawn):
+        total += work.weight[i]
+    scale = math.ldexp(FULL_SCALE, -math.frexp(total)[1])  # a power of two keeps counts exact
+    for i in range(drawn):
+        work.units[i] = max(int(work.weight[i] * scale), 1)
 
 
 @inlined

@@ -11,10 +11,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ensemble_core.kernels.growing.state import CODES, NOISE, Rules, Table, Work, random_below
-from ensemble_core.kernels.lanes import LANES, if_below, inlined, largest, load, splat, store
+from ensemble_core.kernels.lanes import (
+    LANES,
+    floats,
+    if_below,
+    inlined,
+    ints,
+    largest,
+    load,
+    splat,
+    store,
+)
 
-_SMALL = 72  # rows, up to which comparing pairs beats a histogram
-_CHUNK = 4096  # rows summed in float32 before their total is set aside
+# The cost of a histogram for each row and for each code, in comparisons of two rows.
+_FEW_ROWS, _SCAN_COST = 14, 8
 _ROWS = CODES * LANES  # where a node's rows begin in the tile
 _TIE = 2e-5  # gains this close differ only by rounding, so chance decides
 
@@ -37,18 +47,28 @@ def best_split(table: Table, rules: Rules, work: Work, node: Node) -> tuple[int,
         if rules.every_lane:
             width = min(LANES, offer - tried)
             tried += width
+            low = high = load(work.codes, work.order[node.start] * table.stride + first)
             for i in range(node.size):
                 codes = load(work.codes, work.order[node.start + i] * table.stride + first)
                 store(work.tile, _ROWS + i * LANES, codes)
+                low, high = _widen(low, high, codes)
         else:
             width, tried = _draw_tile(table, rules, work, node, tried, wanted)
-        gain, place, cut = _search_tile(table, rules, work, node, width)
+            low = high = load(work.tile, _ROWS)
+            for i in range(1, node.size):
+                low, high = _widen(low, high, load(work.tile, _ROWS + i * LANES))
+        gain, place, cut = _search_tile(table, rules, work, node, width, low, high)
         if gain > best_gain:
             best_gain, best_cut = gain, cut
             best_lane = first + place if rules.every_lane else work.picked[place]
         if tried == wanted and best_lane < 0:
             wanted = min(wanted + rules.max_features, offer)
     return best_lane, best_cut
+
+
+@inlined
+def _widen(low: Any, high: Any, codes: Any) -> tuple[Any, Any]:
+    return if_below(codes, low, codes, low), if_below(high, codes, codes, high)
 
 
 @inlined
@@ -76,38 +96,36 @@ def _draw_tile(
 
 @inlined
 def _search_tile(
-    table: Table, rules: Rules, work: Work, node: Node, width: int
+    table: Table, rules: Rules, work: Work, node: Node, width: int, low: Any, high: Any
 ) -> tuple[Any, int, int]:
     """The best gain, or 0, with its place in the tile and its cut."""
-    low = high = load(work.tile, _ROWS)
-    for i in range(1, node.size):
-        codes = load(work.tile, _ROWS + i * LANES)
-        low, high = if_below(codes, low, codes, low), if_below(high, codes, codes, high)
-    places, zero = load(work.places, 0), splat(0)
-    high = if_below(places, splat(width), high, zero)
-
     if node.size == 2 and not rules.random_cuts:
-        gains, cuts = if_below(low, high, splat(1), zero), low
+        gains, cuts = if_below(low, high, splat(1.0), splat(0.0)), ints(low)
     else:
         # The last cut has every row on its left, and so gives the totals.
-        end = _ROWS + node.size * LANES
-        by_histogram = node.size > _SMALL and not rules.random_cuts
+        first, count = _ROWS, node.size + 1
+        end, by_histogram = _ROWS + node.size * LANES, False
         store(work.tile, end, high)
-        if by_histogram:
-            first, count = 0, int(largest(high)) + 1
-        elif rules.random_cuts:
-            store(work.tile, end, low + (high - low) * _noise(work))
+        if rules.random_cuts:
+            store(work.tile, end, floats(low) + floats(high - low) * _noise(work))
             store(work.tile, end + LANES, high)
             first, count = end, 2
-        else:
-            first, count = _ROWS, node.size + 1
+        elif node.size > _FEW_ROWS:
+            codes = largest(high) + 1
+            if node.size * (node.size - _FEW_ROWS) > codes * _SCAN_COST:
+                first, count, by_histogram = 0, codes, True
         for channel in range(node.channels + (rules.min_leaf > 1)):
-            _sum_channel(work, channel, first, count, width, by_histogram)
-        gains, cuts = _best_cuts(table, rules, work, node, first, count, low, high)
+            if by_histogram:
+                _sum_by_histogram(work, channel, count, width)
+            else:
+                _sum_by_pairs(work, channel, first, count)
+        gains, cuts = _best_cuts(table, rules, work, node, first, count)
 
-    gains = gains * (splat(1) + splat(_TIE) * _noise(work))
+    places = load(work.places, 0)
+    gains = gains * (splat(1.0) + splat(_TIE) * _noise(work))
+    gains = if_below(places, splat(width), gains, splat(0.0))
     gain = largest(gains)
-    choice = int(largest(if_below(gains, splat(gain), zero, places * splat(CODES) + cuts)))
+    choice = largest(if_below(gains, splat(gain), splat(0), places * splat(CODES) + cuts))
     return gain, choice >> 8, choice & 255
 
 
@@ -117,63 +135,51 @@ def _noise(work: Work) -> Any:
 
 
 @inlined
-def _sum_channel(
-    work: Work, channel: int, first: int, count: int, width: int, by_histogram: bool
-) -> None:
-    begin, end = work.channels[3 * channel], work.channels[3 * channel + 1]
-    amounts, out = work.channels[3 * channel + 2], channel * CODES * LANES
-    start = begin
-    while start < end:
-        stop = min(start + _CHUNK, end)
-        if by_histogram:
-            _sum_by_histogram(work, start, stop, amounts, count, width, out, start > begin)
-        else:
-            _sum_by_pairs(work, start, stop, amounts, first, count, out, start > begin)
-        start = stop
+def _channel(work: Work, channel: int) -> tuple[int, int, int, int]:
+    """Its first row, its end, and where its amounts and its sums begin."""
+    at = 3 * channel
+    return work.channels[at], work.channels[at + 1], work.channels[at + 2], channel * CODES * LANES
 
 
 @inlined
-def _sum_by_histogram(
-    work: Work, start: int, stop: int, amounts: int, count: int, width: int, out: int, add: bool
-) -> None:
+def _sum_by_histogram(work: Work, channel: int, count: int, width: int) -> None:
+    start, stop, amounts, out = _channel(work, channel)
     for i in range(start, stop):
         amount, row = work.amounts[amounts + i], _ROWS + i * LANES
         for place in range(LANES):
-            if place < width:
+            if place & ~3 < width:
                 work.histogram[np.int64(work.tile[row + place]) * LANES + place] += amount
     total = splat(0)
     for cut in range(count):
         total += load(work.histogram, cut * LANES)
         store(work.histogram, cut * LANES, splat(0))
-        _set_aside(work, out + cut * LANES, total, add)
+        store(work.sums, out + cut * LANES, total)
 
 
 @inlined
-def _sum_by_pairs(
-    work: Work, start: int, stop: int, amounts: int, first: int, count: int, out: int, add: bool
-) -> None:
-    # Four cuts at once, so that no addition waits for the one before it.
+def _sum_by_pairs(work: Work, channel: int, first: int, count: int) -> None:
+    start, stop, amounts, out = _channel(work, channel)
+    # Four cuts at once share the loading of each row.
     for group in range((count + 3) >> 2):
         at = 4 * LANES * group
-        cut_a, cut_b = load(work.tile, first + at), load(work.tile, first + at + LANES)
-        cut_c = load(work.tile, first + at + 2 * LANES)
-        cut_d = load(work.tile, first + at + 3 * LANES)
+        cut_a, cut_b = _codes(work, first + at), _codes(work, first + at + LANES)
+        cut_c, cut_d = _codes(work, first + at + 2 * LANES), _codes(work, first + at + 3 * LANES)
         a = b = c = d = splat(0)
         for i in range(start, stop):
-            codes, amount = load(work.tile, _ROWS + i * LANES), splat(work.amounts[amounts + i])
+            codes, amount = _codes(work, _ROWS + i * LANES), splat(work.amounts[amounts + i])
             a = if_below(cut_a, codes, a, a + amount)
             b = if_below(cut_b, codes, b, b + amount)
             c = if_below(cut_c, codes, c, c + amount)
             d = if_below(cut_d, codes, d, d + amount)
-        _set_aside(work, out + at, a, add)
-        _set_aside(work, out + at + LANES, b, add)
-        _set_aside(work, out + at + 2 * LANES, c, add)
-        _set_aside(work, out + at + 3 * LANES, d, add)
+        store(work.sums, out + at, a)
+        store(work.sums, out + at + LANES, b)
+        store(work.sums, out + at + 2 * LANES, c)
+        store(work.sums, out + at + 3 * LANES, d)
 
 
 @inlined
-def _set_aside(work: Work, at: int, total: Any, add: bool) -> None:
-    store(work.sums, at, total + load(work.sums, at) if add else total)
+def _codes(work: Work, at: int) -> Any:
+    return ints(load(work.tile, at))
 
 
 @inlined
@@ -185,35 +191,40 @@ def _sum(work: Work, channel: int, cut: int) -> Any:
 def _weight(table: Table, work: Work, node: Node, cut: int) -> Any:
     weight = _sum(work, 0, cut)
     if table.classes:
-        for channel in range(1, node.channels):
+        weight += _sum(work, 1, cut)
+        for channel in range(2, node.channels):
             weight += _sum(work, channel, cut)
-    return weight
+    return floats(weight)
 
 
 @inlined
 def _best_cuts(
-    table: Table, rules: Rules, work: Work, node: Node, first: int, count: int, low: Any, high: Any
+    table: Table, rules: Rules, work: Work, node: Node, first: int, count: int
 ) -> tuple[Any, Any]:
     """Each lane's greatest fall in squared error, which for classes is Gini impurity."""
-    last, zero, one = count - 1, splat(0), splat(1)
-    per_weight = one / _weight(table, work, node, last)
-    best_gains = best_cuts = zero
+    last, zero = count - 1, splat(0.0)
+    total = _weight(table, work, node, last)
+    per_weight = splat(1.0) / total
+    mean = floats(_sum(work, 1, last)) * per_weight
+    best_gains, best_cuts = zero, splat(0)
     for i in range(last):
-        share = _weight(table, work, node, i) * per_weight
-        squares = splat(1e-30)  # a split that gains nothing may still open the way to one that does
-        # Channel 0 holds the weights, or the mirror image of the only other class.
-        for channel in range(node.channels == 2, node.channels):
-            excess = _sum(work, channel, i) - _sum(work, channel, last) * share
-            squares += excess * excess
-        balance = share * (one - share)
-        gains = squares / if_below(balance, splat(1e-6), splat(1e-6), balance)
-
-        cuts = load(work.tile, first + i * LANES)
-        gains = if_below(cuts, low, zero, if_below(cuts, high, gains, zero))
+        # Of two channels, the first holds the weights or mirrors the second.
+        left = _weight(table, work, node, i)
+        excess = floats(_sum(work, 1, i)) - mean * left
+        squares = excess * excess
+        if node.channels > 2:
+            share = left * per_weight
+            for other in range(1, node.channels):
+                channel = other if other > 1 else 0
+                excess = floats(_sum(work, channel, i)) - floats(_sum(work, channel, last)) * share
+                squares += excess * excess
+        balance = left * (total - left)
+        # A split that gains nothing may still open the way to one that does.
+        gains = if_below(zero, balance, squares / balance + splat(1e-30), zero)
         if rules.min_leaf > 1:
-            left, least = _sum(work, node.channels, i), splat(rules.min_leaf)
-            gains = if_below(left, least, zero, gains)
-            gains = if_below(splat(node.size) - left, least, zero, gains)
-        best_cuts = if_below(best_gains, gains, cuts, best_cuts)
+            rows, least = _sum(work, node.channels, i), splat(rules.min_leaf)
+            gains = if_below(rows, least, zero, gains)
+            gains = if_below(splat(node.size) - rows, least, zero, gains)
+        best_cuts = if_below(best_gains, gains, _codes(work, first + i * LANES), best_cuts)
         best_gains = if_below(best_gains, gains, gains, best_gains)
     return best_gains, best_cuts

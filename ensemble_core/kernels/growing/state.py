@@ -8,6 +8,8 @@ from ensemble_core.kernels.lanes import LANES, inlined
 
 CODES = 256
 NOISE = 1024
+# Amounts are whole numbers that add up to about this at most, so that their sums are exact.
+FULL_SCALE = 2.0**30
 
 
 class Table(NamedTuple):
@@ -48,6 +50,7 @@ class Work(NamedTuple):
     codes: Any  # of the drawn rows, sorted by class
     y: Any
     weight: Any
+    units: Any  # the weights as whole numbers
     source: Any  # each drawn row's place in the table
     order: Any  # two lists of drawn rows: a node is a range of one, its children of the other
     waiting: Any  # a stack of nodes
@@ -79,14 +82,15 @@ def allocate(table: Table) -> Work:
         codes=np.empty((rows, table.stride), np.uint8),
         y=np.empty(rows),
         weight=np.empty(rows),
+        units=np.empty(rows, np.int32),
         source=np.empty(rows, np.int32),
         order=np.empty(2 * rows, np.int32),
         waiting=np.empty((rows + 2, 5), np.int64),
         pool=np.empty(table.lanes, np.int64),
         picked=np.empty(LANES, np.int64),
-        places=np.arange(LANES, dtype=np.float32),
+        places=np.arange(LANES, dtype=np.int32),
         tile=tile,
-        amounts=np.ones((3, rows), np.float32),
+        amounts=np.ones((3, rows), np.int32),
         channels=np.empty((channels + 1, 3), np.int64),
         histogram=_aligned_zeros(CODES * LANES),
         sums=_aligned_zeros(channels * CODES * LANES),
@@ -103,8 +107,8 @@ def allocate(table: Table) -> Work:
 
 
 def _aligned_zeros(size: int) -> np.ndarray:
-    """Floats that begin on a cache line, so that no vector straddles two."""
-    room = np.zeros(size + LANES, np.float32)
+    """Sums that begin on a cache line, so that no vector straddles two."""
+    room = np.zeros(size + LANES, np.int32)
     return room[-room.ctypes.data // 4 % LANES :][:size]
 
 
