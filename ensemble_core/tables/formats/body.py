@@ -1,0 +1,96 @@
+"""The rows under a heading, without those that are not data."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from ensemble_core.errors import InputError, Notice
+from ensemble_core.tables.cells import Cells
+from ensemble_core.tables.formats.footing import cut_foot
+from ensemble_core.tables.formats.heading import Heading
+from ensemble_core.tables.phrases import counted, quote_some
+from ensemble_core.tables.values.numbers import is_doubtful, proven_marks
+from ensemble_core.tables.values.spelling import Spelling
+from ensemble_core.tables.values.text import clean
+
+
+class Body:
+    """Turns frames whose columns are named by position into Cells, a piece at a time."""
+
+    def __init__(self, heading: Heading, texts: Iterable[str], separator: str | None = None):
+        """`texts` are the cells of the first rows, which may show the file's decimal mark."""
+        self.heading = heading
+        self.separator = separator
+        self.notices = list(heading.notices)
+        self._rows = 0
+        marked = {clean(text) for text in texts if "." in text or "," in text}
+        proofs = proven_marks(marked)
+        self.decimal = next(iter(proofs)) if len(proofs) == 1 else None
+        doubts = sorted(text for text in marked if "," in text and is_doubtful(text))
+        if doubts and not proofs and separator == ";":
+            self.decimal = ","
+            message = (
+                f"The comma in {quote_some(doubts[:1])} was read as a decimal mark, as is usual "
+                "beside semicolons; if it marks thousands, set `decimal` to '.'."
+            )
+            self.notices.append(Notice("decimal_mark", message))
+
+    def piece(self, frame: pl.DataFrame) -> Cells:
+        frame = self._only_data(frame)
+        frame.columns = self.heading.names
+        self._rows += frame.height
+        notices, self.notices = tuple(self.notices), []
+        return Cells(
+            frame,
+            notices,
+            named=self.heading.written is not None,
+            has_strings=False,
+            separator=self.separator,
+            decimal=self.decimal,
+        )
+
+    def last(self, frame: pl.DataFrame) -> Cells:
+        frame, notices = cut_foot(frame, Spelling("." if self.decimal == "," else ","))
+        self.notices += notices
+        cells = self.piece(frame)
+        if not self._rows:
+            raise InputError("The table is empty; it needs at least one row of values.")
+        return cells
+
+    def _only_data(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Without blank rows, comment lines and repeats of the header."""
+        if frame.width == 1:
+            # Here a quoted blank is the only way to write a row whose value is missing.
+            series = frame.to_series()
+            if series.dtype != pl.String:
+                return frame.drop_nulls()
+            return frame.filter((series.str.strip_chars() != "") | (series == ""))
+        if any(series.dtype != pl.String and not series.has_nulls() for series in frame):
+            return frame
+        texts = [
+            pl.col(name).cast(pl.String).str.strip_chars().fill_null("") for name in frame.columns
+        ]
+        written = self.heading.written
+        first = texts[0]
+        suspect = (first == "") | first.str.starts_with("#") | (first == (written or [""])[0])
+        suspects = frame.with_row_index("row").filter(suspect)
+        if suspects.is_empty():
+            return frame
+        rest_blank = pl.all_horizontal(text == "" for text in texts[1:])
+        is_comment = (first.str.starts_with("# ") & (texts[-1] == "")) | (
+            first.str.contains(r"^#\D") & rest_blank
+        )
+        is_repeat = pl.lit(False)
+        if written:
+            is_repeat = pl.all_horizontal(a == b for a, b in zip(texts, written, strict=True))
+        noted = suspects.filter(is_comment | is_repeat)
+        if noted.height:
+            message = (
+                f"Left out {counted(noted.height, 'line')} of comments or repeated column names, "
+                f"starting with {quote_some(noted['0'].unique(maintain_order=True).to_list())}."
+            )
+            self.notices.append(Notice("skipped_rows", message))
+        rows = pl.concat([noted["row"], suspects.filter((first == "") & rest_blank)["row"]])
+        if rows.is_empty():
+            return frame
+        return frame.filter(~pl.int_range(pl.len(), dtype=rows.dtype).is_in(rows.implode()))

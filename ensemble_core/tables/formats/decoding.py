@@ -1,0 +1,95 @@
+"""Bytes to text: every text format is read as UTF-8 with lines that end in a line feed."""
+
+import codecs
+import io
+import re
+import tempfile
+from contextlib import ExitStack
+from typing import IO
+
+import charset_normalizer
+
+from ensemble_core.errors import InputError, Notice
+from ensemble_core.tables.phrases import quote
+
+# With more candidates than these, short files are more often guessed wrongly than rightly.
+CANDIDATES = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030"]
+_BLOCK = 2**20
+_LONE_RETURN = re.compile(rb"\r[^\n]")
+_CONTROLS = re.compile(rb"[\x01-\x08\x0e-\x19]")
+
+
+def as_utf8(
+    stream: IO[bytes], encoding: str | None, scratch: ExitStack
+) -> tuple[IO[bytes], list[Notice]]:
+    """The stream itself if it is in that form already, placed after any byte-order mark."""
+    notices = []
+    if encoding is None:
+        evidence, ready = _survey(stream)
+        encoding = _guess(evidence) if evidence else "utf_8"
+        if not encoding.startswith("utf"):
+            message = f"The text was read as {encoding}; if letters look wrong, set `encoding`."
+            notices.append(Notice("encoding", message))
+    else:
+        ready = False
+    text = stream if ready else _recoded(stream, encoding, scratch)
+    text.seek(0)
+    start = text.read(4096)
+    if len(_CONTROLS.findall(start)) > len(start) / 50:
+        raise _not_text()
+    text.seek(len(codecs.BOM_UTF8) if start.startswith(codecs.BOM_UTF8) else 0)
+    return text, notices
+
+
+def _survey(stream: IO[bytes]) -> tuple[bytes, bool]:
+    """The first bytes that are not UTF-8, if any, and whether the file can be read as it is."""
+    stream.seek(0)
+    start = stream.read(_BLOCK)
+    if start.count(0) > len(start) / 10 or start.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return start[: 2**16], False
+    stream.seek(0)
+    ready = True
+    while block := stream.read(_BLOCK):
+        block += stream.readline(_BLOCK)
+        if not block.isascii():
+            try:
+                codecs.utf_8_decode(block, "strict", len(block) < _BLOCK)
+            except UnicodeDecodeError:
+                lines = [line for line in block.splitlines() if not line.isascii()]
+                return b"\n".join(lines[:500]), False
+        ready = ready and not (b"\r" in block and _LONE_RETURN.search(block))
+    return b"", ready
+
+
+def _guess(evidence: bytes) -> str:
+    best = charset_normalizer.from_bytes(evidence, cp_isolation=CANDIDATES, threshold=1).best()
+    if best is None:
+        raise _not_text()
+    return best.encoding
+
+
+def _recoded(stream: IO[bytes], encoding: str, scratch: ExitStack) -> IO[bytes]:
+    copy = scratch.enter_context(tempfile.SpooledTemporaryFile(16 * _BLOCK))  # noqa: SIM115
+    stream.seek(0)
+    try:
+        text = io.TextIOWrapper(stream, encoding)  # type: ignore[type-var]
+    except (LookupError, ValueError):
+        raise InputError(
+            f"{quote(encoding)} is not a known `encoding`; give one such as utf-8 or cp1252."
+        ) from None
+    try:
+        with text:
+            while block := text.read(_BLOCK):
+                copy.write(block.encode())
+    except UnicodeError:
+        raise InputError(
+            f"The file is not valid {encoding} text; set `encoding` to the one it was saved in."
+        ) from None
+    return copy
+
+
+def _not_text() -> InputError:
+    return InputError(
+        "The file is not a table in a known format or encoding; send CSV, Excel, Parquet or "
+        "JSON, and set `encoding` if it is text."
+    )

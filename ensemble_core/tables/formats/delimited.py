@@ -1,0 +1,268 @@
+"""CSV and its relatives.
+
+polars reads the file a block at a time. A block that it refuses, or might misread, goes to
+Python's `csv` module, which is slower but forgives more and can name the line at fault.
+"""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import IO
+
+import polars as pl
+
+from ensemble_core.errors import InputError, Notice
+from ensemble_core.tables.cells import Cells
+from ensemble_core.tables.formats.body import Body
+from ensemble_core.tables.formats.dialect import Dialect, sniff, stated_separator
+from ensemble_core.tables.formats.footing import FOOT_ROWS
+from ensemble_core.tables.formats.heading import Row, find_heading, head_size
+from ensemble_core.tables.formats.purpose import Purpose
+from ensemble_core.tables.limits import MAX_LINE_BYTES, check_shape, too_long
+from ensemble_core.tables.options import ReadOptions
+from ensemble_core.tables.phrases import counted
+from ensemble_core.tables.values.text import clean
+
+BLOCK_BYTES = 8 * 2**20
+
+_INTEGER = re.compile(r"(?:0|-?[1-9]\d{0,14})?", re.ASCII)
+_DECIMAL = re.compile(r"(?:-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:[eE][-+]?\d\d?)?)?", re.ASCII)
+
+
+class _NotPlain(Exception):
+    """A column that began as plain numbers turned out to hold something else."""
+
+
+def read(stream: IO[bytes], options: ReadOptions, purpose: Purpose) -> Iterator[Cells]:
+    file = _File(stream, options)
+    if purpose is Purpose.BATCHES:
+        yield from file.batches()
+        return
+    try:
+        blocks = list(file.blocks(file.plain_numbers() if purpose is Purpose.TYPING else {}))
+    except _NotPlain:
+        blocks = list(file.blocks({}))
+    yield file.finish(pl.concat(blocks, how="vertical_relaxed", rechunk=False))
+
+
+class _Lines:
+    """The lines of a stream, counted."""
+
+    def __init__(self, stream: IO[bytes], number: int) -> None:
+        self.stream = stream
+        self.number = number  # of the next line
+
+    def __iter__(self) -> Iterator[str]:
+        while line := self.stream.readline(MAX_LINE_BYTES):
+            if len(line) == MAX_LINE_BYTES:
+                raise InputError(
+                    f"Line {self.number} is longer than the limit of {MAX_LINE_BYTES >> 20} MB; "
+                    "put each row on a line of its own."
+                )
+            self.number += 1
+            yield line.decode(errors="replace")
+
+    def records(self, dialect: Dialect) -> Iterator[tuple[int, list[str]]]:
+        """Each record with the number of its first line."""
+        start, taken = self.number, []
+
+        def keeping() -> Iterator[str]:
+            for line in self:
+                taken.append(line)
+                yield line
+            taken.append("")  # only an open quotation mark makes the parser ask past the end
+
+        try:
+            for record in dialect.split(keeping()):
+                if len(taken) > 1:
+                    # A stray quotation mark must not swallow the rows that follow it.
+                    list(dialect.split(taken, strict=True))
+                yield start, record
+                start = self.number
+                taken.clear()
+        except csv.Error as error:
+            if "field limit" in str(error):
+                raise too_long(f"Line {start}") from None
+            raise InputError(
+                f"Line {start} opens a quotation mark that is not closed properly; "
+                'close it, and write a quote inside a value as "".'
+            ) from None
+
+
+class _File:
+    def __init__(self, stream: IO[bytes], options: ReadOptions) -> None:
+        self.stream, self.options = stream, options
+        origin = stream.tell()
+        first = [*islice((line for line in _Lines(stream, 1) if line.strip()), 100)]
+        stated = stated_separator(first[0]) if first else None
+        self.dialect = sniff(_within(first[bool(stated) :], 2**18), stated)
+
+        stream.seek(origin)
+        lines, head, offsets = _Lines(stream, 1), [], {}
+        offset = origin
+        for number, record in lines.records(self.dialect):
+            row = Row(number, [clean(cell) for cell in record], lines.number - number)
+            if row.filled and stated:
+                stated = None
+            elif row.filled or record == [""]:
+                offsets[number] = offset
+                head.append(row)
+            offset = stream.tell()
+            if head and len(head) >= head_size(len(record)):
+                break
+        self.heading = find_heading([row for row in head if row.filled], options.header, "Line")
+        self.first_line = self.heading.first_line
+        if len(self.heading.names) == 1:
+            # Quoted blanks straight under the header are rows too.
+            while self.first_line - 1 in {row.line for row in head if not row.filled}:
+                self.first_line -= 1
+        self.start = offsets[self.first_line]
+        self.head = [row for row in head if row.line >= self.first_line]
+        texts = (cell for row in self.head for cell in row.cells)
+        self.body = Body(self.heading, texts, self.dialect.separator)
+        self.short_lines: list[int] = []
+
+    def plain_numbers(self) -> dict[int, type[pl.DataType]]:
+        """Columns that start as plain numbers. Parsing them at once saves time and memory."""
+        decimal = self.options.decimal or self.body.decimal
+        has_points = decimal == "." or (decimal is None and self.dialect.separator != ";")
+        if self.options.types or len(self.heading.names) == 1:
+            return {}
+        dtypes: dict[int, type[pl.DataType]] = {}
+        for position in range(len(self.heading.names)):
+            cells = {row.cell(self.heading.margin + position) for row in self.head}
+            if any(cells) and all(map(_INTEGER.fullmatch, cells)):
+                dtypes[position] = pl.Int64
+            elif any(cells) and has_points and all(map(_DECIMAL.fullmatch, cells)):
+                dtypes[position] = pl.Float64
+        return dtypes
+
+    def batches(self) -> Iterator[Cells]:
+        held = None
+        for block in self.blocks({}):
+            if held is not None:
+                # The last rows wait, in case they are the foot.
+                ready = max(held.height - FOOT_ROWS, 0)
+                if (cells := self.body.piece(held.head(ready))).rows or cells.warnings:
+                    yield cells
+                block = pl.concat([held.slice(ready), block])
+            held = block
+        assert held is not None
+        yield self.finish(held)
+
+    def finish(self, frame: pl.DataFrame) -> Cells:
+        if short := self.short_lines:
+            message = (
+                f"{counted(len(short), 'line')} had fewer values than the table has columns "
+                f"(first at line {short[0]}); the last columns were taken as missing."
+            )
+            self.body.notices.append(Notice("short_rows", message))
+        return self.body.last(frame)
+
+    def blocks(self, numbers: dict[int, type[pl.DataType]]) -> Iterator[pl.DataFrame]:
+        stream, line = self.stream, self.first_line
+        stream.seek(self.start)
+        self.short_lines = []
+        while data := stream.read(BLOCK_BYTES):
+            start = stream.tell() - len(data)
+            data = self._to_end_of_record(data)
+            lines = data.count(b"\n")
+            check_shape(line + lines, len(self.heading.names))
+            frame = self._parse_quickly(data, numbers)
+            if frame is not None:
+                line += lines
+            elif numbers:
+                raise _NotPlain
+            else:
+                stream.seek(start)
+                frame, line = self._parse_carefully(line, start + len(data))
+            yield frame
+
+    def _to_end_of_record(self, data: bytes) -> bytes:
+        quote = self.dialect.quote.encode()
+        parts = [data, self.stream.readline(MAX_LINE_BYTES)]
+        quotes = sum(part.count(quote) for part in parts if quote in part)
+        while quotes % 2 and len(parts) < 1_000:
+            parts.append(self.stream.readline(MAX_LINE_BYTES))
+            quotes += parts[-1].count(quote)
+        return b"".join(parts)
+
+    def _parse_quickly(
+        self, data: bytes, numbers: dict[int, type[pl.DataType]]
+    ) -> pl.DataFrame | None:
+        separator, quote = self.dialect.separator.encode(), self.dialect.quote.encode()
+        if separator == b" " or self.dialect.escape or self.heading.margin:
+            return None
+        if quote in data and (data.count(quote) % 2 or separator + b" " + quote in data):
+            return None
+        if not data.endswith(b"\n") and self.stream.read(1):
+            return None
+        width = len(self.heading.names)
+        fields = max(width, min(len(row.cells) for row in self.head))
+        # Whole numbers come as text, so that a leading zero is seen.
+        schema = {
+            str(i): pl.Float64 if numbers.get(i) == pl.Float64 else pl.String for i in range(fields)
+        }
+        text = b"".join(
+            [self.dialect.separator.join(schema).encode(), b"\n", data.rstrip(b"\r\n"), b"\n"]
+        )
+        try:
+            frame = pl.read_csv(
+                text, schema=schema, separator=self.dialect.separator, quote_char=self.dialect.quote
+            )
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+            return None
+        columns = frame.get_columns()
+        if any(extra.null_count() < frame.height for extra in columns[width:]):
+            return None
+        # polars fills a short row without a word. A full one with no last value ends in a separator.
+        gaps = columns[width - 1].null_count() if width > 1 else 0
+        ending = separator * (fields - width + 1)
+        if gaps and gaps != text.count(ending + b"\n") + text.count(ending + b"\r\n"):
+            return None
+        return _with_integers(frame.drop(frame.columns[width:]), numbers)
+
+    def _parse_carefully(self, line: int, end: int) -> tuple[pl.DataFrame, int]:
+        lines, rows = _Lines(self.stream, line), []
+        full = self.heading.margin + len(self.heading.names)
+        for number, record in lines.records(self.dialect):
+            is_comment = bool(record) and record[0].startswith("# ") and len(record) != full
+            if is_comment:
+                record = [self.dialect.separator.join(record)]
+            elif 0 < len(record) < full and _is_data(record):
+                self.short_lines.append(number)
+            rows.append(self.heading.fit(record, number))
+            if self.stream.tell() >= end:
+                break
+        columns = enumerate(zip(*rows, strict=True))
+        frame = pl.DataFrame({str(i): pl.Series(cells, dtype=pl.String) for i, cells in columns})
+        return (
+            frame.select(pl.all().replace("", None)) if frame.width > 1 else frame
+        ), lines.number
+
+
+def _within(lines: list[str], characters: int) -> list[str]:
+    """The first lines that fit, and at least five."""
+    return lines[: max(5, characters // max(map(len, lines), default=1))]
+
+
+def _is_data(record: list[str]) -> bool:
+    filled = [cell for cell in map(clean, record) if cell]
+    return len(filled) > 1 or (len(filled) == 1 and not re.search(r"[\s`]", filled[0]))
+
+
+def _with_integers(
+    frame: pl.DataFrame, numbers: dict[int, type[pl.DataType]]
+) -> pl.DataFrame | None:
+    names = [str(position) for position, dtype in numbers.items() if dtype == pl.Int64]
+    if not names:
+        return frame
+    texts = pl.col(names)
+    if any(frame.select((texts.str.starts_with("0") & (texts != "0")).any()).row(0)):
+        return None
+    try:
+        frame = frame.with_columns(texts.cast(pl.Int64))
+    except pl.exceptions.InvalidOperationError:
+        return None
+    return pl.DataFrame([s.shrink_dtype() if s.dtype == pl.Int64 else s for s in frame])

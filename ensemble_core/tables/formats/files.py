@@ -1,0 +1,112 @@
+"""Telling formats apart, and unpacking those that hold another file."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import PurePosixPath
+from typing import IO
+
+from ensemble_core.errors import InputError
+from ensemble_core.tables.cells import Cells
+from ensemble_core.tables.formats import delimited, json_text, parquet, workbook
+from ensemble_core.tables.formats.decoding import as_utf8
+from ensemble_core.tables.formats.purpose import Purpose
+from ensemble_core.tables.limits import check_expansion
+from ensemble_core.tables.options import ReadOptions
+from ensemble_core.tables.phrases import quote_some
+
+FORMATS = "send CSV, Excel, Parquet, JSON or JSON Lines"
+
+_COMPRESSED = re.compile(rb"\x1f\x8b|BZh[1-9]1AY|\xfd7zXZ")
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_NOT_TABLES = {
+    "an image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a",
+    "a PDF document": rb"%PDF-",
+    "a web page or XML": rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table[ >])",
+    "a database": rb"SQLite format 3",
+    "in a binary format that is not supported": rb"ARROW1|\x93NUMPY|7z\xbc|Rar!|\x28\xb5\x2f\xfd",
+}
+_DAMAGED = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
+
+
+def read_file(stream: IO[bytes], options: ReadOptions, purpose: Purpose) -> Iterator[Cells]:
+    with ExitStack() as scratch:
+        stream = _unpacked(stream, scratch)
+        start = _start(stream)
+        if start.startswith(b"PAR1") and b"\x15" in start:
+            yield from parquet.read(stream, purpose)
+        elif start.startswith((*_ZIP, _OLD_WORKBOOK)):
+            yield workbook.read(stream, options)
+        else:
+            for what, signature in _NOT_TABLES.items():
+                if re.match(signature, start):
+                    raise InputError(f"The file is {what}, not a table; {FORMATS}.")
+            text, notices = as_utf8(stream, options.encoding, scratch)
+            reader = json_text if json_text.is_json(text) else delimited
+            for cells in reader.read(text, options, purpose):
+                yield cells.warned(notices)
+                notices = []
+
+
+def _start(stream: IO[bytes]) -> bytes:
+    stream.seek(0)
+    start = stream.read(256)
+    stream.seek(0)
+    return start
+
+
+def _unpacked(stream: IO[bytes], scratch: ExitStack) -> IO[bytes]:
+    size = stream.seek(0, io.SEEK_END)
+    try:
+        # Twice, for a compressed workbook or a zip of a compressed file.
+        for _ in range(2):
+            inner = _inner_file(stream, size)
+            if inner is None:
+                return stream
+            stream = scratch.enter_context(tempfile.TemporaryFile())
+            with inner:
+                while block := inner.read(2**22):
+                    stream.write(block)
+                    check_expansion(size, stream.tell())
+        if _inner_file(stream, size) is None:
+            return stream
+    except InputError:
+        raise
+    except (*_DAMAGED, lzma.LZMAError):
+        raise InputError(
+            "The archive or workbook is damaged, cut short or locked; save it again."
+        ) from None
+    raise InputError("The file is compressed more than twice over; unpack it first.")
+
+
+def _inner_file(stream: IO[bytes], size: int) -> IO[bytes] | gzip.GzipFile | None:
+    start = _start(stream)
+    if _COMPRESSED.match(start):
+        if start[0] == 0x1F:
+            return gzip.open(stream)
+        return bz2.open(stream) if start.startswith(b"BZh") else lzma.open(stream)
+    if not start.startswith(_ZIP):
+        return None
+    archive = zipfile.ZipFile(stream)
+    check_expansion(size, sum(entry.file_size for entry in archive.infolist()))
+    if _WORKBOOK_PARTS & set(archive.namelist()):
+        return None
+    names = [name for name in archive.namelist() if not _is_clutter(name)]
+    if len(names) != 1:
+        found = f"{len(names)} files ({quote_some(names)})" if names else "no file"
+        raise InputError(f"The zip archive holds {found}; send one table by itself.")
+    return archive.open(names[0])
+
+
+def _is_clutter(name: str) -> bool:
+    hidden = any(part.startswith((".", "__MACOSX")) for part in PurePosixPath(name).parts)
+    return hidden or name.endswith("/")

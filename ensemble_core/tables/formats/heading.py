@@ -1,0 +1,265 @@
+"""Finding where a table starts, below any titles, and whether its first row is names or data."""
+
+import re
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+from ensemble_core.errors import InputError, Notice
+from ensemble_core.tables.limits import check_shape
+from ensemble_core.tables.names import numbered, unique_names
+from ensemble_core.tables.phrases import counted, quote_some
+from ensemble_core.tables.values.kinds import Kind, kind_of
+from ensemble_core.tables.values.numbers import CURRENCY, UNIT, parse_number
+from ensemble_core.tables.values.text import spell
+
+_UNIT_CELL = re.compile(rf"[(\[]\D.*[)\]]|{UNIT}|{CURRENCY}|%")
+_RULE_CELL = re.compile(r":?[-=+]{3,}:?")
+
+
+def head_size(width: int) -> int:
+    """How many rows to look at."""
+    return max(20, min(200, 40_000 // max(width, 1)))
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    cells: list[str]  # clean
+    lines: int = 1  # more if a cell has line breaks
+
+    @cached_property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.filled)
+
+    def cell(self, position: int) -> str:
+        return self.cells[position] if position < len(self.cells) else ""
+
+
+@dataclass(frozen=True)
+class Heading:
+    names: list[str]
+    # The header's cells as written, or None if there is no header.
+    written: list[str] | None
+    margin: int  # empty columns to the left
+    first_line: int
+    notices: list[Notice]
+    line_word: str  # what the file's user calls a line
+
+    def fit(self, row: Sequence[Any], line: int) -> Sequence[Any]:
+        """The row with one cell for each column."""
+        start, end = self.margin, self.margin + len(self.names)
+        if len(row) == end and not start:
+            return row
+        if extra := [value for value in (*row[:start], *row[end:]) if spell(value)]:
+            raise InputError(
+                f"{self.line_word} {line} has more values than the table's "
+                f"{counted(len(self.names), 'column')} ({quote_some(extra)} left over); remove "
+                "them, name their column, or put quotes around a value that holds the separator."
+            )
+        inside = row[start:end]
+        return [*inside, *[None] * (end - start - len(inside))]
+
+
+class _Shape:
+    """What the rows of data are like, going by the later ones of the first rows."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        self.filled = statistics.median_high(len(row.filled) for row in rows[len(rows) // 3 :])
+        wide = [row for row in rows if 2 * len(row.filled) > self.filled]
+        later = wide[max(len(wide) // 2, len(wide) - 20) :]
+        self.width = max(len(row.cells) for row in later)
+        # The columns of numbers, dates or booleans, in which a name stands out.
+        self.kinds: dict[int, Kind] = {}
+        for position in range(self.width):
+            kinds = Counter(kind_of(row.cell(position)) for row in later)
+            del kinds["missing"]
+            if kinds and 2 * kinds["word"] <= kinds.total():
+                del kinds["word"]
+                self.kinds[position] = kinds.most_common(1)[0][0]
+
+    def tally(self, row: Row) -> tuple[int, int]:
+        """How many of its cells in those columns fit them, and how many do not."""
+        found = [(kind_of(row.cell(position)), kind) for position, kind in self.kinds.items()]
+        fits = [kind == usual for kind, usual in found if kind != "missing"]
+        return sum(fits), len(fits) - sum(fits)
+
+    def is_names(self, row: Row) -> bool:
+        fitting, strange = self.tally(row)
+        return strange > 0 and not fitting
+
+    def is_title(self, row: Row) -> bool:
+        first, filled = row.filled[0], len(row.filled)
+        if first.startswith("```") or (first.endswith(":") and filled <= 2):
+            return True
+        if first.startswith(("# ", "##", "//")) and filled < max(self.filled, 2):
+            return True
+        fitting, strange = self.tally(row)
+        is_sparse_data = fitting and not strange and len(row.cells) == self.width and row.cells[0]
+        return 2 * filled <= self.filled and not (is_sparse_data and 0 in self.kinds)
+
+
+def find_heading(rows: list[Row], header: bool | None, line_word: str) -> Heading:
+    """From the first rows that are not blank."""
+    if not rows:
+        raise InputError("The file is empty; send a table with a header and at least one row.")
+    check_shape(1, max(len(row.cells) for row in rows))
+    shape = _Shape(rows)
+    start = _first_row(rows, shape, header)
+    first, below = rows[start], rows[start + 1 :]
+    named = _is_header(first, below, shape) if header is None else header
+    skipped, notices = rows[:start], []
+    if named:
+        while below and _is_under_header(below[0], shape):
+            skipped, below = [*skipped, below[0]], below[1:]
+        if not below:
+            raise InputError(
+                "The table is empty: it has a header but no rows; add some, or set `header` to "
+                "false if that line is data."
+            )
+        if header is None and shape.tally(first)[0]:
+            message = f"{line_word} {first.line} was taken for column names, though it has numbers"
+            notices.append(Notice("header", f"{message}; if it is data, set `header` to false."))
+    elif header is None:
+        message = f"{line_word} {first.line} looks like data, so the columns were numbered"
+        notices.append(Notice("no_header", f"{message}; if it is names, set `header` to true."))
+    if skipped:
+        what = quote_some([row.text for row in skipped])
+        message = f"Left out {counted(len(skipped), 'line')} above the data: {what}."
+        notices.append(Notice("skipped_rows", message))
+
+    data = below if named else [first, *below]
+    margin, end = _extent(first, data, named)
+    if not named:
+        return Heading(numbered(end - margin), None, margin, first.line, notices, line_word)
+    written = [first.cell(position) for position in range(margin, end)]
+    if written[0].startswith("# ") and len(written) > 1 and " " not in written[0][2:]:
+        written[0] = written[0][2:]  # as numpy writes a header
+    names, renamed = unique_names(written)
+    return Heading(names, written, margin, data[0].line, notices + renamed, line_word)
+
+
+def _first_row(rows: list[Row], shape: _Shape, header: bool | None) -> int:
+    """The position of the header, or of the first row of data if there is none."""
+    best = next((i for i, row in enumerate(rows) if not shape.is_title(row)), 0)
+    if header is False:
+        while best and _may_be_sparse_row(rows[best - 1], rows[best], shape):
+            best -= 1
+        return best
+    # Details of an export, or a row of group names, can be as wide as the names below them.
+    for position in range(best + 1, min(len(rows) - 1, best + 12)):
+        row, current = rows[position], rows[best]
+        if not shape.is_names(row) or shape.is_title(row) or _is_under_header(row, shape):
+            continue
+        gain = len(set(row.filled)) - len(set(current.filled))
+        set_apart = row.line > rows[position - 1].line + rows[position - 1].lines
+        is_comment = current.filled[0].startswith(("# ", "##", "//"))
+        follows = position == best + 1 and (gain > 0 or is_comment)
+        is_new = row.cells != current.cells and not _recurs(row, rows[position + 1 :], shape)
+        is_preamble = position - best < 3 or not _fits_throughout(rows[best + 1 : position], shape)
+        if is_new and (follows or (is_preamble and (set_apart or gain > 0) and gain >= 0)):
+            best = position
+    # Names of which most are blank look like a title, until no other header turns up.
+    if best and not _is_header(rows[best], rows[best + 1 :], shape):
+        above = rows[best - 1]
+        is_plain = not above.filled[0].startswith(("#", "`", "/")) and above.filled[0][-1] != ":"
+        spans = len(above.filled) > 1 or len(above.cells) == shape.width == 2
+        if is_plain and (spans or header) and not shape.tally(above)[0]:
+            return best - 1
+    if (
+        best
+        and not rows[best - 1].cells[0]
+        and _may_be_sparse_row(rows[best - 1], rows[best], shape)
+    ):
+        return best - 1 if not shape.is_names(rows[best]) else best
+    return best
+
+
+def _may_be_sparse_row(row: Row, following: Row, shape: _Shape) -> bool:
+    adjacent = following.line == row.line + row.lines
+    return adjacent and len(row.cells) == shape.width and not shape.tally(row)[1]
+
+
+def _fits_throughout(rows: list[Row], shape: _Shape) -> bool:
+    return all(not shape.tally(row)[1] and not shape.is_title(row) for row in rows)
+
+
+def _is_header(row: Row, below: list[Row], shape: _Shape) -> bool:
+    fitting, strange = shape.tally(row)
+    recurs = _recurs(row, below, shape)
+    if strange:
+        return not (recurs and fitting > strange)
+    if fitting:
+        return not recurs and _numbers_are_names(row, below, shape)
+    return not recurs or len(row.filled) < 2
+
+
+def _recurs(row: Row, below: list[Row], shape: _Shape) -> bool | None:
+    """Whether its cells come again in every column of a few words. None if there is none."""
+    others = [other for other in below if other.cells != row.cells] or below
+    verdicts = []
+    for position in range(len(row.cells)):
+        if position not in shape.kinds and row.cells[position]:
+            seen = {other.cell(position) for other in others}
+            if 3 * len(seen) <= len(others):
+                verdicts.append(row.cells[position] in seen)
+    if not verdicts:
+        return None
+    needed = 0.5 if shape.kinds else 0.75
+    return sum(verdicts) > needed * len(verdicts) and bool(shape.kinds or len(verdicts) > 1)
+
+
+def _numbers_are_names(row: Row, below: list[Row], shape: _Shape) -> bool:
+    """Years, positions or wavelengths in a row, above values that are unlike them."""
+    positions = [position for position in shape.kinds if row.cell(position)]
+    names = [parse_number(row.cell(position)) for position in positions]
+    numbers = [number for number in names if number is not None]
+    if len(numbers) < len(names) or not below:
+        return False
+    steps = {round(after - before, 6) for before, after in pairwise(numbers)}
+    are_years = all(re.fullmatch(r"(19|20)\d\d", row.cell(position)) for position in positions)
+    is_count = len(numbers) > 1 and numbers == list(range(len(numbers)))
+    has_words = len(row.filled) > len(numbers)
+    is_series = len(steps) == 1 and 0 not in steps and len(numbers) > (2 if has_words else 4)
+    if not (are_years or is_count or is_series):
+        return False
+    unlike = 0
+    for position, number in zip(positions, numbers, strict=True):
+        values = [v for other in below if (v := parse_number(other.cell(position))) is not None]
+        low, high = min(values, default=number), max(values, default=number)
+        reach = max(high - low, 200 if are_years else 0)
+        fractional = 2 * sum(not value.is_integer() for value in values) > len(values)
+        unlike += (fractional and number.is_integer()) or not low - reach <= number <= high + reach
+    return 2 * unlike >= len(numbers) or (is_count and len(numbers) > 4)
+
+
+def _is_under_header(row: Row, shape: _Shape) -> bool:
+    """A row of units, or a ruled line."""
+    if all(map(_RULE_CELL.fullmatch, row.filled)):
+        return True
+    cells = {i: cell for i, cell in enumerate(row.cells) if kind_of(cell) != "missing"}
+    units = [i for i, cell in cells.items() if _UNIT_CELL.fullmatch(cell)]
+    only_over_values = cells.keys() <= shape.kinds.keys() and len(cells) > 1
+    mostly_units = 2 * len(units) > len(cells) and any(i in shape.kinds for i in units)
+    return shape.is_names(row) and (mostly_units or (only_over_values and bool(units)))
+
+
+def _extent(first: Row, data: list[Row], named: bool) -> tuple[int, int]:
+    """The first column and the one past the last, without the empty ones at either side."""
+    margin = min(row.cells.index(row.filled[0]) for row in (first, *data))
+    ends = sorted(max(i for i, cell in enumerate(row.cells, 1) if cell) for row in (first, *data))
+    usual = statistics.median_high(len(row.cells) for row in data)
+    if not named:
+        return margin, min(ends[-1], usual)
+    last_name = max(i for i, cell in enumerate(first.cells, 1) if cell)
+    # A last column without a name counts if more than the odd row has a value in it.
+    often = ends[min(len(ends) * 9 // 10, len(ends) - 2)]
+    return margin, max(last_name, min(often, len(first.cells)))

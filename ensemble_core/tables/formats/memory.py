@@ -1,0 +1,145 @@
+"""Tables that are in memory already. They keep their rows, their names and their dtypes."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ensemble_core import threads
+from ensemble_core.errors import InputError
+from ensemble_core.tables.cells import Cells
+from ensemble_core.tables.formats.records import Gathered, cells_of, series_of
+from ensemble_core.tables.limits import MAX_NESTING, check_shape, too_deep
+from ensemble_core.tables.names import numbered
+from ensemble_core.tables.options import ColumnType
+
+
+def read(source: Any) -> Cells:
+    if isinstance(source, Cells):
+        return source
+    if isinstance(source, list | tuple) and (not source or isinstance(source[0], Mapping)):
+        gathered = Gathered()
+        gathered.add(source)
+        return gathered.cells()
+    if isinstance(source, pl.LazyFrame):
+        source = source.collect()
+    if isinstance(source, pl.DataFrame):
+        cells = from_polars(source)
+    elif hasattr(source, "iloc") and source.ndim == 2:
+        cells = _from_pandas(source)
+    elif isinstance(source, Mapping):
+        cells = from_columns(source)
+    else:
+        cells = _from_array(source)
+    # A frame's integers are numbers however long they are.
+    integers: dict[str, ColumnType] = {
+        series.name: "number" for series in cells.frame if series.dtype.is_integer()
+    }
+    return replace(cells, types=integers | cells.types)
+
+
+def from_polars(frame: pl.DataFrame) -> Cells:
+    check_shape(*frame.shape)
+    given = [part for series in frame for part in _unnested(series, 1)]
+    cells = cells_of([series.name for series in given], map(_supported, given))
+    return _with_categories(cells, [s.dtype in (pl.Categorical, pl.Enum) for s in given])
+
+
+def from_columns(columns: Mapping[Any, Any]) -> Cells:
+    lengths = {
+        len(v) if np.iterable(v) and not isinstance(v, str) else -1 for v in columns.values()
+    }
+    if len(lengths) > 1 or -1 in lengths:
+        raise InputError("The columns are not lists of one length; give each a value in every row.")
+    check_shape(max(lengths, default=0), len(columns))
+    return cells_of([str(name) for name in columns], (series_of(list(v)) for v in columns.values()))
+
+
+def _unnested(series: pl.Series, depth: int) -> Iterator[pl.Series]:
+    if series.dtype != pl.Struct:
+        yield series
+    elif depth >= MAX_NESTING:
+        raise too_deep()
+    else:
+        for field in series.struct.unnest():
+            yield from _unnested(field.alias(f"{series.name}.{field.name}"), depth + 1)
+
+
+def _supported(series: pl.Series) -> pl.Series:
+    """As strings, booleans, integers, float64 or dates."""
+    dtype = series.dtype
+    if isinstance(dtype, pl.Decimal):
+        # Through text, which gives the nearest float.
+        return series.cast(pl.String).cast(pl.Float64 if dtype.scale else pl.Int128)
+    if dtype.is_float():
+        return series if dtype == pl.Float64 else series.cast(pl.Float64)
+    if dtype.is_integer() or dtype in (pl.String, pl.Boolean, pl.Date):
+        return series
+    if isinstance(dtype, pl.Datetime):
+        return series.dt.convert_time_zone("UTC") if dtype.time_zone else series
+    if dtype in (pl.Categorical, pl.Enum, pl.Null):
+        return series.cast(pl.String)
+    return series_of(series.to_list())
+
+
+def _with_categories(cells: Cells, is_category: list[bool]) -> Cells:
+    names = [name for name, flag in zip(cells.frame.columns, is_category, strict=True) if flag]
+    return replace(cells, types=dict.fromkeys(names, "category"))
+
+
+def _from_pandas(frame: Any) -> Cells:
+    check_shape(*frame.shape)
+    columns = [column for _, column in frame.items()]
+    labels = frame.columns.tolist()
+    cells = cells_of([str(label) for label in labels], map(_from_pandas_column, columns))
+    cells = _with_categories(
+        cells, [c.dtype.__class__.__name__ == "CategoricalDtype" for c in columns]
+    )
+    return replace(cells, named=labels != list(range(len(labels))))
+
+
+def _from_pandas_column(column: Any) -> pl.Series:
+    dtype = column.dtype
+    if isinstance(dtype, np.dtype) and not dtype.hasobject:
+        return _from_numpy_column(column.to_numpy())
+    if getattr(dtype, "tz", None):
+        moments = _from_numpy_column(column.dt.tz_convert(None).to_numpy())
+        return moments.dt.replace_time_zone("UTC")
+    if hasattr(dtype, "categories"):
+        column = column.astype(object)  # or gaps would turn whole numbers into floats
+    return series_of(column.to_numpy(object, na_value=None).tolist())
+
+
+def _from_array(source: Any) -> Cells:
+    array = np.array(source, object) if isinstance(source, list | tuple) else np.asarray(source)
+    if array.ndim != 2:
+        raise InputError(
+            f"A {type(source).__name__} of this shape is not a table; give a path, a data frame, "
+            "a list of dicts or an array of rows by columns."
+        )
+    check_shape(*array.shape)
+    if array.flags.f_contiguous:
+        columns = array.T
+    else:
+        # By blocks that fit the cache, which is several times quicker than column by column.
+        columns = np.empty(array.shape[::-1], array.dtype)
+        for block in threads.blocks(len(array), 512):
+            columns[:, block] = array[block].T
+    return replace(cells_of(numbered(len(columns)), map(_from_numpy_column, columns)), named=False)
+
+
+def _from_numpy_column(values: np.ndarray) -> pl.Series:
+    kind = values.dtype.kind
+    if kind == "c":
+        raise InputError("Complex data is not supported; give real numbers.")
+    if kind == "f":
+        return pl.Series(values.astype(np.float64, copy=False))
+    if kind in "iub":
+        return pl.Series(values.astype(values.dtype.newbyteorder("="), copy=False))
+    if kind == "M":
+        return pl.Series(values.astype("datetime64[us]"))
+    if kind == "m":
+        return pl.Series(values / np.timedelta64(1, "s"))
+    return series_of(values.tolist())

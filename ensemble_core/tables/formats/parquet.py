@@ -1,0 +1,33 @@
+"""Parquet files."""
+
+from collections.abc import Iterator
+from typing import IO
+
+import polars as pl
+
+from ensemble_core.errors import InputError
+from ensemble_core.tables.cells import Cells
+from ensemble_core.tables.formats.memory import from_polars
+from ensemble_core.tables.formats.purpose import Purpose
+from ensemble_core.tables.limits import check_shape
+
+BATCH_CELLS = 10_000_000
+_PANDAS_INDEX = "__index_level_"
+
+
+def read(stream: IO[bytes], purpose: Purpose) -> Iterator[Cells]:
+    try:
+        scan = pl.scan_parquet(stream)
+        width, rows = len(scan.collect_schema()), scan.select(pl.len()).collect().item()
+        check_shape(rows, width)
+        if not rows or not width:
+            raise InputError("The table is empty; it needs at least one row of values.")
+        step = BATCH_CELLS // width if purpose is Purpose.BATCHES else rows
+        for start in range(0, rows, step):
+            frame = scan.slice(start, step).collect()
+            own = {s.name: s for s in frame if not s.name.startswith(_PANDAS_INDEX)}
+            yield from_polars(pl.DataFrame(own))
+    except InputError:
+        raise
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError):
+        raise InputError("The Parquet file is damaged or cut short; save it again.") from None

@@ -1,0 +1,104 @@
+"""Excel and OpenDocument workbooks."""
+
+import re
+import zipfile
+from typing import IO, Any
+
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from ensemble_core.errors import InputError, Notice
+from ensemble_core.tables.cells import Cells
+from ensemble_core.tables.formats import grid
+from ensemble_core.tables.limits import MAX_SHEET_CELLS, check_shape
+from ensemble_core.tables.options import ReadOptions
+from ensemble_core.tables.phrases import quote, quote_some
+from ensemble_core.tables.values.text import EXACT_INTEGERS
+
+# The address of a cell that is not merely formatted.
+_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Za-z]+)(\d+)["'][^>]*(?<!/)>""")
+
+
+def read(stream: IO[bytes], options: ReadOptions) -> Cells:
+    try:
+        _check_extent(stream)
+        stream.seek(0)
+        with CalamineWorkbook.from_filelike(stream) as book:
+            sheet, notices = _choose(book, options.sheet)
+            found = sheet.to_python(preserve_errors=True, empty_as_none=True)
+            first_row = sheet.start[0] + 1 if sheet.start else 1
+    except (InputError, KeyboardInterrupt, SystemExit):
+        raise
+    except PasswordError:
+        raise InputError("The workbook has a password; save a copy without one.") from None
+    except BaseException:  # a panic in Rust is no Exception
+        raise InputError("The file is not a workbook, or is damaged; save it again.") from None
+    rows = [[_cell(value) for value in row] for row in found]
+    return grid.read(rows, options, first_row).warned(notices)
+
+
+def _cell(value: Any) -> Any:
+    if type(value) is float:
+        # A workbook has one kind of number, and shows the whole ones without a point.
+        return int(value) if value.is_integer() and abs(value) <= EXACT_INTEGERS else value
+    return value.value if type(value) is CellError else value
+
+
+def _choose(book: CalamineWorkbook, wanted: str | None) -> tuple[CalamineSheet, list[Notice]]:
+    sheets = [entry for entry in book.sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet]
+    names = [entry.name for entry in sheets]
+    if wanted is not None:
+        known = {str(number): name for number, name in enumerate(names, 1)}
+        known |= {name.strip().casefold(): name for name in names}
+        if wanted.strip().casefold() not in known:
+            raise InputError(
+                f"The workbook has no sheet {quote(wanted)}; "
+                f"set `sheet` to one of {quote_some(names)}."
+            )
+        return book.get_sheet_by_name(known[wanted.strip().casefold()]), []
+
+    visible = [entry.name for entry in sheets if entry.visible == SheetVisibleEnum.Visible]
+    sizes = {name: _size(book.get_sheet_by_name(name)) for name in visible[1:]}
+    first = book.get_sheet_by_name((visible or names)[0])
+    sizes = {name: size for name, size in ({first.name: _size(first)} | sizes).items() if size}
+    if not sizes:
+        raise InputError("The workbook is empty; it needs a sheet with a table.")
+    # The first sheet that is more than a cover or a page of notes.
+    name = next(name for name, size in sizes.items() if 4 * size >= max(sizes.values()))
+    sheet = first if name == first.name else book.get_sheet_by_name(name)
+    if len(sizes) == 1:
+        return sheet, []
+    others = [other for other in sizes if other != name]
+    message = f"Sheet {quote(name)} was read, and not {quote_some(others)}; `sheet` picks another."
+    return sheet, [Notice("other_sheets", message)]
+
+
+def _size(sheet: CalamineSheet) -> int:
+    return sheet.height * sheet.width
+
+
+def _check_extent(stream: IO[bytes]) -> None:
+    """One far cell in a tiny file would have the parser fill all the space up to it."""
+    if not zipfile.is_zipfile(stream):
+        return
+    archive = zipfile.ZipFile(stream)
+    for name in archive.namelist():
+        rows, letters, rest = 0, {b"A"}, b""
+        with archive.open(name) as part:
+            while block := part.read(2**22):
+                if cells := _FILLED_CELL.findall(rest + block):
+                    columns, numbers = zip(*cells, strict=True)
+                    letters.update(columns)
+                    rows = max(rows, *map(int, set(numbers)))
+                rest = block[-200:]
+        check_shape(rows, max(map(_column_number, letters)), MAX_SHEET_CELLS)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((code - 64) * 26**place for place, code in enumerate(reversed(letters.upper())))

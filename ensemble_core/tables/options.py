@@ -1,0 +1,24 @@
+"""What a user can say about a file, where the reader would guess wrongly or will not guess."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+ColumnType = Literal["number", "category", "boolean", "datetime", "text"]
+
+
+class ReadOptions(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    encoding: str | None = Field(None, description="Of a text file, such as `cp1251`.")
+    sheet: str | None = Field(None, description="Of a workbook: its name, or its number from 1.")
+    header: bool | None = Field(
+        None, description="Whether the table starts with column names. Default: judged from it."
+    )
+    dayfirst: bool | None = Field(None, description="Whether 01/02/2024 is the first of February.")
+    decimal: Literal[".", ","] | None = Field(
+        None, description="The decimal mark, which settles values such as 1.234 and 1,234."
+    )
+    types: dict[str, ColumnType] = Field(
+        {}, description="Types by column name, to correct a guess."
+    )

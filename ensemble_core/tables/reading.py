@@ -1,0 +1,87 @@
+"""The one reader, for uploads, batch scoring and the library."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, BinaryIO, TypeAlias
+
+import polars as pl
+
+from ensemble_core.errors import InputError
+from ensemble_core.tables.cells import Cells
+from ensemble_core.tables.formats import memory
+from ensemble_core.tables.formats.files import read_file
+from ensemble_core.tables.formats.purpose import Purpose
+from ensemble_core.tables.inference import type_cells
+from ensemble_core.tables.limits import MAX_CELL_CHARACTERS, too_long
+from ensemble_core.tables.options import ReadOptions
+from ensemble_core.tables.phrases import quote
+from ensemble_core.tables.table import Table
+
+# A path, a file's bytes, a list of dicts, a polars or pandas frame, a 2-D array, or Cells.
+Source: TypeAlias = Any
+
+_DEFAULTS = ReadOptions()
+
+
+def read_table(source: Source, options: ReadOptions = _DEFAULTS) -> Table:
+    """The table with a type for each column, decided from all its values."""
+    [cells] = _read(source, options, Purpose.TYPING)
+    return type_cells(cells)
+
+
+def read_cells(source: Source, options: ReadOptions = _DEFAULTS) -> Cells:
+    """The table without types, for a model to read with its own."""
+    [cells] = _read(source, options, Purpose.CELLS)
+    return cells
+
+
+def read_batches(
+    source: Source, options: ReadOptions = _DEFAULTS, rows: int = 50_000
+) -> Iterator[Cells]:
+    """`read_cells` in pieces of at most `rows`. Each warning comes with one piece only."""
+    for cells in _read(source, options, Purpose.BATCHES):
+        for start in range(0, max(cells.rows, 1), rows):
+            warnings = () if start else cells.warnings
+            yield replace(cells, frame=cells.frame.slice(start, rows), warnings=warnings)
+
+
+def _read(source: Source, options: ReadOptions, purpose: Purpose) -> Iterator[Cells]:
+    try:
+        if isinstance(source, str | PathLike | bytes | bytearray | memoryview):
+            with _open(source) as stream:
+                for cells in read_file(stream, options, purpose):
+                    _check_lengths(cells.frame)
+                    yield _with_options(cells, options)
+        else:
+            yield _with_options(memory.read(source), options)
+    except UnicodeEncodeError:
+        raise InputError("The table has text that is not valid Unicode; correct it.") from None
+
+
+def _open(source: str | PathLike[str] | bytes | bytearray | memoryview) -> BinaryIO:
+    if isinstance(source, bytes | bytearray | memoryview):
+        return io.BytesIO(source)
+    try:
+        return Path(source).open("rb")
+    except OSError as error:
+        raise InputError(f"The file {quote(source)} cannot be opened: {error.strerror}.") from None
+
+
+def _with_options(cells: Cells, options: ReadOptions) -> Cells:
+    return replace(
+        cells,
+        decimal=options.decimal or cells.decimal,
+        dayfirst=cells.dayfirst if options.dayfirst is None else options.dayfirst,
+        types=cells.types | options.types,
+    )
+
+
+def _check_lengths(frame: pl.DataFrame) -> None:
+    for series in frame.get_columns():
+        may_be_long = series.dtype == pl.String and series.estimated_size() > MAX_CELL_CHARACTERS
+        if may_be_long and series.str.len_bytes().gt(MAX_CELL_CHARACTERS).any():
+            if series.str.len_chars().gt(MAX_CELL_CHARACTERS).any():
+                raise too_long(f"Column {quote(series.name)}")

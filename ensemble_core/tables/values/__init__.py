@@ -1,0 +1,5 @@
+"""What one value means.
+
+Each rule is a plain function of one value, which a request calls directly. A column calls the
+same function once for each distinct value that polars cannot read faster.
+"""

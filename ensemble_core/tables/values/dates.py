@@ -1,0 +1,194 @@
+"""Dates and times as people write them. A time with an offset is converted to UTC."""
+
+import contextlib
+import re
+from datetime import UTC, date, datetime, time, timedelta, timezone
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ensemble_core.tables.values.distinct import Parsed, read_each
+from ensemble_core.tables.values.spelling import Spelling, Unreadable
+from ensemble_core.tables.values.text import is_missing, spell
+
+# A moment is a count of microseconds since 1970. This one is missing: numpy's NaT.
+NO_MOMENT = np.iinfo(np.int64).min
+DAY = 86_400_000_000
+# A spreadsheet's day numbers from 1954 to 2064.
+SERIAL_DAYS = (20_000, 60_000)
+
+_EPOCH = datetime(1970, 1, 1)
+_MICROSECOND = timedelta(microseconds=1)
+_FIRST, _LAST = ((edge - _EPOCH) // _MICROSECOND for edge in (datetime.min, datetime.max))
+_SERIAL_EPOCH = 25_569
+
+_MONTH_NAMES = (
+    "january february march april may june july august september october november december",
+    "januar februar märz april mai juni juli august september oktober november dezember",
+    "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+    "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+    "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
+    "januari februari maart april mei juni juli augustus september oktober november december",
+)
+_MONTHS = {
+    name[:length]: number
+    for names in _MONTH_NAMES
+    for number, name in enumerate(names.split(), 1)
+    for length in (3, 4, len(name))
+    if name[:length] != "jui"
+}
+_ZONES = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "est": -5, "edt": -4, "cst": -6}
+_ZONES |= {"cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
+
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d.*)?|\d{8}T\d{4}.*")
+_TIME = re.compile(
+    r"(?:t|,? (?:at )?|_)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([ap])\.?m\.?)?"
+    rf" ?({'|'.join(_ZONES)})? ?(?:([-+]\d\d):?(\d\d)?)?(?= |$)"
+)
+_YEAR_FIRST = re.compile(r"(\d{4})(?:[-/]|[.年년] ?)(\d\d?)(?:[-/]|[.月월] ?)(\d\d?)[.日일]?")
+_YEAR_AND_MONTH = re.compile(r"((?:19|20)\d\d)[-/](\d\d)|(\d\d?)/((?:19|20)\d\d)")
+_YEAR_LAST = re.compile(r"(\d\d?)([-/]|\. ?)(\d\d?)\2(\d{4}|\d\d)")
+_FILLERS = re.compile(
+    r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|de)\b"
+)
+_TOKENS = re.compile(r"\d+|[^\d\s,./'-]+")
+
+Readings = tuple[datetime | None, datetime | None]
+
+
+def readings(text: str) -> Readings:
+    """What clean text means with the day first, and with the month first."""
+    if not 6 <= len(text) <= 64:
+        return None, None
+    if _ISO.fullmatch(text):
+        with contextlib.suppress(ValueError):
+            moment = datetime.fromisoformat(text)
+            return moment, moment
+    text = " ".join(text.lower().split())
+    clock = time()
+    if found := _TIME.search(text):
+        text = text[: found.start()] + text[found.end() :]
+        try:
+            clock = _clock(*found.groups(""))
+        except ValueError:
+            return None, None
+    first, second = _days(text)
+    return first and datetime.combine(first, clock), second and datetime.combine(second, clock)
+
+
+def read_moment(value: Any, spelling: Spelling) -> int:
+    text = spell(value)
+    if is_missing(text):
+        return NO_MOMENT
+    if spelling.serial and is_serial(text):
+        return round((float(text) - _SERIAL_EPOCH) * 86_400) * 1_000_000
+    if len(text) == 8 and text.isdecimal():
+        text = f"{text[:4]}-{text[4:6]}-{text[6:]}"
+    day_first, month_first = readings(text)
+    if spelling.dayfirst is not None:
+        moment = day_first if spelling.dayfirst else month_first
+    elif day_first and month_first and day_first != month_first:
+        raise Unreadable("its day and month could be swapped")
+    else:
+        moment = day_first or month_first
+    if moment is None:
+        raise Unreadable
+    epoch = _EPOCH.replace(tzinfo=UTC) if moment.tzinfo else _EPOCH
+    micros = (moment - epoch) // _MICROSECOND
+    if not _FIRST <= micros <= _LAST:
+        raise Unreadable
+    return micros
+
+
+def read_moments(series: pl.Series, spelling: Spelling) -> Parsed:
+    native = series if series.dtype.is_temporal() else read_iso(series)
+    if native is None:
+        return read_each(series, lambda value: read_moment(value, spelling), np.int64(NO_MOMENT))
+    moments = native.dt.epoch("us").fill_null(NO_MOMENT).to_numpy()
+    return Parsed(np.where((moments < _FIRST) | (moments > _LAST), NO_MOMENT, moments))
+
+
+def read_iso(series: pl.Series) -> pl.Series | None:
+    """The column as polars reads it, if every value is ISO 8601 in the form of the first."""
+    if series.dtype != pl.String or series.null_count() == len(series):
+        return None
+    first = series.drop_nulls().item(0)
+    form = re.fullmatch(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d:\d\d(\.\d+)?(Z?))?", first)
+    if not form:
+        return None
+    clock = f"{form[1]}%H:%M:%S{'%.f' if form[2] else ''}{form[3]}" if form[1] else ""
+    moments = series.str.to_datetime(f"%Y-%m-%d{clock}", time_unit="us", strict=False, cache=False)
+    # polars takes "31-01-24" for a date in the year 31.
+    if moments.null_count() > series.null_count() or moments.dt.year().lt(1000).any():
+        return None
+    return moments
+
+
+def is_zoned(text: str) -> bool:
+    return any(moment and moment.tzinfo for moment in readings(text))
+
+
+def is_serial(text: str) -> bool:
+    return bool(re.fullmatch(r"\d{5}(\.\d+)?", text))
+
+
+def has_short_year(text: str) -> bool:
+    found = _YEAR_LAST.match(text)
+    return bool(found and len(found[4]) == 2)
+
+
+def _clock(*parts: str) -> time:
+    hour, minute, second, fraction, half, zone, offset_hours, offset_minutes = parts
+    hours = int(hour)
+    if half and hours <= 12:
+        hours = hours % 12 + (12 if half == "p" else 0)
+    offset = None
+    if offset_hours:
+        size = timedelta(hours=int(offset_hours[1:]), minutes=int(offset_minutes or 0))
+        offset = timezone(-size if offset_hours[0] == "-" else size)
+    elif zone:
+        offset = timezone(timedelta(hours=_ZONES[zone]))
+    return time(hours, int(minute), int(second or 0), int(fraction[:6].ljust(6, "0")), offset)
+
+
+@lru_cache(maxsize=16_384)
+def _days(text: str) -> tuple[date | None, date | None]:
+    text = _FILLERS.sub("", text)
+    if found := _YEAR_LAST.fullmatch(text):
+        first, mark, second, year = found.groups()
+        if mark != "/" and len(text) < 8:  # a version or a score, such as 1.2.10
+            return None, None
+        return _day(year, second, first), _day(year, first, second)
+    if found := _YEAR_FIRST.fullmatch(text):
+        day = _day(*found.groups())
+    elif found := _YEAR_AND_MONTH.fullmatch(text):
+        day = _day(found[1] or found[4], found[2] or found[3], 1)
+    else:
+        day = _named_day(_TOKENS.findall(text))
+    return day, day
+
+
+def _named_day(tokens: list[str]) -> date | None:
+    months = [_MONTHS[token] for token in tokens if token in _MONTHS]
+    numbers = [token for token in tokens if token.isdecimal()]
+    if len(months) != 1 or len(numbers) != len(tokens) - 1:
+        return None
+    match [len(number) for number in numbers]:
+        case [4]:
+            return _day(numbers[0], months[0], 1)
+        case [4, 1 | 2]:
+            return _day(numbers[0], months[0], numbers[1])
+        case [1 | 2, 2 | 4]:
+            return _day(numbers[1], months[0], numbers[0])
+    return None
+
+
+def _day(year: str, month: str | int, day: str | int) -> date | None:
+    century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900  # as POSIX has it
+    try:
+        return date(century + int(year), int(month), int(day))
+    except ValueError:
+        return None

@@ -1,0 +1,79 @@
+"""Applying a rule for one value to a column, once for each distinct value."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ensemble_core.arrays import Indices
+from ensemble_core.tables.values.spelling import Unreadable
+from ensemble_core.tables.values.text import spell
+
+# Below this many rows a Python loop is done before polars has started.
+FEW_ROWS = 1_000
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """A column's values, and how often each text that could not be read was made missing."""
+
+    values: np.ndarray
+    strays: Counter[str] = field(default_factory=Counter)
+
+
+def factorize(series: pl.Series) -> tuple[list[Any], Indices]:
+    """The distinct values, None among them, and each row's position in that list."""
+    if len(series) < FEW_ROWS:
+        positions: dict[Any, int] = {}
+        found = [positions.setdefault(value, len(positions)) for value in series.to_list()]
+        return list(positions), np.array(found, np.int64)
+    distinct = series.unique().drop_nulls()
+    if series.dtype == pl.String:
+        codes = series.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64)
+    else:
+        distinct = distinct.sort()
+        codes = distinct.search_sorted(series).cast(pl.Int64).set(series.is_null(), None)
+    if not series.has_nulls():
+        return distinct.to_list(), codes.to_numpy()
+    return [*distinct.to_list(), None], codes.fill_null(len(distinct)).to_numpy()
+
+
+def read_each(series: pl.Series, read: Callable[[Any], Any], missing: Any = np.nan) -> Parsed:
+    distinct, codes = factorize(series)
+    results, failed = [], []
+    for position, value in enumerate(distinct):
+        try:
+            results.append(missing if value is None else read(value))
+        except Unreadable:
+            results.append(missing)
+            failed.append(position)
+    strays: Counter[str] = Counter()
+    if failed:
+        counts = np.bincount(codes)
+        for position in failed:
+            strays[spell(distinct[position])] += int(counts[position])
+    # polars finds distinct values in no fixed order, and warnings should repeat.
+    ordered = Counter(dict(sorted(strays.items(), key=lambda item: (-item[1], item[0]))))
+    return Parsed(np.array(results, type(missing))[codes], ordered)
+
+
+def sample(series: pl.Series, size: int) -> list[Any]:
+    """Up to `size` values from all over the column, the same each time, none of them null."""
+    if series.has_nulls():
+        series = series.drop_nulls()
+    if len(series) <= size:
+        return series.to_list()
+    # Steps of the golden ratio fall in with no cycle that the rows may have.
+    rows = (np.arange(size) * 0.6180339887498949 % 1 * len(series)).astype(np.int64)
+    if size <= 64:
+        return [series.item(row) for row in rows.tolist()]
+    return series.gather(np.unique(rows)).to_list()
+
+
+def commonest_first(series: pl.Series) -> pl.DataFrame:
+    """Columns `value` and `count`, without nulls. Ties go by value."""
+    counts = series.alias("value").drop_nulls().value_counts()
+    return counts.sort(["count", "value"], descending=[True, False])

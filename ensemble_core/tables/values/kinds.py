@@ -1,0 +1,28 @@
+"""What a cell looks like, before its column has a type."""
+
+from typing import Literal
+
+from ensemble_core.tables.values.dates import readings
+from ensemble_core.tables.values.numbers import parse_number
+from ensemble_core.tables.values.text import is_missing
+
+Kind = Literal["missing", "number", "boolean", "datetime", "word"]
+
+_ERRORS = frozenset({"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!"})
+
+
+def kind_of(text: str) -> Kind:
+    """Of clean text."""
+    if is_missing(text) or is_failed_number(text):
+        return "missing"
+    if text.lower() in ("true", "false"):
+        return "boolean"
+    if parse_number(text) is not None:
+        return "number"
+    return "datetime" if any(readings(text)) else "word"
+
+
+def is_failed_number(text: str) -> bool:
+    """What a calculation leaves where it has no finite result."""
+    text = text.lower()
+    return text in _ERRORS or text.lstrip("+-") in ("inf", "infinity", "∞")

@@ -1,0 +1,151 @@
+"""Numbers as people write them: grouped, with either decimal mark, a currency or a percent sign."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ensemble_core.tables.values.distinct import Parsed, read_each
+from ensemble_core.tables.values.spelling import Spelling, Unreadable
+from ensemble_core.tables.values.text import clean, is_missing, plain, read_truth
+
+CURRENCY = (
+    r"(?:US|AU|CA|NZ|HK|[ACRS])?\$|[€£¥₹₩₽₺₪₫₴₦₱฿¢元円]|zł|Kč|kr\.?|Rs\.?"
+    r"|(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|PLN|BRL|MXN)\b"
+)
+UNIT = (
+    r"[mkµ]?g|lbs?|oz|t|[cmkµn]?m[²³23]?|mi|ft|in|sq ?ft|ha|m?[lL]|°[CF]?|℃|[kM]?Wh?|k?V|k?Hz"
+    r"|[kKMGT]B|ms|s|sec|min|h|hrs?|km/h|m/s|mph|h?Pa|bar|psi|kcal|(?:hour|day|week|month|year)s?"
+)
+# Whole with one decimal mark and a fraction with the other. Python and polars both read this.
+DOUBTFUL = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*$"
+
+_PLAIN = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
+_DOUBTFUL = re.compile(DOUBTFUL)
+_WRITTEN = re.compile(
+    rf"""(?P<before>(?:[-+(]\ ?|(?:{CURRENCY})\ ?){{0,3}})
+    (?P<whole>\d*|[1-9]\d{{0,2}}(?P<group>[.,'\ ])(?:\d{{3}}(?P=group)|(?<=,)\d\d,)*\d{{3}})
+    (?:(?P<mark>[.,])(?P<fraction>\d+))?
+    (?:[eE](?P<exponent>[-+]?\d{{1,3}}))?
+    (?P<after>(?:\ ?(?:[-)%]|{CURRENCY})){{0,3}})""",
+    re.VERBOSE,
+)
+_MEASURE = re.compile(rf"(.{{0,40}}\d) ?({UNIT})")
+_SIGNS = re.compile(r"[-+()]")
+_SPACES = re.compile(r"\s+")
+_LOOKALIKES = str.maketrans(
+    "\u2212\u2013\u2011\uff0d\uff0b\uff0e\uff0c\uff05\uff04\uffe5\u2019", "----+.,%$¥'"
+)
+_LONGEST = 100
+
+
+def parse_number(text: str, thousands: str = ",") -> float | None:
+    """The finite number that clean text spells, if any. A percentage is a fraction of 1."""
+    if _PLAIN.fullmatch(text) and not (thousands == "." and _DOUBTFUL.match(text)):
+        number = float(text)
+    elif found := _match(text):
+        number = _value(found, thousands)
+    else:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def read_number(value: Any, spelling: Spelling) -> float:
+    """NaN if missing."""
+    value = plain(value)
+    if value is None:
+        return math.nan
+    if isinstance(value, str):
+        text = clean(value)
+        number = parse_number(text.removesuffix(spelling.unit).rstrip(), spelling.thousands)
+        if number is not None:
+            return number
+        if is_missing(text):
+            return math.nan
+    elif not isinstance(value, bool):
+        if abs(value) > np.finfo(float).max.item():
+            raise Unreadable
+        return float(value)
+    if spelling.truths:
+        return read_truth(value)
+    raise Unreadable
+
+
+def read_numbers(series: pl.Series, spelling: Spelling) -> Parsed:
+    dtype = series.dtype
+    if dtype.is_numeric():
+        values = (series if dtype == pl.Float64 else series.cast(pl.Float64)).to_numpy()
+        unread = np.isinf(values)
+    elif dtype == pl.String:
+        values = _as_machines_write(series, spelling).cast(pl.Float64, strict=False).to_numpy()
+        unread = ~np.isfinite(values)
+    else:
+        return read_each(series, lambda value: read_number(value, spelling))
+    if not unread.any():
+        return Parsed(values)
+    rest = read_each(series.filter(unread), lambda value: read_number(value, spelling))
+    values = values.copy()
+    values[unread] = rest.values
+    return Parsed(values, rest.strays)
+
+
+def proven_marks(texts: Iterable[str]) -> Counter[str]:
+    """How many of the texts can only be read with a decimal point, or with a decimal comma."""
+    proofs: Counter[str] = Counter()
+    for text in texts:
+        if ("." in text or "," in text) and (found := _match(text)) and not is_doubtful(text):
+            if found["mark"]:
+                proofs[found["mark"]] += 1
+            elif found["group"] in (".", ","):
+                proofs["," if found["group"] == "." else "."] += 1
+    return proofs
+
+
+def is_doubtful(text: str) -> bool:
+    return bool(_DOUBTFUL.match(text) and _match(text))
+
+
+def unit_of(text: str) -> str | None:
+    found = _MEASURE.fullmatch(text)
+    return found[2] if found and parse_number(found[1]) is not None else None
+
+
+def _match(text: str) -> re.Match[str] | None:
+    if len(text) > _LONGEST:
+        return None
+    if "  " in text or not text.isascii():
+        text = _SPACES.sub(" ", text.translate(_LOOKALIKES))
+    found = _WRITTEN.fullmatch(text)
+    if not found or not (found["whole"] or found["fraction"]):
+        return None
+    if found["group"] and found["group"] == found["mark"]:
+        return None
+    signs = ["".join(_SIGNS.findall(found[side])) for side in ("before", "after")]
+    # Ledgers put the minus last, but a bare "18-" is more likely a range.
+    ledger = signs == ["", "-"] and found["mark"]
+    return found if ledger or signs in (["", ""], ["-", ""], ["+", ""], ["(", ")"]) else None
+
+
+def _value(found: re.Match[str], thousands: str) -> float:
+    whole, fraction = found["whole"], found["fraction"] or ""
+    if found["group"]:
+        whole = whole.replace(found["group"], "")
+    elif found["mark"] == thousands and _DOUBTFUL.match(found.string):
+        whole, fraction = whole + fraction, ""
+    around = found["before"] + found["after"]
+    sign = "-" if "-" in around or "(" in around else ""
+    exponent = int(found["exponent"] or 0) - (2 if "%" in around else 0)
+    return float(f"{sign}{whole}.{fraction}e{exponent}")
+
+
+def _as_machines_write(series: pl.Series, spelling: Spelling) -> pl.Series:
+    """The commonest spellings in the form that polars casts. It fails on the rest, as it should."""
+    if spelling.thousands == ",":
+        return series
+    if spelling.thousands == ".":
+        series = series.str.replace(".", "?", literal=True)
+    return series.str.replace(",", ".", literal=True)

@@ -1,0 +1,93 @@
+"""Any value as text, and the words that stand for missing, true and false."""
+
+import datetime
+import decimal
+import json
+import math
+import unicodedata
+from typing import Any
+
+import numpy as np
+
+from ensemble_core.tables.limits import too_deep
+from ensemble_core.tables.values.spelling import Unreadable
+
+# Missing among numbers, dates and booleans, but ordinary values among other text.
+MISSING_MARKERS = frozenset(
+    {"", "na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "n/d", "n.d."}
+    | {"null", "(null)", "\\n", "none", "nil", "missing", "(blank)", "undefined", "k.a."}
+    | {"?", "??", ".", "..", "...", "-", "--", "---", "\N{EN DASH}", "\N{EM DASH}"}
+    | {"0000-00-00", "0000-00-00 00:00:00"}
+)
+TRUTHS = {
+    **dict.fromkeys(("true", "t", "yes", "y", "on", "1", "1.0", "wahr", "vrai", "verdadero"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "off", "0", "0.0", "falsch", "faux", "falso"), False),
+}
+# Float64 holds every whole number up to here.
+EXACT_INTEGERS = 2**53
+
+_PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\u200e\u200f\ufeff"
+
+
+def clean(text: str) -> str:
+    """Without the differences that nobody sees: padding, line ends and the form of accents."""
+    text = text.strip(_PADDING)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return unicodedata.normalize("NFC", text)
+
+
+def is_missing(text: str) -> bool:
+    return text.lower() in MISSING_MARKERS
+
+
+def plain(value: Any) -> Any:
+    """A value from numpy, pandas or a database as Python's own None, bool, number or text."""
+    if value is None or type(value) in (str, int, float, bool):
+        return value
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        return plain(value.astype(f"{value.dtype.char}8[us]").item())
+    if isinstance(value, np.floating):
+        return float(value)
+    if isinstance(value, np.generic | np.ndarray):
+        return plain(value.tolist())
+    if type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    if isinstance(value, datetime.timedelta):
+        return value.total_seconds()
+    if isinstance(value, decimal.Decimal):
+        return int(value) if value.as_tuple().exponent == 0 else float(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, list | tuple | dict):
+        try:
+            return json.dumps(value, ensure_ascii=False, default=plain)
+        except RecursionError:
+            raise too_deep() from None
+    return str(value)
+
+
+def spell(value: Any) -> str:
+    """The one text of a value, so that 3, 3.0 and " 3" agree. Empty if it is missing."""
+    value = plain(value)
+    if isinstance(value, str):
+        return clean(value)
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float) and value.is_integer() and abs(value) <= EXACT_INTEGERS:
+        return str(int(value))
+    return str(value)
+
+
+def read_truth(value: Any) -> float:
+    """1 or 0, or NaN if missing."""
+    text = spell(value).lower()
+    if text in TRUTHS:
+        return float(TRUTHS[text])
+    if text in MISSING_MARKERS:
+        return math.nan
+    raise Unreadable
