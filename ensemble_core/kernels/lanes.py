@@ -16,7 +16,7 @@ LANES = 16
 _INDEX = ir.IntType(32)
 
 # A part of a kernel. It is never called from Python, and costs nothing to call.
-inlined = register_jitable(forceinline=True, error_model="numpy")
+inlined = register_jitable(forceinline=True, no_cfunc_wrapper=True, error_model="numpy")
 
 
 class _Lanes(types.Type):

@@ -194,7 +194,7 @@ def _weight(table: Table, work: Work, node: Node, cut: int) -> Any:
         weight += _sum(work, 1, cut)
         for channel in range(2, node.channels):
             weight += _sum(work, channel, cut)
-    return floats(weight)
+    return weight
 
 
 @inlined
@@ -204,12 +204,13 @@ def _best_cuts(
     """Each lane's greatest fall in squared error, which for classes is Gini impurity."""
     last, zero = count - 1, splat(0.0)
     total = _weight(table, work, node, last)
-    per_weight = splat(1.0) / total
+    per_weight = splat(1.0) / floats(total)
     mean = floats(_sum(work, 1, last)) * per_weight
     best_gains, best_cuts = zero, splat(0)
     for i in range(last):
         # Of two channels, the first holds the weights or mirrors the second.
-        left = _weight(table, work, node, i)
+        weight = _weight(table, work, node, i)
+        left, right = floats(weight), floats(total - weight)
         excess = floats(_sum(work, 1, i)) - mean * left
         squares = excess * excess
         if node.channels > 2:
@@ -218,7 +219,7 @@ def _best_cuts(
                 channel = other if other > 1 else 0
                 excess = floats(_sum(work, channel, i)) - floats(_sum(work, channel, last)) * share
                 squares += excess * excess
-        balance = left * (total - left)
+        balance = left * right
         # A split that gains nothing may still open the way to one that does.
         gains = if_below(zero, balance, squares / balance + splat(1e-30), zero)
         if rules.min_leaf > 1:
