@@ -1,9 +1,11 @@
 """The numeric form of a table, which is all that learners see."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
+
+import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
 
@@ -63,6 +65,18 @@ class TrainingSet:
                 self._shared[key] = compute()
             return self._shared[key]
 
+    def __sizeof__(self) -> int:
+        # Dask sends a large argument to each worker once, and not with every fit.
+        return self.x.nbytes
+
     def __reduce__(self) -> tuple[Any, ...]:
         # The lock cannot travel to a cluster, and the shared work is cheaper to redo there.
         return type(self), (self.x, self.y, self.weight, self.units, self.features, self.n_classes)
+
+
+def columns_of(features: Sequence[Feature]) -> dict[str, Indices]:
+    """The positions of each column's features."""
+    positions: dict[str, list[int]] = {}
+    for position, feature in enumerate(features):
+        positions.setdefault(feature.column, []).append(position)
+    return {column: np.array(each) for column, each in positions.items()}

@@ -10,8 +10,10 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from ensemble_core.arrays import Floats, Indices
+from ensemble_core.errors import InputError
 from ensemble_core.features import Feature, Outline, TrainingSet
 from ensemble_core.predictors.base import Predictor
+from ensemble_core.report import Task
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,22 @@ class Learner(BaseModel):
 
     def check(self, outline: Outline) -> None:
         """Raise `InputError` if this cannot be trained. Runs at submission, so it is quick."""
+
+    @classmethod
+    def tasks(cls) -> list[Task]:
+        able: dict[Task, bool] = {"classification": cls.classifies, "regression": cls.regresses}
+        return [task for task in able if able[task]]
+
+    @property
+    def reads(self) -> tuple[str, ...] | None:
+        """The columns that it needs, or None for all."""
+        return self.features
+
+    def validate_for(self, outline: Outline) -> None:
+        task = "classification" if outline.n_classes else "regression"
+        if task not in self.tasks():
+            raise InputError(f"Learner '{self.learner}' does not do {task}; choose another.")
+        self.check(outline)
 
     def leave_one_out(self, data: TrainingSet) -> Floats | None:
         """Each row's prediction when trained on all the others, where a closed form exists."""

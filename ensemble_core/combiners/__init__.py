@@ -1,0 +1,1 @@
+"""How members' predictions become the ensemble's: the stored forms, and how each is fitted."""

@@ -1,0 +1,139 @@
+"""The ways to choose a blend's weights. Selection is the case of a single weight."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ensemble_core.arrays import Floats
+from ensemble_core.combiners.forms import FLOOR, Blend, CalibratedBlend, as_votes, normalised
+from ensemble_core.combiners.panel import Panel
+from ensemble_core.sampling import at_most
+from ensemble_core.scoring.metrics import as_outputs
+from ensemble_core.scoring.scorer import Scorer
+from ensemble_core.spec import Weights
+
+GREEDY_ROUNDS = 40
+GREEDY_ROWS = 30_000
+NEGLIGIBLE = 1e-7
+
+
+def fit_blend(panel: Panel, scorer: Scorer, weights: Weights, hard: bool = False) -> Blend:
+    if hard:
+        panel = replace(panel, predictions=as_votes(panel.predictions))
+    rules: dict[Weights, Callable[[Panel], Floats]] = {
+        "uniform": uniform,
+        "convex": convex,
+        "nonnegative": nonnegative,
+        "unconstrained": unconstrained,
+        "greedy": lambda panel: greedy(panel, scorer, GREEDY_ROUNDS),
+    }
+    floored = scorer.n_classes > 0 and weights in ("nonnegative", "unconstrained")
+    return replace(as_blend(rules[weights](panel)), hard=hard, floored=floored)
+
+
+def fit_selection(panel: Panel, scorer: Scorer) -> Blend:
+    errors = [scorer.error(panel.y, each, panel.weight) for each in panel.predictions]
+    return Blend((int(np.argmin(errors)),), (1.0,))
+
+
+def as_blend(weights: Floats) -> Blend:
+    used = np.flatnonzero(weights) if weights.any() else np.zeros(1, np.int64)
+    return Blend(tuple(used.tolist()), tuple(weights[used].tolist()))
+
+
+def uniform(panel: Panel) -> Floats:
+    return np.full(len(panel.predictions), 1 / len(panel.predictions))
+
+
+def _weighted(panel: Panel) -> tuple[Floats, Floats]:
+    """The least-squares problem: a column for each member, and the targets."""
+    root = np.sqrt(panel.weight)[:, None]
+    design = (panel.predictions * root).reshape(len(panel.predictions), -1).T
+    return design, (as_outputs(panel.y, panel.data.n_classes) * root).ravel()
+
+
+def unconstrained(panel: Panel) -> Floats:
+    return np.asarray(np.linalg.lstsq(*_weighted(panel))[0], np.float64)
+
+
+def nonnegative(panel: Panel) -> Floats:
+    return _nnls(*_weighted(panel))
+
+
+def _nnls(design: Floats, target: Floats) -> Floats:
+    from scipy.optimize import nnls
+
+    scale = np.abs(design).max() or 1.0
+    weights: Floats = nnls(design / scale, target / scale, maxiter=100 * design.shape[1])[0]
+    return weights
+
+
+def convex(panel: Panel) -> Floats:
+    """Both losses have a non-negative problem whose answer, rescaled, is the convex one."""
+    if len(panel.predictions) == 1:
+        return np.ones(1)
+    weights = _least_log_loss(panel) if panel.data.n_classes else _least_squared_error(panel)
+    weights[weights < NEGLIGIBLE * weights.sum()] = 0
+    return weights / weights.sum()
+
+
+def _least_squared_error(panel: Panel) -> Floats:
+    design, target = _weighted(panel)
+    errors = design - target[:, None]
+    errors /= np.abs(errors).max() or 1.0
+    errors /= np.linalg.norm(errors, axis=0).min() or 1.0
+    return _nnls(np.vstack([errors, np.ones(errors.shape[1])]), np.append(0 * target, 1))
+
+
+def _least_log_loss(panel: Panel) -> Floats:
+    from scipy.optimize import minimize
+
+    given = panel.predictions[:, np.arange(len(panel.y)), panel.y.astype(np.int64)] + FLOOR
+    share = panel.weight / panel.weight.sum()
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        blended = weights @ given + 1e-12
+        return weights.sum() - share @ np.log(blended), 1 - given @ (share / blended)
+
+    start = uniform(panel)
+    bounds = [(0, None)] * len(start)
+    weights: Floats = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-9).x
+    return weights
+
+
+def greedy(panel: Panel, scorer: Scorer, rounds: int) -> Floats:
+    """Add the member that helps most, again and again, and keep the best blend on the way."""
+    panel = panel.take(at_most(len(panel.rows), GREEDY_ROWS))
+    total, picks, errors = np.zeros_like(panel.predictions[0]), [], []
+    for size in range(1, rounds + 1):
+        tried = [
+            scorer.error(panel.y, (total + each) / size, panel.weight) for each in panel.predictions
+        ]
+        picks.append(int(np.argmin(tried)))
+        errors.append(min(tried))
+        total += panel.predictions[picks[-1]]
+    best = picks[: int(np.argmin(errors)) + 1]
+    return np.bincount(best, minlength=len(panel.predictions)) / len(best)
+
+
+def calibrated(blend: Blend, panel: Panel) -> CalibratedBlend:
+    """A temperature and a shift for each class, both held towards changing nothing."""
+    from scipy.optimize import minimize
+
+    logs = np.log(panel.combined(blend) + FLOOR)
+    actual = as_outputs(panel.y, panel.data.n_classes)
+    share = (panel.weight / panel.weight.sum())[:, None]
+    pull = np.append(10.0, np.full(logs.shape[1], 100.0)) / len(logs)
+    start = np.append(1.0, np.zeros(logs.shape[1]))
+
+    def loss(values: Floats) -> tuple[float, Floats]:
+        chances = normalised(np.exp(values[0] * logs + values[1:]))
+        slope, moved = (chances - actual) * share, values - start
+        gradient = np.append((slope * logs).sum(), slope.sum(0)) + pull * moved
+        return pull @ moved**2 / 2 - (share * actual * np.log(chances)).sum(), gradient
+
+    bounds = [(0.05, 4.0)] + [(-5.0, 5.0)] * logs.shape[1]
+    power, *shifts = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x.tolist()
+    scale = tuple(np.exp(shifts).tolist())
+    return CalibratedBlend(blend.members, blend.weights, power=power, class_scale=scale)

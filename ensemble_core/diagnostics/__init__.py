@@ -1,0 +1,1 @@
+"""What is measured about a trained ensemble, beyond its score."""

@@ -1,0 +1,60 @@
+"""Permutation importance: how much worse the held-out score gets with a column shuffled."""
+
+import math
+
+import numpy as np
+
+from ensemble_core.arrays import Floats, Indices
+from ensemble_core.features import columns_of
+from ensemble_core.report import Importance
+from ensemble_core.threads import blocks
+from ensemble_core.training.run import Outcome, Run
+
+MOST_ROWS = 2000
+FEWEST_ROWS = 300
+MOST_CELLS = 200_000_000
+CELLS_AT_ONCE = 10_000_000
+
+
+def importances(run: Run, outcome: Outcome) -> list[Importance]:
+    data, columns = run.data, columns_of(run.data.features)
+    if not len(outcome.held_out.rows):
+        return []
+    # About two more passes over the table, so that the report costs far less than the training.
+    count = int(np.clip(2 * data.rows // len(columns), FEWEST_ROWS, MOST_ROWS))
+    count = max(20, min(count, MOST_CELLS // (len(columns) * len(data.features))))
+    rng = np.random.default_rng(run.spec.seed)
+    rows, weight = _choose_rows(run, outcome.held_out.rows, count, rng)
+    x, donors = data.x[rows], data.x[rng.choice(data.rows, len(rows), replace=False)]
+    shuffles = [np.empty(0, np.int64), *columns.values()]
+    errors = []
+    for block in blocks(len(shuffles), max(1, CELLS_AT_ONCE // x.size)):
+        altered = np.tile(x, (len(shuffles[block]), 1, 1))
+        for table, features in zip(altered, shuffles[block], strict=True):
+            table[:, features] = donors[:, features]
+        predicted = outcome.replay(altered.reshape(-1, x.shape[1]), np.tile(rows, len(altered)))
+        errors += [
+            run.scorer.error(data.y[rows], each, weight)
+            for each in np.split(predicted, len(altered))
+        ]
+    if not math.isfinite(errors[0]):
+        return []
+    found = [
+        Importance(column=c, importance=e - errors[0])
+        for c, e in zip(columns, errors[1:], strict=True)
+    ]
+    return sorted(found, key=lambda each: -each.importance)
+
+
+def _choose_rows(
+    run: Run, held_out: Indices, count: int, rng: np.random.Generator
+) -> tuple[Indices, Floats]:
+    """Rare classes are drawn more often, and weighted back down."""
+    data = run.data
+    if len(held_out) <= count:
+        return held_out, data.weight[held_out]
+    stratum = data.y[held_out].astype(np.int64) if data.n_classes else np.zeros_like(held_out)
+    sizes = np.bincount(stratum)
+    picked = np.argpartition(rng.random(len(held_out)) * np.sqrt(sizes[stratum]), count)[:count]
+    stands_for = sizes[stratum[picked]] / np.bincount(stratum[picked])[stratum[picked]]
+    return held_out[picked], data.weight[held_out[picked]] * stands_for

@@ -1,0 +1,140 @@
+"""scikit-learn estimators whose parameters are the spec's fields."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import polars as pl
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ensemble_core.arrays import Floats
+from ensemble_core.report import Task
+from ensemble_core.spec import Spec
+from ensemble_core.tables import Cells, read_cells, read_table
+from ensemble_core.threads import available
+from ensemble_core.training import train
+
+
+class _Ensemble(BaseEstimator):
+    _task: ClassVar[Task]
+
+    def __init__(
+        self,
+        method: str = "auto",
+        *,
+        positive: Any = None,
+        metric: str | None = None,
+        ignore: Sequence[str] = (),
+        categorical: Sequence[str] = (),
+        weight: str | None = None,
+        validation: Any = None,
+        time_limit: float | None = None,
+        seed: int = 0,
+        bias_variance: bool = False,
+        truth: str | None = None,
+        max_latency_ms: float | None = None,
+        learner: Any = "tree",
+        n_members: int = 100,
+        sample_size: float | None = None,
+        samples: Sequence[Sequence[int]] | None = None,
+        vote: str = "soft",
+        members: Sequence[Any] | None = None,
+        weights: str = "convex",
+        meta: Any = None,
+        refit: bool = True,
+        n_jobs: int | None = None,
+    ) -> None:
+        # scikit-learn reads the parameters from this signature, and wants each kept as given.
+        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    @property
+    def _threads(self) -> int:
+        """All cores unless told. -1 is all too, -2 all but one, and so on."""
+        jobs = vars(self)["n_jobs"] or -1
+        return jobs if jobs > 0 else max(1, available() + 1 + jobs)
+
+    def _cells(self, X: Any, reset: bool) -> Cells:
+        if not hasattr(X, "columns"):
+            X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        return read_cells(X)
+
+    def _fit(self, X: Any, y: np.ndarray, name: object, sample_weight: Any) -> None:
+        cells = self._cells(X, reset=True)
+        check_consistent_length(cells.frame, y, sample_weight)
+        self._columns = cells.frame.columns
+        given = {k: v for k, v in self.get_params().items() if v is not None and k != "n_jobs"}
+        target = self._spare_name(name if isinstance(name, str) and name else "target")
+        added = [read_cells(y[:, None]).frame.to_series().alias(target)]
+        if sample_weight is not None:
+            if "weight" in given:
+                raise ValueError("Give `weight` or `sample_weight`, not both.")
+            given["weight"] = self._spare_name("sample_weight")
+            added.append(pl.Series(given["weight"], column_or_1d(sample_weight, dtype=np.float64)))
+        spec = Spec(target=target, task=self._task, **given)
+        table = read_table(replace(cells, frame=cells.frame.hstack(added)))
+        self.model_ = train(table, spec, threads=self._threads).model
+        self.report_ = self.model_.report
+
+    def _spare_name(self, name: str) -> str:
+        return self._spare_name(f"{name}_") if name in self._columns else name
+
+    def _outputs(self, X: Any) -> Floats:
+        check_is_fitted(self, "model_")
+        cells = self._cells(X, reset=False)
+        frame = cells.frame.clone()
+        frame.columns = self._columns
+        x = self.model_.schema.encode_cells(replace(cells, frame=frame, named=True)).x
+        return self.model_.outputs(x, self._threads)
+
+
+def _targets(y: Any, dtype: str | None) -> np.ndarray:
+    if y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    values = check_array(y, ensure_2d=False, dtype=dtype, input_name="y")
+    targets: np.ndarray = column_or_1d(values, warn=True)
+    return targets
+
+
+class EnsembleClassifier(ClassifierMixin, _Ensemble):
+    """An ensemble for classes. After `fit`, `report_` describes it and `model_` can be saved."""
+
+    _task = "classification"
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        labels = _targets(y, None)
+        check_classification_targets(labels)
+        self._fit(X, labels, getattr(y, "name", None), sample_weight)
+        self.classes_ = np.unique(labels)
+        self._order = np.array([self.model_.target.position(c) for c in self.classes_.tolist()])
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        return self._outputs(X)[:, self._order]
+
+    def predict(self, X: Any) -> np.ndarray:
+        outputs = self._outputs(X)
+        labels: np.ndarray = self.classes_[self._order.argsort()]
+        return labels[self.model_.decision.labels(outputs)]
+
+
+class EnsembleRegressor(RegressorMixin, _Ensemble):
+    """An ensemble for amounts. After `fit`, `report_` describes it and `model_` can be saved."""
+
+    _task = "regression"
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        self._fit(X, _targets(y, "numeric"), getattr(y, "name", None), sample_weight)
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        return self._outputs(X)[:, 0]

@@ -1,0 +1,121 @@
+"""Reading the columns that have a role in a training: target, weight, group, time, fold, truth."""
+
+import numpy as np
+
+from ensemble_core.arrays import Floats, Indices
+from ensemble_core.errors import InputError, Notice
+from ensemble_core.report import Task
+from ensemble_core.scoring.metrics import METRICS, as_outputs
+from ensemble_core.scoring.scorer import Scorer
+from ensemble_core.spec import Spec
+from ensemble_core.tables import Table, Target
+
+MOST_NUMERIC_CLASSES = 10
+LARGEST_TARGET = 1e100
+
+
+def roles(spec: Spec) -> dict[str, str]:
+    """The columns that are never features, with the reason."""
+    validation = spec.validation
+    named = {
+        "It holds the row weights.": spec.weight,
+        "It holds the noise-free targets.": spec.truth,
+        "It names the groups for validation.": validation.group,
+        "It names the folds for validation.": validation.fold,
+    }
+    reasons = dict.fromkeys(spec.ignore, "It is listed in 'ignore'.")
+    return reasons | {column: reason for reason, column in named.items() if column is not None}
+
+
+def judge_task(table: Table, spec: Spec) -> tuple[Task, list[Notice]]:
+    if spec.task is not None:
+        return spec.task, []
+    if spec.metric is not None:
+        return "classification" if METRICS[spec.metric].for_classes else "regression", []
+    is_class = spec.positive is not None or spec.target in spec.categorical
+    if is_class or table.profile(spec.target).type not in ("number", "datetime"):
+        return "classification", []
+    values = table.numbers(spec.target)
+    values = values[~np.isnan(values)]
+    distinct = len(np.unique(values))
+    if distinct > MOST_NUMERIC_CLASSES or (values != values.round()).any():
+        return "regression", []
+    message = (
+        f"The target '{spec.target}' holds {distinct} whole numbers, which were taken as classes;"
+        " set task to 'regression' if they are amounts."
+    )
+    return "classification", [Notice("task_guessed", message, spec.target)] * (distinct > 2)
+
+
+def read_weights(table: Table, column: str | None) -> Floats:
+    if column is None:
+        return np.ones(table.rows)
+    weights = complete(table.numbers(column), column, "weight")
+    if (weights < 0).any():
+        raise InputError(f"The weight column '{column}' holds {weights.min():g}, below zero.")
+    if table.rows and not weights.any():
+        raise InputError(f"The weight column '{column}' is zero in all rows.")
+    return weights
+
+
+def complete(values: Floats, column: str, role: str) -> Floats:
+    if missing := np.count_nonzero(np.isnan(values)):
+        raise InputError(f"The {role} column '{column}' has no value in {missing:,} rows.")
+    return values
+
+
+def read_folds(table: Table, column: str) -> Indices:
+    folds = table.codes(column)
+    complete(np.where(folds < 0, np.nan, 0), column, "fold")
+    return folds
+
+
+def read_groups(table: Table, column: str | None) -> Indices:
+    """A row with no group is a group of its own."""
+    if column is None:
+        return np.arange(table.rows)
+    codes = table.codes(column)
+    return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
+
+
+def check_target(target: Target, y: Floats) -> None:
+    if y.min() == y.max():
+        raise InputError(
+            f"The target '{target.name}' has one value in every row (one class), so there is"
+            " nothing to learn."
+        )
+    if np.abs(y).max() > LARGEST_TARGET:
+        raise InputError(f"The target '{target.name}' passes {LARGEST_TARGET:g}; rescale it.")
+
+
+def make_scorer(spec: Spec, target: Target, y: Floats) -> Scorer:
+    n_classes = len(target.classes or ())
+    metric = spec.metric or (
+        "rmse" if not n_classes else "roc_auc" if n_classes == 2 else "log_loss"
+    )
+    if METRICS[metric].for_classes != bool(n_classes):
+        task = "classification" if n_classes else "regression"
+        raise InputError(f"The metric '{metric}' does not apply to {task}.")
+    if spec.vote == "hard" and not n_classes:
+        raise InputError("A hard vote needs classes, and this is a regression.")
+    if spec.positive is not None and n_classes != 2:
+        raise InputError(f"'positive' needs two classes, and '{target.name}' has {n_classes}.")
+    if spec.positive is not None:
+        positive = target.position(spec.positive)
+    else:
+        positive = int(n_classes == 2 and y.mean() <= 0.5)
+    return Scorer(metric, n_classes, positive, by_majority=spec.vote == "hard")
+
+
+def read_truth(table: Table, column: str, target: Target, scorer: Scorer) -> Floats:
+    """Noise-free targets in the shape of predictions: values, labels, or the positive's chance."""
+    if not scorer.n_classes:
+        return complete(table.numbers(column), column, "truth")[:, None]
+    if scorer.n_classes == 2 and table.profile(column).type == "number":
+        chance = complete(table.numbers(column), column, "truth")
+        if (chance != chance.round()).any() and chance.min() >= 0 and chance.max() <= 1:
+            return np.where(np.arange(2) == scorer.positive, chance[:, None], 1 - chance[:, None])
+    labels = Target.fit(table, column, classes=True)
+    codes = complete(labels.encode_table(table), column, "truth").astype(np.int64)
+    positions = np.array([target.position(label) for label in labels.classes or ()], np.float64)
+    return as_outputs(positions[codes], scorer.n_classes)

@@ -1,0 +1,139 @@
+"""All that can be said of some predictions whose truth is known."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ensemble_core.arrays import Floats, Indices
+from ensemble_core.report import ClassScore, Curves, Evaluation, Label, Residuals
+from ensemble_core.scoring.metrics import METRICS, ByWeight, Outcomes, Ranking, confusion, ratio
+from ensemble_core.scoring.scorer import Scorer
+
+JACKKNIFE_GROUPS = 30
+T_QUANTILE = 2.045  # Student's t at 97.5%, for those groups
+CURVE_POINTS = 100
+SCATTER_POINTS = 300
+
+
+def defined(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
+
+
+def evaluate(
+    scorer: Scorer, seen: Outcomes, weight: Floats, units: Indices, classes: Sequence[Label] | None
+) -> Evaluation:
+    blank = Evaluation(
+        metric=scorer.metric,
+        higher_is_better=scorer.higher_is_better,
+        score=None,
+        score_interval=None,
+        baseline=None,
+        rows_scored=len(weight),
+        metrics={},
+    )
+    if not len(weight):
+        return blank
+    suited = {name: m for name, m in METRICS.items() if m.for_classes == (classes is not None)}
+    by_weight = METRICS[scorer.metric].prepare(seen)
+    metrics = {
+        name: defined((by_weight if name == scorer.metric else metric.prepare(seen))(weight))
+        for name, metric in suited.items()
+    }
+    details = _of_values(seen) if classes is None else _of_classes(seen, weight, classes)
+    return blank.model_copy(
+        update={
+            "score": metrics[scorer.metric],
+            "score_interval": _interval(scorer, by_weight, weight, units),
+            "baseline": defined(_baseline(scorer, seen, weight)),
+            "metrics": metrics,
+            **details,
+        }
+    )
+
+
+def _interval(
+    scorer: Scorer, by_weight: ByWeight, weight: Floats, units: Indices
+) -> tuple[float, float] | None:
+    """A jackknife that leaves out whole units, since rows of one unit are not independent."""
+    group = np.random.default_rng(0).permutation(units.max() + 1)[units] % JACKKNIFE_GROUPS
+    present = np.flatnonzero(np.bincount(group))
+    score = by_weight(weight)
+    without = np.array([by_weight(weight * (group != each)) for each in present])
+    if not np.isfinite(without).all():
+        return None
+    margin = T_QUANTILE * math.sqrt(len(present) - 1) * float(without.std())
+    ceiling = 1.0 if scorer.higher_is_better else math.inf
+    return max(score - margin, 0.0), min(score + margin, ceiling)
+
+
+def _baseline(scorer: Scorer, seen: Outcomes, weight: Floats) -> float:
+    """The score of the best constant prediction."""
+    rows, labels = len(weight), None
+    if scorer.n_classes:
+        constant = np.bincount(seen.classes, weight, scorer.n_classes) / weight.sum()
+        is_binary_f1 = scorer.metric == "f1" and scorer.n_classes == 2
+        labels = np.full(rows, scorer.positive if is_binary_f1 else constant.argmax())
+    elif scorer.metric == "mae":
+        constant = np.quantile(seen.actual, [0.5], weights=weight, method="inverted_cdf")
+    else:
+        constant = np.average(seen.actual, weights=weight, keepdims=True)
+    predicted = np.broadcast_to(constant, (rows, len(constant)))
+    return METRICS[scorer.metric].prepare(replace(seen, predicted=predicted, labels=labels))(weight)
+
+
+def _of_values(seen: Outcomes) -> dict[str, object]:
+    errors = seen.actual - seen.predicted[:, 0]
+    levels = (0.05, 0.25, 0.5, 0.75, 0.95)
+    quantiles = dict(zip(map(str, levels), np.quantile(errors, levels).tolist(), strict=True))
+    shown = _evenly(len(errors), SCATTER_POINTS)
+    return {
+        "residuals": Residuals(mean=errors.mean(), deviation=errors.std(), quantiles=quantiles),
+        "curves": Curves(predicted_actual=_points(seen.predicted[shown, 0], seen.actual[shown])),
+    }
+
+
+def _of_classes(seen: Outcomes, weight: Floats, classes: Sequence[Label]) -> dict[str, object]:
+    counts, weighed = confusion(seen).astype(np.int64), confusion(seen, weight)
+    per_class = [
+        ClassScore(
+            label=label,
+            rows=counts[c].sum(),
+            precision=defined(ratio(weighed[c, c], weighed[:, c].sum())),
+            recall=defined(ratio(weighed[c, c], weighed[c].sum())),
+        )
+        for c, label in enumerate(classes)
+    ]
+    if len(classes) == 2:
+        ranking = Ranking(seen.predicted[:, seen.positive], seen.actual == seen.positive)
+    else:
+        ranking = Ranking(seen.predicted.max(1), seen.predicted.argmax(1) == seen.actual)
+    hits, alarms = ranking.above_each_cut(weight)
+    roc = None
+    if len(classes) == 2 and hits[-1] and alarms[-1]:
+        shown = _evenly(len(hits), CURVE_POINTS)
+        roc = [(0.0, 0.0), *_points(alarms[shown] / alarms[-1], hits[shown] / hits[-1])]
+    curves = Curves(roc=roc, calibration=_calibration(ranking.scores, hits, alarms))
+    return {"confusion": counts.tolist(), "per_class": per_class, "curves": curves}
+
+
+def _calibration(chances: Floats, hits: Floats, alarms: Floats) -> list[tuple[float, float]]:
+    """The chance given against the share observed, in about ten parts of equal weight."""
+    total = hits + alarms
+    weight = np.diff(total, prepend=0)
+    part = (10 * (total - weight / 2) / total[-1]).astype(np.int64)
+    sizes = np.bincount(part, weight)
+    given, observed = (
+        np.bincount(part, each)[sizes > 0] / sizes[sizes > 0]
+        for each in (chances * weight, np.diff(hits, prepend=0))
+    )
+    return _points(given[::-1], observed[::-1])
+
+
+def _evenly(count: int, most: int) -> Indices:
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
+
+
+def _points(x: Floats, y: Floats) -> list[tuple[float, float]]:
+    return list(zip(x.tolist(), y.tolist(), strict=True))

@@ -1,0 +1,94 @@
+"""A job's metric, and the rule that turns its probabilities into labels."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from ensemble_core.arrays import Floats, Indices
+from ensemble_core.plain import Stored
+from ensemble_core.report import MetricName
+from ensemble_core.scoring.metrics import METRICS, Outcomes, Ranking
+
+
+@dataclass(frozen=True)
+class Decision(Stored):
+    """The likeliest class wins, the first on a tie, unless a threshold or costs say otherwise."""
+
+    kind: ClassVar[str] = "decision"
+
+    positive: int
+    threshold: float | None = None
+    class_scale: Floats | None = None
+
+    def labels(self, probabilities: Floats) -> Indices:
+        if self.threshold is not None:
+            is_positive = probabilities[:, self.positive] >= self.threshold
+            return np.where(is_positive, self.positive, 1 - self.positive)
+        scaled = probabilities if self.class_scale is None else probabilities * self.class_scale
+        likeliest: Indices = scaled.argmax(1)
+        return likeliest
+
+
+@dataclass(frozen=True)
+class Scorer(Stored):
+    kind: ClassVar[str] = "scorer"
+
+    metric: MetricName
+    n_classes: int
+    positive: int
+    by_majority: bool  # a hard vote is decided by its count, with no threshold to tune
+
+    @property
+    def higher_is_better(self) -> bool:
+        return METRICS[self.metric].higher_is_better
+
+    @property
+    def tunes(self) -> bool:
+        return METRICS[self.metric].on_labels and not self.by_majority
+
+    def score(self, y: Floats, predicted: Floats, weight: Floats) -> float:
+        if not len(y):
+            return math.nan
+        metric = METRICS[self.metric]
+        labels = self.decide(y, predicted, weight).labels(predicted) if metric.on_labels else None
+        return metric.prepare(Outcomes(y, predicted, labels, self.positive))(weight)
+
+    def error(self, y: Floats, predicted: Floats, weight: Floats) -> float:
+        """The score as a distance from perfect, so that less is always better."""
+        score = self.score(y, predicted, weight)
+        if math.isnan(score):
+            return math.inf
+        return 1 - score if self.higher_is_better else score
+
+    def decide(self, y: Floats, predicted: Floats, weight: Floats) -> Decision:
+        """The rule that scores best on these rows."""
+        if not self.tunes or len(np.unique(y)) < 2:
+            return Decision(self.positive)
+        if self.n_classes == 2:
+            return Decision(self.positive, self._best_threshold(y, predicted, weight))
+        if self.metric == "balanced_accuracy":
+            shares = np.bincount(y.astype(np.int64), weight, self.n_classes)
+            return Decision(self.positive, class_scale=1 / np.where(shares, shares, shares.max()))
+        return Decision(self.positive)
+
+    def _best_threshold(self, y: Floats, predicted: Floats, weight: Floats) -> float | None:
+        chance, is_positive = predicted[:, self.positive], y == self.positive
+        ranking = Ranking(chance, is_positive)
+        hits, alarms = ranking.above_each_cut(weight)
+        if self.metric == "f1":
+            merit = hits / (hits + alarms + hits[-1])
+        elif self.metric == "balanced_accuracy":
+            merit = hits / hits[-1] - alarms / alarms[-1]
+        else:
+            merit = hits - alarms
+        best = int(merit.argmax())
+        below = ranking.scores[best + 1] if best + 1 < len(merit) else 0.0
+        threshold = float(ranking.scores[best] + below) / 2
+        if self.metric != "accuracy":
+            return threshold
+        # One half is right for calibrated probabilities, so leave it only for more than noise.
+        flipped = (chance >= threshold) != (chance > 0.5)
+        gains = np.where((chance >= threshold) == is_positive, weight, -weight)[flipped]
+        return threshold if gains.sum() > 2 * np.linalg.norm(gains) else None

@@ -1,0 +1,102 @@
+"""The one description of a training: requests, estimators and saved recipes all use it."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from ensemble_core.learners import MAX_MEMBERS, AnyLearner, SampleSize, Tree
+from ensemble_core.report import Label, Method, MetricName, Task
+
+Weights = Literal["convex", "uniform", "nonnegative", "unconstrained", "greedy"]
+Vote = Literal["soft", "hard"]
+Kind = Literal["holdout", "kfold", "loo", "bootstrap", "time"]
+RowNumbers = Annotated[tuple[Annotated[int, Field(ge=0, lt=2**31)], ...], Field(min_length=1)]
+
+AUTO_SECONDS = 60.0
+OWN_FIELDS: dict[Method, set[str]] = {
+    "auto": {"max_latency_ms"},
+    "bagging": {"learner", "n_members", "sample_size", "samples", "vote"},
+    "select": {"members", "refit"},
+    "blend": {"members", "weights", "vote", "refit"},
+    "stack": {"members", "meta", "refit"},
+}
+
+
+class Validation(BaseModel):
+    """Which rows are held out to score the members and to choose among them."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    kind: Kind | None = Field(
+        None, description="Default: `time` with a time column, `bootstrap` for bagging, or `kfold`."
+    )
+    folds: int | None = Field(None, ge=2, le=1000, description="Default: 5.")
+    fraction: float | None = Field(None, gt=0, lt=1, description="Of a holdout. Default: 0.2.")
+    group: str | None = Field(None, description="A column whose groups are never split.")
+    time: str | None = Field(None, description="A column that orders the rows in time.")
+    fold: str | None = Field(None, description="A column of your own folds.")
+
+    @model_validator(mode="after")
+    def _is_one_scheme(self) -> Self:
+        if self.kind == "time" and not self.time:
+            raise ValueError("kind 'time' needs 'time', the column that orders the rows")
+        if self.time and self.kind not in (None, "time", "holdout"):
+            raise ValueError(f"kind '{self.kind}' would train on the future; use kind 'time'")
+        if self.fold and (self.time or self.folds or self.kind not in (None, "kfold")):
+            raise ValueError("'fold' settles the split, so leave out 'kind', 'folds' and 'time'")
+        if self.fraction and (self.folds or self.fold or self.kind not in (None, "holdout")):
+            raise ValueError("'fraction' applies to kind 'holdout' only")
+        if self.folds and self.kind in ("holdout", "loo"):
+            raise ValueError(f"'folds' does not apply to kind '{self.kind}'")
+        return self
+
+
+class Spec(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    target: str = Field(description="The column to predict.")
+    task: Task | None = Field(None, description="Default: judged from the target.")
+    positive: Label | None = Field(None, description="The class of interest. Default: the rarer.")
+    method: Method = "auto"
+    metric: MetricName | None = Field(None, description="Default: roc_auc, log_loss or rmse.")
+    ignore: tuple[str, ...] = Field((), description="Columns to leave out.")
+    categorical: tuple[str, ...] = Field((), description="Numeric columns that are categories.")
+    weight: str | None = Field(None, description="A column of row weights.")
+    validation: Validation = Validation()
+    time_limit: float | None = Field(
+        None, ge=1, le=604_800, description="Seconds for the whole job. `auto` defaults to 60."
+    )
+    seed: int = Field(0, ge=0, lt=2**32)
+    bias_variance: bool = Field(False, description="Adds the decomposition to the report.")
+    truth: str | None = Field(None, description="A column of noise-free targets.")
+
+    max_latency_ms: float | None = Field(None, gt=0, description="auto: a budget for one row.")
+    learner: AnyLearner = Field(Tree(), description="bagging: what to bag.")
+    n_members: int = Field(100, ge=1, le=MAX_MEMBERS, description="bagging: how many samples.")
+    sample_size: SampleSize | None = Field(None, description="bagging: a fraction or a count.")
+    samples: tuple[RowNumbers, ...] | None = Field(
+        None, min_length=1, max_length=MAX_MEMBERS, description="bagging: row numbers, from 0."
+    )
+    vote: Vote = Field("soft", description="bagging, blend: average probabilities or votes.")
+    members: tuple[AnyLearner, ...] | None = Field(
+        None, min_length=1, max_length=MAX_MEMBERS, description="select, blend, stack: learners."
+    )
+    weights: Weights = Field("convex", description="blend: how weights are chosen.")
+    meta: Literal["gate"] | AnyLearner | None = Field(
+        None, description="stack: the second layer. Default: a regularised linear model."
+    )
+    refit: bool = Field(True, description="select, blend, stack: train again on all rows.")
+
+    @property
+    def seconds_allowed(self) -> float | None:
+        return self.time_limit or (AUTO_SECONDS if self.method == "auto" else None)
+
+    @model_validator(mode="after")
+    def _fields_suit_the_method(self) -> Self:
+        for name in sorted(set().union(*OWN_FIELDS.values()) - OWN_FIELDS[self.method]):
+            if getattr(self, name) != Spec.model_fields[name].default:
+                owners = " or ".join(f"'{m}'" for m, own in OWN_FIELDS.items() if name in own)
+                raise ValueError(f"'{name}' needs method {owners}, not '{self.method}'")
+        if self.samples and self.sample_size:
+            raise ValueError("give 'samples' or 'sample_size', not both")
+        return self

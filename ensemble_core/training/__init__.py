@@ -1,0 +1,6 @@
+"""From a table and a spec to a model."""
+
+from ensemble_core.training.pipeline import Trained, check, train
+from ensemble_core.training.warm_up import warm
+
+__all__ = ["Trained", "check", "train", "warm"]

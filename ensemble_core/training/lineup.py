@@ -1,0 +1,63 @@
+"""The learners that a spec names, and what each is called."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from ensemble_core.errors import InputError
+from ensemble_core.features import TrainingSet
+from ensemble_core.learners.base import Learner
+from ensemble_core.learners.boosting import Boosting
+from ensemble_core.learners.column import Column
+from ensemble_core.learners.linear import Ridge
+from ensemble_core.learners.trees import Forest
+from ensemble_core.spec import Spec
+
+# Cheapest first, so that under a time limit the time saved goes to the dearest.
+DEFAULT_MEMBERS = (Ridge(), Forest(), Boosting())
+DEFAULT_META = Ridge()
+# These head columns of the held-out predictions, beside the members' names.
+RESERVED_NAMES = ("ensemble", "actual", "row")
+
+
+def learners_of(spec: Spec) -> Sequence[Learner]:
+    """None for `auto`, which chooses as it goes."""
+    if spec.method == "auto":
+        return ()
+    if spec.method == "bagging":
+        return (spec.learner,)
+    return spec.members or DEFAULT_MEMBERS
+
+
+def with_names(learners: Iterable[Learner]) -> list[Learner]:
+    learners = list(learners)
+    taken = set(RESERVED_NAMES)
+    for name in (each.name for each in learners if each.name):
+        if name in taken:
+            raise InputError(f"The name '{name}' is taken; give each member a name of its own.")
+        taken.add(name)
+    named = []
+    for learner in learners:
+        name, number = learner.name or learner.learner, 1
+        while not learner.name and name in taken:
+            number += 1
+            name = f"{learner.learner}_{number}"
+        taken.add(name)
+        named.append(learner.model_copy(update={"name": name}))
+    return named
+
+
+def oriented(learners: Sequence[Learner], data: TrainingSet) -> list[Learner]:
+    """Lone columns of probabilities do not say which of two classes they are for.
+
+    They are taken, all together, to be for the class whose rows they rate higher.
+    """
+    lone = {
+        each.columns[0] for each in learners if isinstance(each, Column) and len(each.columns) == 1
+    }
+    positions = [j for j, f in enumerate(data.features) if f.column in lone and not f.levels]
+    if data.n_classes != 2 or not positions:
+        return list(learners)
+    agreement = np.nansum((data.y - data.y.mean())[:, None] * (data.x[:, positions] - 0.5))
+    position = int(agreement >= 0)
+    return [each.for_class(position) if isinstance(each, Column) else each for each in learners]

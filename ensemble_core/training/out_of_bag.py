@@ -1,0 +1,105 @@
+"""Scoring a bag on the rows that each of its samples left out."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from ensemble_core.arrays import Bytes, Floats, Indices
+from ensemble_core.combiners.forms import as_votes
+from ensemble_core.diagnostics.spread import spread_between
+from ensemble_core.ensemble import Bag
+from ensemble_core.learners.base import Fit
+from ensemble_core.report import MemberScore, Spread
+from ensemble_core.scoring.evaluation import defined
+from ensemble_core.scoring.metrics import as_outputs, squared_distance
+from ensemble_core.threads import blocks, spread
+from ensemble_core.training.run import HeldOut, Result, Run
+
+# Past this, only the ensemble's held-out predictions are kept, and not each member's.
+MOST_MEMBER_CELLS = 20_000_000
+# Bounds the members' predictions that wait to be added up.
+CELLS_AT_ONCE = 4_000_000
+
+
+class OutOfBag:
+    """Running totals by row, so that memory does not grow with the number of members."""
+
+    def __init__(self, run: Run, names: Sequence[str]) -> None:
+        data = run.data
+        self.run, self.names = run, names
+        self.actual = as_outputs(data.y, data.n_classes)
+        self.total = np.zeros_like(self.actual)
+        self.errors, self.times = np.zeros(data.rows), np.zeros(data.rows)
+        self.keeps_members = len(names) * self.actual.size <= MOST_MEMBER_CELLS
+        self.waves: list[Bag] = []
+        self.left_out: list[Bytes] = []
+        self.scores: list[MemberScore] = []
+        self.members_held_out: list[HeldOut] = []
+
+    def add(self, wave: Sequence[tuple[Fit, Bytes]]) -> None:
+        run, first = self.run, len(self.scores)
+        names = self.names[first : first + len(wave)]
+        bag = Bag.of(names, [fit.predictor for fit, _ in wave], run.spec.vote == "hard")
+        self.waves.append(bag)
+        self.left_out += [bits for _, bits in wave]
+        predict, ranges = bag.predictor.prepared(run.data.x), bag.ranges
+
+        def judge(member: int) -> tuple[HeldOut, float, Floats, Floats]:
+            bits = np.unpackbits(wave[member][1], count=run.data.rows, bitorder="little")
+            rows = np.flatnonzero(bits.view(np.bool_))
+            predictions = predict(ranges[member], rows)
+            counted = as_votes(predictions) if bag.hard else predictions
+            errors = squared_distance(counted, self.actual.take(rows, axis=0))
+            return (
+                HeldOut(names[member], rows, predictions),
+                run.score(rows, predictions),
+                counted,
+                errors,
+            )
+
+        for held, score, counted, errors in self._each(judge, len(wave), self.actual.size):
+            self.total[held.rows] += counted
+            self.errors[held.rows] += errors
+            self.times[held.rows] += 1
+            if self.keeps_members:
+                self.members_held_out.append(held)
+            learner = run.spec.learner.learner
+            self.scores.append(MemberScore(name=held.name, learner=learner, score=defined(score)))
+            run.tell(
+                0.05 + 0.8 * len(self.scores) / len(self.names),
+                f"Scored {held.name}",
+                self.scores[-1],
+            )
+
+    def _each(self, work: Callable[[int], Result], members: int, cells: int) -> Iterator[Result]:
+        for block in blocks(members, max(self.run.threads, CELLS_AT_ONCE // cells)):
+            yield from spread(work, range(members)[block], self.run.threads)
+
+    def close(self) -> Bag:
+        waves, self.waves = self.waves, []
+        return Bag.merged(waves)
+
+    def held_out(self) -> HeldOut:
+        rows = np.flatnonzero(self.times)
+        return HeldOut("ensemble", rows, self.total[rows] / self.times[rows, None])
+
+    def spread(self) -> Spread | None:
+        held = self.held_out()
+        if not len(held.rows):
+            return None
+        member_errors = self.errors[held.rows] / self.times[held.rows]
+        return spread_between(self.run.data, held.rows, member_errors, held.predictions)
+
+    def replay(self, bag: Bag, x: Floats, origins: Indices) -> Floats:
+        predict, ranges = bag.predictor.prepared(x), bag.ranges
+        byte, bit = origins >> 3, (1 << (origins & 7)).astype(np.uint8)
+
+        def unseen(member: int) -> tuple[Indices, Floats]:
+            rows = np.flatnonzero(self.left_out[member][byte] & bit)
+            predictions = predict(ranges[member], rows)
+            return rows, as_votes(predictions) if bag.hard else predictions
+
+        total = np.zeros((len(x), self.run.data.outputs))
+        for rows, predictions in self._each(unseen, len(ranges), total.size):
+            total[rows] += predictions
+        return total / self.times[origins, None]

@@ -1,0 +1,146 @@
+"""The one way through: table, features, method, report, model."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from ensemble_core.arrays import Indices
+from ensemble_core.diagnostics.conformal import Intervals, Sets
+from ensemble_core.diagnostics.explain import typical_rows
+from ensemble_core.errors import Notice
+from ensemble_core.features import TrainingSet
+from ensemble_core.fingerprints import copied_rows, fingerprints, labelled
+from ensemble_core.learners.fitting import share_of_time
+from ensemble_core.model import Model
+from ensemble_core.report import Progress
+from ensemble_core.spec import Spec
+from ensemble_core.tables import Table
+from ensemble_core.threads import available, one_blas_thread
+from ensemble_core.training.auto import train_auto
+from ensemble_core.training.bagging import train_bag
+from ensemble_core.training.committee import train_committee
+from ensemble_core.training.held_out_table import held_out_table
+from ensemble_core.training.plan import Plan, make_plan
+from ensemble_core.training.reporting import write_report
+from ensemble_core.training.run import Outcome, Run
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: Model
+    _plan: Plan
+    _outcome: Outcome
+
+    def held_out(self) -> pl.DataFrame:
+        """Each training row's held-out predictions, for the ensemble and by member."""
+        return held_out_table(self._plan, [self._outcome.held_out, *self._outcome.members_held_out])
+
+
+def check(table: Table, spec: Spec) -> None:
+    """Raise `InputError` for whatever can be known to be wrong without training."""
+    make_plan(table, spec)
+
+
+def train(
+    table: Table,
+    spec: Spec,
+    *,
+    threads: int | None = None,
+    started: float | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+) -> Trained:
+    """`started` is the `time.time()` from which the time limit counts."""
+    started = started or time.time()
+    plan = make_plan(table, spec)
+    x = plan.schema.encode_table(plan.table)
+    prints = fingerprints(x)
+    units, notices = _keep_copies_together(plan, copied_rows(x, plan.schema.features, prints))
+    data = TrainingSet(x, plan.y, plan.weight, units, plan.schema.features, plan.scorer.n_classes)
+    end = _end_of_work(spec, started, data)
+    run = Run(
+        spec=spec,
+        data=data,
+        scorer=plan.scorer,
+        splitter=replace(plan.splitter, units=units),
+        threads=threads or available(),
+        deadline=share_of_time(end, 0.35) if spec.bias_variance else end,
+        on_progress=on_progress,
+        notices=[*plan.notices, *notices],
+    )
+    run.tell(0.05, f"Read {data.rows:,} rows with {len(data.features):,} features")
+    with one_blas_thread():
+        outcome = _run_method(run, plan)
+        run.tell(0.85, "Writing the report")
+        held = outcome.held_out
+        if data.n_classes:
+            conformal: Sets | Intervals = Sets.fit(data, held.rows, held.predictions)
+        else:
+            conformal = Intervals.fit(data, held.rows, held.predictions, run.threads)
+        decision = run.scorer.decide(data.y[held.rows], held.predictions, data.weight[held.rows])
+        typical = typical_rows(x, outcome.ensemble.outputs)
+        report = write_report(run, plan, outcome, decision, started, end)
+    began = time.perf_counter()
+    outcome.ensemble.outputs(typical)
+    model = Model(
+        row_seconds=(time.perf_counter() - began) / len(typical),
+        schema=plan.schema,
+        target=plan.target,
+        ensemble=outcome.ensemble,
+        scorer=plan.scorer,
+        decision=decision,
+        conformal=conformal,
+        typical=typical,
+        trained_on=labelled(prints, data.y),
+        # Only a spec's own fields, since a service's request may add to them.
+        spec_json=spec.model_dump_json(include=set(Spec.model_fields)),
+        report_json=report.model_dump_json(),
+    )
+    return Trained(model, plan, outcome)
+
+
+def _run_method(run: Run, plan: Plan) -> Outcome:
+    if run.spec.method == "auto":
+        return train_auto(run)
+    if run.spec.method == "bagging":
+        return train_bag(run, plan.row_numbers)
+    return train_committee(run)
+
+
+def _end_of_work(spec: Spec, started: float, data: TrainingSet) -> float:
+    """When fitting must stop, to leave time for the report and for saving."""
+    limit = spec.seconds_allowed
+    if limit is None:
+        return math.inf
+    reserve = 0.25 + 0.02 * limit + 1e-6 * data.rows * data.outputs + 3e-4 * len(data.features)
+    return started + limit - min(reserve, limit / 3)
+
+
+def _keep_copies_together(plan: Plan, copies: Indices | None) -> tuple[Indices, list[Notice]]:
+    groups = plan.splitter.units
+    if copies is None:
+        return groups, []
+    units = copies
+    if plan.spec.validation.group:
+        from scipy.sparse import coo_array
+        from scipy.sparse.csgraph import connected_components
+
+        nodes = groups.max() + copies.max() + 2
+        links = coo_array(
+            (np.ones(len(groups)), (groups, groups.max() + 1 + copies)), (nodes, nodes)
+        )
+        units = connected_components(links, directed=False)[1][groups].astype(np.int64)
+    message = f"{len(copies) - copies.max() - 1:,} rows are copies of others"
+    if np.bincount(units).max() > len(units) / 2:
+        return groups, [
+            Notice(
+                "copied_rows",
+                f"{message}, and too many to keep apart, which may flatter the score.",
+            )
+        ]
+    return units, [
+        Notice("copied_rows", f"{message}, and were kept on the same side of every split.")
+    ]

@@ -1,0 +1,209 @@
+"""A spec held against a table. Whatever is wrong with the pair is found here, before any fit."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ensemble_core import roles
+from ensemble_core.arrays import Floats, Indices
+from ensemble_core.combiners.layers import stack_outline
+from ensemble_core.errors import InputError, Notice
+from ensemble_core.features import Outline
+from ensemble_core.learners.bagged import sample_fraction
+from ensemble_core.learners.base import Learner
+from ensemble_core.report import Dropped
+from ensemble_core.scoring.scorer import Scorer
+from ensemble_core.spec import Kind, Spec
+from ensemble_core.splits import Splitter
+from ensemble_core.tables import Schema, Table, Target
+from ensemble_core.training.lineup import learners_of, with_names
+
+MOST_LOO_FITS = 5000
+MOST_FOLDS = 1000
+MOST_HELD_OUT_CELLS = 10**9
+# Below this share of rows left out of each sample, an out-of-bag score rests on too few members.
+LEAST_OUT_OF_BAG = 0.05
+
+
+@dataclass(frozen=True)
+class Plan:
+    spec: Spec
+    table: Table  # just the rows that train
+    row_numbers: Indices  # where they stood in the whole table
+    schema: Schema
+    target: Target
+    y: Floats
+    weight: Floats
+    truth: Floats | None
+    scorer: Scorer
+    splitter: Splitter
+    dropped: list[Dropped]
+    notices: list[Notice]
+
+    @property
+    def outline(self) -> Outline:
+        return Outline(len(self.y), self.schema.features, self.scorer.n_classes)
+
+
+def make_plan(whole: Table, spec: Spec) -> Plan:
+    reserved = roles.roles(spec)
+    for name in (spec.target, *reserved, *spec.categorical):
+        whole.profile(name)
+    if spec.target in reserved:
+        raise InputError(
+            f"'{spec.target}' is the target, so it can have no other role, nor be ignored."
+        )
+    task, notices = roles.judge_task(whole, spec)
+    target = Target.fit(whole, spec.target, classes=task == "classification")
+    y = target.encode_table(whole)
+    kept = np.flatnonzero(~np.isnan(y))
+    if unlabelled := whole.rows - len(kept):
+        message = f"{unlabelled:,} rows have no '{spec.target}' and were left out."
+        notices.append(Notice("rows_without_target", message, spec.target))
+    table = whole.take(kept) if unlabelled else whole
+    weight = roles.read_weights(table, spec.weight)
+    if not weight.all():
+        kept, weight = kept[weight > 0], weight[weight > 0]
+        table = whole.take(kept)
+    y = y[kept]
+    roles.check_target(target, y)
+    scorer = roles.make_scorer(spec, target, y)
+    schema, dropped = _choose_columns(table, spec, reserved)
+    plan = Plan(
+        spec=spec,
+        table=table,
+        row_numbers=kept,
+        schema=schema,
+        target=target,
+        y=y,
+        weight=weight / weight.mean(),
+        truth=None if spec.truth is None else roles.read_truth(table, spec.truth, target, scorer),
+        scorer=scorer,
+        splitter=_make_splitter(table, spec, y if scorer.n_classes else None),
+        dropped=dropped,
+        notices=notices,
+    )
+    _check_learners(plan)
+    _check_validation(plan)
+    _check_samples(plan, whole.rows)
+    return plan
+
+
+def _choose_columns(
+    table: Table, spec: Spec, reserved: dict[str, str]
+) -> tuple[Schema, list[Dropped]]:
+    reasons = dict(reserved)
+    columns = [name for name in table.names if name != spec.target]
+    reads = [learner.reads for learner in learners_of(spec)]
+    named = {name: table.profile(name) for each in reads for name in each or ()}
+    if reads and None not in reads and spec.meta != "gate":
+        reasons = {name: "No member uses it." for name in columns if name not in named} | reasons
+    offered = [name for name in columns if name not in reasons]
+    schema = Schema.fit(table, offered, spec.categorical, spec.target)
+    reasons |= {each.column: each.reason for each in schema.dropped}
+    for name in named:
+        if name == spec.target or name in reasons:
+            why = reasons.get(name, "It is the target.")
+            raise InputError(f"A learner asks for '{name}', which is not a feature ({why})")
+    if not schema.features:
+        why = " ".join(f"'{name}': {reason}" for name, reason in list(reasons.items())[:5])
+        raise InputError(f"No column is left to learn from ({why or 'there is only the target'}).")
+    return schema, [
+        Dropped(column=name, reason=reasons[name]) for name in columns if name in reasons
+    ]
+
+
+def _default_kind(spec: Spec, rows: int) -> Kind:
+    validation = spec.validation
+    if validation.fraction:
+        return "holdout"
+    if validation.time:
+        return "time"
+    if spec.method != "bagging" or validation.fold or validation.folds:
+        return "kfold"
+    left_out = math.exp(-sample_fraction(spec.sample_size, rows))
+    return "bootstrap" if left_out >= LEAST_OUT_OF_BAG else "kfold"
+
+
+def _make_splitter(table: Table, spec: Spec, strata: Floats | None) -> Splitter:
+    validation, time = spec.validation, None
+    kind = validation.kind or _default_kind(spec, table.rows)
+    if validation.time:
+        time = roles.complete(table.numbers(validation.time), validation.time, "time")
+    return Splitter(
+        kind=kind,
+        folds=validation.folds or (10 if kind == "bootstrap" else 5),
+        fraction=validation.fraction or 0.2,
+        seed=spec.seed,
+        units=roles.read_groups(table, validation.group),
+        strata=strata,
+        time=time,
+        own_folds=roles.read_folds(table, validation.fold) if validation.fold else None,
+    )
+
+
+def _check_learners(plan: Plan) -> None:
+    spec, outline = plan.spec, plan.outline
+    learners = learners_of(spec)
+    for learner in with_names(learners):
+        learner.validate_for(outline)
+    if isinstance(spec.meta, Learner):
+        if spec.meta.reads is not None:
+            raise InputError("'meta' learns from the members' predictions, and takes no columns.")
+        spec.meta.validate_for(stack_outline(len(learners), outline.rows, outline.n_classes))
+    is_bag = spec.method == "bagging"
+    sample_fraction(spec.sample_size, outline.rows)
+    members = (
+        (0 if plan.splitter.kind == "bootstrap" else spec.n_members) if is_bag else len(learners)
+    )
+    if members * outline.rows * outline.outputs > MOST_HELD_OUT_CELLS:
+        raise InputError(
+            f"{members:,} members would hold more than {MOST_HELD_OUT_CELLS:,} held-out"
+            " predictions; use fewer members."
+        )
+
+
+def _check_validation(plan: Plan) -> None:
+    validation, splitter = plan.spec.validation, plan.splitter
+    units = np.count_nonzero(np.bincount(splitter.units))
+    noun = f"groups in '{validation.group}'" if validation.group else "rows"
+    if units < 2 or (splitter.kind != "bootstrap" and (validation.folds or 0) > units):
+        raise InputError(f"There are {units:,} {noun}, too few for {validation.folds or 2} folds.")
+    if splitter.own_folds is not None and len(np.unique(splitter.own_folds)) > MOST_FOLDS:
+        raise InputError(f"'{validation.fold}' names more than {MOST_FOLDS:,} folds.")
+    if (column := validation.time or validation.fold) and not splitter.splits():
+        apart = f" that share no group of '{validation.group}'" if validation.group else ""
+        raise InputError(f"'{column}' does not divide the rows into two parts{apart}.")
+    if splitter.kind != "loo":
+        return
+    if plan.scorer.metric in ("roc_auc", "average_precision"):
+        raise InputError(
+            f"Leave-one-out cannot be scored by {plan.scorer.metric}, which ranks rows across"
+            " fits; choose another metric, such as log_loss, or kind 'kfold'."
+        )
+    if units > MOST_LOO_FITS and not _has_closed_form(plan):
+        raise InputError(
+            f"Leave-one-out would need {units:,} fits and the limit is {MOST_LOO_FITS:,}; use kind"
+            " 'kfold', or only least squares and ridge, which need one."
+        )
+
+
+def _has_closed_form(plan: Plan) -> bool:
+    spec = plan.spec
+    learners = learners_of(spec)
+    overridden = all(type(each).leave_one_out is not Learner.leave_one_out for each in learners)
+    is_plain = spec.refit and not spec.validation.group and not plan.scorer.n_classes
+    return overridden and is_plain and spec.method not in ("auto", "bagging")
+
+
+def _check_samples(plan: Plan, rows: int) -> None:
+    if not plan.spec.samples:
+        return
+    if plan.splitter.kind != "bootstrap":
+        raise InputError("'samples' are scored out-of-bag, so they take no other validation kind.")
+    for position, sample in enumerate(plan.spec.samples):
+        if max(sample) >= rows:
+            raise InputError(f"'samples' names row {max(sample):,}, and the last is {rows - 1:,}.")
+        if not np.isin(sample, plan.row_numbers).any():
+            raise InputError(f"Sample {position} of 'samples' has no row with a target.")

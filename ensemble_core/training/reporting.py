@@ -1,0 +1,79 @@
+"""Putting together a trained model's report."""
+
+import math
+import time
+
+from ensemble_core.arrays import Indices
+from ensemble_core.diagnostics.bias_variance import decompose
+from ensemble_core.diagnostics.cautions import cautions
+from ensemble_core.diagnostics.importance import importances
+from ensemble_core.diagnostics.sketch import sketch
+from ensemble_core.errors import Notice
+from ensemble_core.report import Input, Report
+from ensemble_core.scoring.evaluation import evaluate
+from ensemble_core.scoring.metrics import Outcomes
+from ensemble_core.scoring.scorer import Decision
+from ensemble_core.training.plan import Plan
+from ensemble_core.training.run import HeldOut, Outcome, Run
+
+SELECTION_RISK = 0.05
+
+
+def write_report(
+    run: Run, plan: Plan, outcome: Outcome, decision: Decision, started: float, deadline: float
+) -> Report:
+    data, held, classes = run.data, outcome.held_out, plan.target.classes
+    labels = _cross_fitted_labels(run, held) if classes else None
+    seen = Outcomes(data.y[held.rows], held.predictions, labels, run.scorer.positive)
+    scored = evaluate(run.scorer, seen, data.weight[held.rows], data.units[held.rows], classes)
+    importance = importances(run, outcome)
+    parts = decompose(run, outcome, plan.truth, deadline) if run.spec.bias_variance else None
+    warnings = [*run.notices, *cautions(plan, data, scored, importance)]
+    if run.cut_short and run.spec.method != "auto":
+        message = "The time limit cut the training short; a longer one may give a better model."
+        warnings.append(Notice("cut_short", message))
+    is_binary = data.n_classes == 2
+    return Report(
+        **{**dict(scored), "warnings": warnings},
+        method=run.spec.method,
+        task="classification" if classes else "regression",
+        target=plan.target.name,
+        classes=None if classes is None else list(classes),
+        positive=classes[decision.positive] if classes and is_binary else None,
+        threshold=(0.5 if decision.threshold is None else decision.threshold)
+        if is_binary
+        else None,
+        rows=data.rows,
+        features=[Input.model_validate(each, from_attributes=True) for each in plan.schema.inputs],
+        dropped=plan.dropped,
+        validation=outcome.validation,
+        combiner=outcome.combiner,
+        members=outcome.members,
+        spread=outcome.spread,
+        selection_bound=_selection_bound(run, outcome),
+        bias_variance=parts,
+        importance=importance,
+        sketch=sketch(data, outcome.ensemble, run.scorer.positive),
+        latency=outcome.latency,
+        cut_short=run.cut_short,
+        seconds=round(time.time() - started, 3),
+    )
+
+
+def _cross_fitted_labels(run: Run, held: HeldOut) -> Indices:
+    """Each row's label comes from a threshold that was tuned without it."""
+    y, weight = run.data.y[held.rows], run.data.weight[held.rows]
+    labels = Decision(run.scorer.positive).labels(held.predictions)
+    if run.scorer.tunes and len(held.rows):
+        for split in run.splitter.cross_fitting(held.rows):
+            rest = split.counts() > 0
+            decision = run.scorer.decide(y[rest], held.predictions[rest], weight[rest])
+            labels[split.test] = decision.labels(held.predictions[split.test])
+    return labels
+
+
+def _selection_bound(run: Run, outcome: Outcome) -> float | None:
+    if run.splitter.kind != "holdout" or not run.data.n_classes:
+        return None
+    rows = len(outcome.members_held_out[0].rows)
+    return math.sqrt(math.log(2 * len(outcome.members) / SELECTION_RISK) / (2 * rows))

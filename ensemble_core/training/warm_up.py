@@ -1,0 +1,26 @@
+"""Importing and compiling all that a training needs, before one is asked for."""
+
+import numpy as np
+
+from ensemble_core import predictors
+from ensemble_core.spec import Spec
+from ensemble_core.tables import read_table
+from ensemble_core.training.pipeline import train
+
+_EVERY_KERNEL = (
+    "ridge",
+    "knn",
+    "kernel",
+    {"learner": "forest", "n_trees": 2},
+    {"learner": "boosting", "rounds": 2, "made_features": True},
+    {"learner": "mlp", "epochs": 1},
+)
+
+
+def warm() -> None:
+    predictors.warm()
+    numbers = np.random.default_rng(0).normal(size=(120, 2)).tolist()
+    table = read_table([{"a": a, "b": b, "c": "low" if a < b else "high"} for a, b in numbers])
+    for target, more in (("a", ()), ("c", ("pocket",))):
+        spec = {"method": "blend", "members": (*_EVERY_KERNEL, *more), "validation": {"folds": 2}}
+        train(table, Spec.model_validate({"target": target, **spec}), threads=1)
