@@ -132,7 +132,7 @@ def _set_channel(work: Work, channel: int, begin: int, end: int, amounts: int) -
 def _partition(
     table: Table, work: Work, node: Node, lane: int, cut: int, to: int
 ) -> tuple[int, int]:
-    """Deal the rows to the children. Returns how many went left, and the empty codes above `cut`."""
+    """Deal the rows to the children. Returns how many went left, and the gap above `cut`."""
     left, right = to, to + node.size - 1
     gap = np.uint64(255)
     for i in range(node.size):
