@@ -1,14 +1,28 @@
 """What all routes share: how bodies are read, and how lists are paged."""
 
+import codecs
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any, Generic, TypeVar
 
+import pydantic_core
 from fastapi import Query, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.datastructures import MutableHeaders
 
+from ensemble_core.errors import InputError
+
 Item = TypeVar("Item")
+
+
+class _JsonRequest(Request):
+    async def json(self) -> Any:
+        # Unlike the json module, this refuses deep nesting and halves of surrogate pairs.
+        body = await self.body()
+        try:
+            return pydantic_core.from_json(body.removeprefix(codecs.BOM_UTF8))
+        except ValueError as error:
+            raise InputError(f"The body is not valid JSON: {error}.") from error
 
 
 class JsonRoute(APIRoute):
@@ -19,7 +33,7 @@ class JsonRoute(APIRoute):
 
         async def handle_as_json(request: Request) -> Response:
             MutableHeaders(scope=request.scope)["content-type"] = "application/json"
-            return await handle(Request(request.scope, request.receive))
+            return await handle(_JsonRequest(request.scope, request.receive))
 
         return handle_as_json if self.body_field else handle
 

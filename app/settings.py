@@ -1,5 +1,6 @@
 """Every option and limit. Each is read from the variable FOLDSTACK_<NAME>."""
 
+import re
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Literal
@@ -20,6 +21,12 @@ def _absolute(path: Path) -> Path:
     return path.expanduser().absolute()
 
 
+def _postgresql(url: SecretStr) -> SecretStr:
+    if not re.match(r"postgres(ql)?(\+psycopg2?)?://", url.get_secret_value()):
+        raise ValueError("it must begin with postgresql://, or be unset for SQLite")
+    return url
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="FOLDSTACK_", env_ignore_empty=True, frozen=True)
 
@@ -33,7 +40,7 @@ class Settings(BaseSettings):
 
     # Records and files
     data_dir: Annotated[Path, AfterValidator(_absolute)] = Path("foldstack-data")
-    database_url: SecretStr | None = None
+    database_url: Annotated[SecretStr, AfterValidator(_postgresql)] | None = None
     storage_url: str | None = None
     sweep_seconds: float = Field(3600, gt=0)
 

@@ -3,10 +3,10 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 
 import sqlalchemy as sa
-from pydantic_core import to_jsonable_python
 
 from app.datasets.schemas import Rereading
 from app.errors import Conflict, ServiceError
@@ -25,8 +25,8 @@ def add(services: Services, upload: Path, name: str, options: ReadOptions) -> Da
         rows=table.rows,
         size_bytes=upload.stat().st_size,
         options=options.model_dump(mode="json"),
-        columns=to_jsonable_python(table.columns, inf_nan_mode="null"),
-        warnings=to_jsonable_python(table.warnings),
+        columns=[profile.model_dump() for profile in table.describe()],
+        warnings=[asdict(notice) for notice in table.warnings],
     )
     with services.storage.scratch() as typed:
         table.save(typed)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from app.validation import sentence
 from ensemble_core.errors import InputError, Notice
-from ensemble_core.tables import ColumnType, ReadOptions
+from ensemble_core.tables import Profile, ReadOptions
 
 DatasetName = Annotated[str | None, Field(min_length=1, max_length=255)]
 
@@ -18,8 +18,6 @@ _TYPE_PAIR = re.compile(r"\s*(.+?)\s*[:=]\s*(\w+)\s*(?:,|$)", re.DOTALL)
 
 class UploadQuery(ReadOptions):
     """The reader's options, as a query can spell them."""
-
-    model_config = ConfigDict(extra="forbid")
 
     name: DatasetName = Field(None, description="Default: the file's name.")
     types: list[Annotated[str, Field(max_length=100_000)]] = Field(  # type: ignore[assignment]
@@ -54,9 +52,7 @@ def _types_in(text: str) -> dict[str, Any]:
 class Rereading(ReadOptions):
     """The options to change. The rest, and the types corrected before, stay as they were."""
 
-    model_config = ConfigDict(
-        extra="forbid", json_schema_extra={"examples": [{"types": {"zip": "category"}}]}
-    )
+    model_config = ConfigDict(json_schema_extra={"examples": [{"types": {"zip": "category"}}]})
 
     name: DatasetName = Field(None, description="Default: the same name.")
 
@@ -65,22 +61,13 @@ class Rereading(ReadOptions):
         return earlier.model_copy(update=changes | {"types": earlier.types | self.types})
 
 
-class Column(BaseModel):
-    model_config = ConfigDict(extra="allow")
-
-    name: str = Field(examples=["tenure"])
-    type: ColumnType
-    missing: int
-    distinct: int = Field(examples=[73])
-
-
 class Dataset(BaseModel):
     model_config = ConfigDict(from_attributes=True)
 
     id: str
     name: str = Field(examples=["churn.csv"])
     rows: int = Field(examples=[7043])
-    columns: list[Column]
+    columns: list[Profile]
     warnings: list[Notice]
     options: ReadOptions = Field(description="How the file was read.")
     size_bytes: int

@@ -38,7 +38,7 @@ def serve(settings: Settings) -> None:
     """Children read their settings from the environment, so it must agree with `settings`."""
     listener = _listen(settings)
     if settings.api_key is None and not settings.on_loopback:
-        os.environ["FOLDSTACK_API_KEY"] = _kept_key(settings)
+        os.environ["FOLDSTACK_API_KEY"] = kept_key(settings)
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
     address = f"http://{host}:{listener.getsockname()[1]}"
     print(f"Foldstack is starting at {address}, with its data in {settings.data_dir}", flush=True)
@@ -63,7 +63,7 @@ def _listen(settings: Settings) -> socket.socket:
         ) from error
 
 
-def _kept_key(settings: Settings) -> str:
+def kept_key(settings: Settings) -> str:
     """The key in the data folder, made on first use."""
     path = settings.data_dir / "api-key"
     if not path.exists():

@@ -121,7 +121,8 @@ class Worker:
         log.warning("Job %s failed: %s", job_id, cause, exc_info=None if known else error)
         with self._services.database.write() as session:
             job = find(session, JobRecord, job_id)
-            if not job.finished:
+            taken_over = job.status == "running" and job.worker_id != self._id
+            if not (job.finished or taken_over):
                 job.finish("failed", cause)
 
     def _take_over(self) -> None:

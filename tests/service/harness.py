@@ -93,6 +93,9 @@ class Command:
         self.stop()
 
     def start(self):
+        return self.launch()
+
+    def launch(self):
         with self.log_path.open("ab") as log:
             self.process = subprocess.Popen(
                 [FOLDSTACK, self.command],
@@ -147,7 +150,7 @@ class Service(Command):
         self.http.close()
 
     def start(self):
-        super().start()
+        self.launch()
         try:
             eventually(self._is_up)
         except BaseException:
@@ -159,6 +162,10 @@ class Service(Command):
         assert self.process.poll() is None, self.log()
         with contextlib.suppress(httpx.TransportError):
             return self.http.get("/health").is_success
+
+    def port_is_free(self):
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", self.port)):
+            return True
 
     def get(self, path, **query):
         return ok(self.http.get(path, params=query))
