@@ -1,0 +1,34 @@
+FROM python:3.11-slim-bookworm AS build
+
+WORKDIR /source
+COPY . .
+RUN python -m venv /opt/foldstack \
+    && /opt/foldstack/bin/pip install --no-cache-dir -c constraints.txt ".[s3,dask]"
+
+FROM python:3.11-slim-bookworm
+
+# LightGBM needs OpenMP.
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends libgomp1 \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --uid 10001 --create-home foldstack \
+    && install -d -o foldstack -m 700 /data
+COPY --from=build /opt/foldstack /opt/foldstack
+
+USER 10001
+WORKDIR /data
+ENV PATH=/opt/foldstack/bin:$PATH \
+    NUMBA_CACHE_DIR=/home/foldstack/kernels \
+    FOLDSTACK_HOST=0.0.0.0 \
+    FOLDSTACK_PORT=8000 \
+    FOLDSTACK_DATA_DIR=/data
+
+# Compile the kernels now. On another kind of processor, the first start compiles them again.
+RUN python -P -c "from ensemble_core import predictors, training; training.warm(); predictors.warm()"
+
+VOLUME /data
+EXPOSE 8000
+HEALTHCHECK --interval=15s --timeout=5s --start-period=120s \
+    CMD ["python", "-P", "-c", "import os, urllib.request as r; r.urlopen(f\"http://127.0.0.1:{os.environ['FOLDSTACK_PORT']}/health\")"]
+ENTRYPOINT ["foldstack"]
+CMD ["serve"]
