@@ -123,7 +123,8 @@ class ModelRecord(Listed):
     job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id"), unique=True)
     dataset_id: Mapped[str]
     size_bytes: Mapped[int] = mapped_column(BigInteger)
-    report: Mapped[dict[str, Any]]
+    summary: Mapped[dict[str, Any]]  # the part of the report that lists show
+    report: Mapped[dict[str, Any]] = mapped_column(deferred=True)
 
     @property
     def model_key(self) -> str:
@@ -132,6 +133,16 @@ class ModelRecord(Listed):
     @property
     def held_out_key(self) -> str:
         return f"models/{self.id}.held-out.parquet"
+
+
+class RecallRecord(Record):
+    """Notice that a name or a model is about to change, so that no process may lease it."""
+
+    __tablename__ = "recalls"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    subject: Mapped[str]
+    since: Mapped[datetime] = mapped_column(default=now)
 
 
 class WorkerRecord(Record):

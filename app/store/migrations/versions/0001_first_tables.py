@@ -71,8 +71,15 @@ def upgrade() -> None:
         required("job_id", sa.String, sa.ForeignKey("jobs.id"), unique=True),
         required("dataset_id", sa.String),
         required("size_bytes", sa.BigInteger),
+        required("summary", sa.JSON),
         required("report", sa.JSON),
         sa.UniqueConstraint("name", "version"),
+    )
+    op.create_table(
+        "recalls",
+        required("id", sa.String, primary_key=True),
+        required("subject", sa.String),
+        required("since", Moment),
     )
     op.create_table(
         "workers",

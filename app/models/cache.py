@@ -1,0 +1,80 @@
+"""The models that a process has open. Their arrays are maps of the files, shared by all."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
+
+from app.errors import Conflict
+from app.models import registry
+from app.services import Services
+from app.settings import MB
+from app.store.records import ModelRecord
+from ensemble_core.errors import ModelFileError
+from ensemble_core.model import Model, load
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class Served:
+    id: str
+    name: str
+    version: int
+    size_bytes: int
+    model: Model
+    used_at: float = field(default_factory=time.monotonic)
+
+
+class ModelCache:
+    """Drops the models used longest ago once it is full, but always keeps the newest."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._lock = threading.Lock()
+        self._loading: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self.open: dict[str, Served] = {}
+
+    def fetch(self, reference: str) -> Served:
+        """What the reference means now. This blocks."""
+        record = registry.get(self._services, reference)
+        with self._lock:
+            loading = self._loading.setdefault(record.id, threading.Lock())
+        with loading:
+            served = self.open.get(record.id) or self._load(record)
+        served.used_at = time.monotonic()
+        return served
+
+    def drop(self, model_id: str) -> None:
+        with self._lock:
+            self.open.pop(model_id, None)
+
+    def _load(self, record: ModelRecord) -> Served:
+        with reading_files(self._services, record):
+            model = load(self._services.storage.local(record.model_key))
+        served = Served(record.id, record.name, record.version, record.size_bytes, model)
+        room = self._services.settings.model_cache_mb * MB - served.size_bytes
+        with self._lock:
+            for other in sorted(self.open.values(), key=lambda each: -each.used_at):
+                room -= other.size_bytes
+                if room < 0:
+                    del self.open[other.id]
+            self.open[served.id] = served
+        return served
+
+
+@contextmanager
+def reading_files(services: Services, record: ModelRecord) -> Iterator[None]:
+    """For a block that opens a model's files, which may be damaged, or deleted meanwhile."""
+    try:
+        yield
+    except (FileNotFoundError, ModelFileError) as error:
+        registry.get(services, record.id)
+        cause = str(error) if isinstance(error, ModelFileError) else "Its file is missing."
+        message = f"Model '{record.name}@{record.version}' cannot be used: "
+        message += cause[0].lower() + cause[1:]
+        log.error(message)
+        raise Conflict(message) from error

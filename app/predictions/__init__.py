@@ -1,0 +1,1 @@
+"""Predictions: one path, and the protocols that lead to it."""
