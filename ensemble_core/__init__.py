@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from ensemble_core.estimators import EnsembleClassifier, EnsembleRegressor
     from ensemble_core.model import Model, load
     from ensemble_core.spec import Spec
-    from ensemble_core.tables import ReadOptions, read_table
+    from ensemble_core.tables import ReadOptions, read_cells, read_table
     from ensemble_core.training import train
 
 # Imported on first use, so that a program that only predicts never loads scikit-learn.
@@ -21,6 +21,7 @@ _HOMES = {
     "ReadOptions": "tables",
     "Spec": "spec",
     "load": "model",
+    "read_cells": "tables",
     "read_table": "tables",
     "train": "training",
 }
@@ -33,6 +34,7 @@ __all__ = [
     "ReadOptions",
     "Spec",
     "load",
+    "read_cells",
     "read_table",
     "train",
 ]

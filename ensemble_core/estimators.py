@@ -49,7 +49,7 @@ class _Ensemble(BaseEstimator):
         n_jobs: int | None = None,
     ) -> None:
         # scikit-learn reads the parameters from this signature, and wants each kept as given.
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

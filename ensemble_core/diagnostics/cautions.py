@@ -103,7 +103,9 @@ def _listed(labels: Sequence[Label]) -> str:
 
 
 def _rare_classes(data: TrainingSet, classes: Sequence[Label]) -> Iterator[Notice]:
-    sizes = np.bincount(data.y.astype(np.int64), minlength=len(classes)) if classes else []
+    if not classes:
+        return
+    sizes = np.bincount(data.y.astype(np.int64), minlength=len(classes))
     if rare := [label for label, size in zip(classes, sizes, strict=True) if size < RARE_ROWS]:
         yield Notice(
             "rare_class",

@@ -103,7 +103,7 @@ class Sets(Stored):
                 "class_always_in_set",
                 f"'{classes[c]}' had too few rows to be ruled out at this coverage.",
             )
-            for c in np.flatnonzero(np.isinf(bars))
+            for c in np.flatnonzero(np.isinf(bars)).tolist()
         ]
         held: Mask = 1 - probabilities <= bars
         empty = np.flatnonzero(~held.any(1))

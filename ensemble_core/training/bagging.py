@@ -49,7 +49,9 @@ def _in_words(run: Run) -> str:
 
 def _one_sample_each(run: Run, names: Sequence[str]) -> list[Learner]:
     spec = run.spec
-    one = Bagged.model_construct(base=spec.learner, n_members=1, sample_size=spec.sample_size)
+    one = Bagged(n_members=1, sample_size=spec.sample_size).model_copy(
+        update={"base": spec.learner}
+    )
     seeds = _seeds(run, len(names))
     return [
         one.model_copy(update={"name": n, "seed": s}) for n, s in zip(names, seeds, strict=True)
