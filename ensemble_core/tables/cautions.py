@@ -51,33 +51,37 @@ def long_digits(name: str) -> Notice:
     return Notice("long_numbers", message, name)
 
 
-def mixed_signs(series: pl.Series) -> list[Notice]:
+def mixed_signs(name: str, series: pl.Series) -> list[Notice]:
     """Amounts in several currencies, or percentages among bare numbers, are not on one scale."""
-    signed = series.filter(series.cast(pl.Float64, strict=False).is_null())
-    amounts = signed.filter(signed.str.contains(r"\d"))
+    signed = series.filter(series.str.contains(r"[^-+0-9., eE]"))
+    amounts = signed.filter(signed.str.contains(r"[0-9]"))
     if amounts.is_empty():
         return []
     signs = sorted(amounts.str.extract(f"({CURRENCY}|%)").drop_nulls().unique())
-    name = quote(series.name)
     if len(signs) > 1:
-        message = f"Column {name} mixes {quote_some(signs)}, and no amount was converted."
+        message = f"Column {quote(name)} mixes {quote_some(signs)}, and no amount was converted."
     elif signs == ["%"] and series.str.contains(r"^[^%]*[1-9][^%]*$").any():
-        message = f"Only some values in column {name} have a percent sign: 5% is 0.05, but 5 is 5."
+        message = (
+            f"Column {quote(name)} has a percent sign in some rows only: 5% is 0.05, but 5 is 5."
+        )
     else:
         return []
-    return [Notice("mixed_units", message, series.name)]
+    return [Notice("mixed_units", message, name)]
 
 
-def serial_dates(series: pl.Series, cells: Cells) -> list[Notice]:
-    if cells.has_strings or series.name in cells.types or not _DATE_NAME.search(series.name):
+def serial_dates(name: str, series: pl.Series, cells: Cells) -> list[Notice]:
+    if name in cells.types or not _DATE_NAME.search(name):
         return []
-    if series.null_count() == len(series) or not series.is_between(*dates.SERIAL_DAYS).all():
+    if (
+        series.null_count() == len(series)
+        or not series.cast(pl.Float64).is_between(*dates.SERIAL_DAYS).all()
+    ):
         return []
     message = (
-        f"Column {quote(series.name)} was read as numbers, but they look like a spreadsheet's "
+        f"Column {quote(name)} was read as numbers, but they look like a spreadsheet's "
         "serial dates; if they are, make it a datetime with `types`."
     )
-    return [Notice("serial_dates", message, series.name)]
+    return [Notice("serial_dates", message, name)]
 
 
 def short_years(name: str, some: list[str], spelling: Spelling) -> list[Notice]:
@@ -94,7 +98,7 @@ def short_years(name: str, some: list[str], spelling: Spelling) -> list[Notice]:
     return []
 
 
-def totals_within(series: pl.Series, distinct: pl.Series) -> list[Notice]:
+def totals_within(name: str, series: pl.Series, distinct: pl.Series) -> list[Notice]:
     """Totals at the foot of a sheet are left out. Elsewhere they may be data, so they stay."""
     pattern = r"(?i)^(sub-?total\b.*|(grand )?totals?:?)$"
     if len(distinct) < 200:
@@ -104,7 +108,7 @@ def totals_within(series: pl.Series, distinct: pl.Series) -> list[Notice]:
     if not labels:
         return []
     message = (
-        f"Column {quote(series.name)} has rows marked {quote_some(sorted(labels))}, which were "
+        f"Column {quote(name)} has rows marked {quote_some(sorted(labels))}, which were "
         "kept; if they sum other rows, remove them."
     )
-    return [Notice("totals_kept", message, series.name)]
+    return [Notice("totals_kept", message, name)]

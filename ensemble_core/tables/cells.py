@@ -1,6 +1,7 @@
 """A table as it was found: rows and names are settled, types are not."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import polars as pl
 
@@ -16,8 +17,8 @@ class Cells:
     warnings: tuple[Notice, ...] = ()
     # False when the source gave no names, so that only the order of the columns counts.
     named: bool = True
-    # False for CSV and sheets, where "1" is how a number is written. In JSON it is a string.
-    has_strings: bool = True
+    # The columns in which "1" is a string, as in JSON, and not how a number is written, as in CSV.
+    strings: frozenset[str] = frozenset()
     separator: str | None = None
     # What the user stated, or the source itself shows.
     decimal: str | None = None
@@ -27,6 +28,11 @@ class Cells:
     @property
     def rows(self) -> int:
         return self.frame.height
+
+    @cached_property
+    def columns(self) -> dict[str, pl.Series]:
+        """By name. The series have none, since polars takes a name such as ^x$ for a pattern."""
+        return {series.name: series.alias("") for series in self.frame.get_columns()}
 
     def warned(self, notices: list[Notice]) -> "Cells":
         return replace(self, warnings=(*notices, *self.warnings))

@@ -13,7 +13,7 @@ from ensemble_core.tables.values.distinct import factorize, sample
 from ensemble_core.tables.values.text import clean, spell
 
 
-def thousands_mark(series: pl.Series, cells: Cells) -> tuple[str, list[Notice]]:
+def thousands_mark(name: str, series: pl.Series, cells: Cells) -> tuple[str, list[Notice]]:
     """The column's `Spelling.thousands`."""
     expects_points = cells.decimal == "." or (cells.decimal is None and cells.separator != ";")
     if expects_points and not series.str.contains_any([",", "€"]).any():
@@ -29,7 +29,7 @@ def thousands_mark(series: pl.Series, cells: Cells) -> tuple[str, list[Notice]]:
     if len(proofs) == 1 or not doubts:
         decimal = max(proofs, key=proofs.__getitem__, default=cells.decimal)
     else:
-        decimal = cells.decimal or _unproven_mark(series.name, doubts[0], proofs, cells)
+        decimal = cells.decimal or _unproven_mark(name, doubts[0], proofs, cells)
 
     if decimal != ",":
         thousands = ","
@@ -39,11 +39,11 @@ def thousands_mark(series: pl.Series, cells: Cells) -> tuple[str, list[Notice]]:
     if not (is_guess and "," in doubts[0] and "$" not in doubts[0]):
         return thousands, []
     message = (
-        f"{quote(doubts[0])} in column {quote(series.name)} was read as "
+        f"{quote(doubts[0])} in column {quote(name)} was read as "
         f"{spell(numbers.parse_number(doubts[0], thousands))}; "
         "if that is wrong, set `decimal` to the file's decimal mark."
     )
-    return thousands, [Notice("decimal_mark", message, series.name)]
+    return thousands, [Notice("decimal_mark", message, name)]
 
 
 def _unproven_mark(name: str, doubt: str, proofs: Counter[str], cells: Cells) -> str:
@@ -56,7 +56,7 @@ def _unproven_mark(name: str, doubt: str, proofs: Counter[str], cells: Cells) ->
     return "," if cells.separator == ";" else "."
 
 
-def day_order(series: pl.Series, stated: bool | None) -> bool | None:
+def day_order(name: str, series: pl.Series, stated: bool | None) -> bool | None:
     """The column's `Spelling.dayfirst`. A few dates in the other order are left as strays."""
     if series.dtype != pl.String:
         return stated
@@ -76,7 +76,7 @@ def day_order(series: pl.Series, stated: bool | None) -> bool | None:
         return stated
     if min(days, months) > max(days, months) // 20:
         raise InputError(
-            f"Column {quote(series.name)} has dates with the day first ({quote(min(proofs[True]))}"
+            f"Column {quote(name)} has dates with the day first ({quote(min(proofs[True]))}"
             f") and with the month first ({quote(min(proofs[False]))}), which no `dayfirst` can "
             "settle; write them all one way, or make it a category with `types`."
         )
@@ -84,7 +84,7 @@ def day_order(series: pl.Series, stated: bool | None) -> bool | None:
         return days > months
     if doubts:
         raise InputError(
-            f"Dates in column {quote(series.name)}, such as {quote(min(doubts))}, could have the "
+            f"Dates in column {quote(name)}, such as {quote(min(doubts))}, could have the "
             "day or the month first; set `dayfirst` to true or false."
         )
     return None

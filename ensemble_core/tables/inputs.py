@@ -193,7 +193,7 @@ class DateInput(Input):
 
     def encode_column(self, series: pl.Series, spelling: Spelling) -> Parsed:
         if spelling.dayfirst is None:
-            spelling = replace(spelling, dayfirst=day_order(series, None))
+            spelling = replace(spelling, dayfirst=day_order(self.name, series, None))
         parsed = dates.read_moments(series, spelling)
         parts = calendar(parsed.values)
         values = np.array([parts[part] for part in self.parts], np.float64).T

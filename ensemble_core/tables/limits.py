@@ -4,7 +4,11 @@ from ensemble_core.errors import InputError
 
 MAX_COLUMNS = 20_000
 MAX_CELLS = 500_000_000
-MAX_SHEET_CELLS = 50_000_000  # a sheet is held whole, its empty cells included
+# Sheets and JSON pass through Python cell by cell, the empty ones included.
+MAX_SHEET_CELLS = 50_000_000
+MAX_JSON_CELLS = 100_000_000
+# Cells that short rows leave out, in each 8 MB of a text file.
+MAX_ABSENT_CELLS = 20_000_000
 MAX_CELL_CHARACTERS = 1_000_000
 MAX_LINE_BYTES = 16 * 2**20
 MAX_NESTING = 32

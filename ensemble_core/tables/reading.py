@@ -53,7 +53,7 @@ def _read(source: Source, options: ReadOptions, purpose: Purpose) -> Iterator[Ce
         if isinstance(source, str | PathLike | bytes | bytearray | memoryview):
             with _open(source) as stream:
                 for cells in read_file(stream, options, purpose):
-                    _check_lengths(cells.frame)
+                    _check_lengths(cells)
                     yield _with_options(cells, options)
         else:
             yield _with_options(memory.read(source), options)
@@ -79,9 +79,9 @@ def _with_options(cells: Cells, options: ReadOptions) -> Cells:
     )
 
 
-def _check_lengths(frame: pl.DataFrame) -> None:
-    for series in frame.get_columns():
-        may_be_long = series.dtype == pl.String and series.estimated_size() > MAX_CELL_CHARACTERS
-        if may_be_long and series.str.len_bytes().gt(MAX_CELL_CHARACTERS).any():
-            if series.str.len_chars().gt(MAX_CELL_CHARACTERS).any():
-                raise too_long(f"Column {quote(series.name)}")
+def _check_lengths(cells: Cells) -> None:
+    for name, series in cells.columns.items():
+        if series.dtype == pl.String and series.estimated_size() > MAX_CELL_CHARACTERS:
+            long = series.filter(series.str.len_bytes() > MAX_CELL_CHARACTERS)
+            if long.str.len_chars().gt(MAX_CELL_CHARACTERS).any():
+                raise too_long(f"Column {quote(name)}")

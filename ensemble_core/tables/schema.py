@@ -100,8 +100,8 @@ class Schema(Stored):
 
     def encode_cells(self, cells: Cells) -> Encoded:
         """What cannot be read is missing, with a warning, as it was at upload."""
-        given = cells.frame.get_columns()
-        names = cells.frame.columns if cells.named else self._layout(len(given))
+        given = cells.columns.values()
+        names = list(cells.columns) if cells.named else self._layout(len(given))
         found = match_names([item.name for item in self.inputs], names)
         by_name = dict(zip(names, given, strict=True))
         columns = [by_name[found[item.name]] for item in self.inputs]

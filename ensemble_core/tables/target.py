@@ -65,17 +65,17 @@ class Target(Stored):
         return self._encode(table.profile(self.name).values, self.spelling)
 
     def encode_cells(self, cells: Cells) -> Floats:
-        frame = cells.frame
+        names = list(cells.columns)
         if cells.named:
-            series = frame.get_column(match_names([self.name], frame.columns)[self.name])
-        elif frame.width == self.width:
-            series = frame.to_series(self.column)
+            name = match_names([self.name], names)[self.name]
+        elif len(names) == self.width:
+            name = names[self.column]
         else:
             raise InputError(
-                f"The table has {counted(frame.width, 'column')} without names, so the target "
+                f"The table has {counted(len(names), 'column')} without names, so the target "
                 f"{quote(self.name)} cannot be found; give all {self.width}, or add a header."
             )
-        return self._encode(series, cells.spelling(self.spelling))
+        return self._encode(cells.columns[name], cells.spelling(self.spelling))
 
     def position(self, label: Any) -> int:
         position = self._labels.position(label, self.spelling)

@@ -44,7 +44,6 @@ class Body:
             frame,
             notices,
             named=self.heading.written is not None,
-            has_strings=False,
             separator=self.separator,
             decimal=self.decimal,
         )
@@ -77,9 +76,7 @@ class Body:
         if suspects.is_empty():
             return frame
         rest_blank = pl.all_horizontal(text == "" for text in texts[1:])
-        is_comment = (first.str.starts_with("# ") & (texts[-1] == "")) | (
-            first.str.contains(r"^#\D") & rest_blank
-        )
+        is_comment = first.str.starts_with("# ") & (texts[-1] == "")
         is_repeat = pl.lit(False)
         if written:
             is_repeat = pl.all_horizontal(a == b for a, b in zip(texts, written, strict=True))

@@ -12,8 +12,9 @@ import charset_normalizer
 from ensemble_core.errors import InputError, Notice
 from ensemble_core.tables.phrases import quote
 
-# With more candidates than these, short files are more often guessed wrongly than rightly.
-CANDIDATES = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030"]
+WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+# With more than these, short files in the commonest encoding are guessed wrongly.
+LEGACY_ENCODINGS = ["cp1252", "gb18030"]
 _BLOCK = 2**20
 _LONE_RETURN = re.compile(rb"\r[^\n]")
 _CONTROLS = re.compile(rb"[\x01-\x08\x0e-\x19]")
@@ -28,7 +29,8 @@ def as_utf8(
         evidence, ready = _survey(stream)
         encoding = _guess(evidence) if evidence else "utf_8"
         if not encoding.startswith("utf"):
-            message = f"The text was read as {encoding}; if letters look wrong, set `encoding`."
+            line = quote(evidence.splitlines()[0].decode(encoding, "replace"))
+            message = f"The text was read as {encoding}; if {line} looks wrong, set `encoding`."
             notices.append(Notice("encoding", message))
     else:
         ready = False
@@ -45,7 +47,7 @@ def _survey(stream: IO[bytes]) -> tuple[bytes, bool]:
     """The first bytes that are not UTF-8, if any, and whether the file can be read as it is."""
     stream.seek(0)
     start = stream.read(_BLOCK)
-    if start.count(0) > len(start) / 10 or start.startswith((b"\xff\xfe", b"\xfe\xff")):
+    if _is_wide(start[: 2**16]):
         return start[: 2**16], False
     stream.seek(0)
     ready = True
@@ -61,8 +63,13 @@ def _survey(stream: IO[bytes]) -> tuple[bytes, bool]:
     return b"", ready
 
 
+def _is_wide(start: bytes) -> bool:
+    return start.count(0) > len(start) / 10 or start.startswith((b"\xff\xfe", b"\xfe\xff"))
+
+
 def _guess(evidence: bytes) -> str:
-    best = charset_normalizer.from_bytes(evidence, cp_isolation=CANDIDATES, threshold=1).best()
+    candidates = WIDE_ENCODINGS if _is_wide(evidence) else LEGACY_ENCODINGS
+    best = charset_normalizer.from_bytes(evidence, cp_isolation=candidates, threshold=1).best()
     if best is None:
         raise _not_text()
     return best.encoding

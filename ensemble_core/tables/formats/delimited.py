@@ -4,7 +4,6 @@ polars reads the file a block at a time. A block that it refuses, or might misre
 Python's `csv` module, which is slower but forgives more and can name the line at fault.
 """
 
-import csv
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -15,16 +14,19 @@ import polars as pl
 from ensemble_core.errors import InputError, Notice
 from ensemble_core.tables.cells import Cells
 from ensemble_core.tables.formats.body import Body
-from ensemble_core.tables.formats.dialect import Dialect, sniff, stated_separator
+from ensemble_core.tables.formats.dialect import sniff, stated_separator
 from ensemble_core.tables.formats.footing import FOOT_ROWS
-from ensemble_core.tables.formats.heading import Row, find_heading, head_size
+from ensemble_core.tables.formats.heading import COMMENT_MARKS, Row, find_heading, head_size
+from ensemble_core.tables.formats.lines import Lines
 from ensemble_core.tables.formats.purpose import Purpose
-from ensemble_core.tables.limits import MAX_LINE_BYTES, check_shape, too_long
+from ensemble_core.tables.limits import MAX_ABSENT_CELLS, MAX_LINE_BYTES, check_shape
 from ensemble_core.tables.options import ReadOptions
 from ensemble_core.tables.phrases import counted
 from ensemble_core.tables.values.text import clean
 
 BLOCK_BYTES = 8 * 2**20
+# The table is sought in this many lines, blank ones included.
+HEAD_LINES = 20_000
 
 _INTEGER = re.compile(r"(?:0|-?[1-9]\d{0,14})?", re.ASCII)
 _DECIMAL = re.compile(r"(?:-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:[eE][-+]?\d\d?)?)?", re.ASCII)
@@ -46,62 +48,21 @@ def read(stream: IO[bytes], options: ReadOptions, purpose: Purpose) -> Iterator[
     yield file.finish(pl.concat(blocks, how="vertical_relaxed", rechunk=False))
 
 
-class _Lines:
-    """The lines of a stream, counted."""
-
-    def __init__(self, stream: IO[bytes], number: int) -> None:
-        self.stream = stream
-        self.number = number  # of the next line
-
-    def __iter__(self) -> Iterator[str]:
-        while line := self.stream.readline(MAX_LINE_BYTES):
-            if len(line) == MAX_LINE_BYTES:
-                raise InputError(
-                    f"Line {self.number} is longer than the limit of {MAX_LINE_BYTES >> 20} MB; "
-                    "put each row on a line of its own."
-                )
-            self.number += 1
-            yield line.decode(errors="replace")
-
-    def records(self, dialect: Dialect) -> Iterator[tuple[int, list[str]]]:
-        """Each record with the number of its first line."""
-        start, taken = self.number, []
-
-        def keeping() -> Iterator[str]:
-            for line in self:
-                taken.append(line)
-                yield line
-            taken.append("")  # only an open quotation mark makes the parser ask past the end
-
-        try:
-            for record in dialect.split(keeping()):
-                if len(taken) > 1:
-                    # A stray quotation mark must not swallow the rows that follow it.
-                    list(dialect.split(taken, strict=True))
-                yield start, record
-                start = self.number
-                taken.clear()
-        except csv.Error as error:
-            if "field limit" in str(error):
-                raise too_long(f"Line {start}") from None
-            raise InputError(
-                f"Line {start} opens a quotation mark that is not closed properly; "
-                'close it, and write a quote inside a value as "".'
-            ) from None
-
-
 class _File:
     def __init__(self, stream: IO[bytes], options: ReadOptions) -> None:
         self.stream, self.options = stream, options
         origin = stream.tell()
-        first = [*islice((line for line in _Lines(stream, 1) if line.strip()), 100)]
+        first = [
+            *islice((line for line in islice(Lines(stream, 1), HEAD_LINES) if line.strip()), 100)
+        ]
         stated = stated_separator(first[0]) if first else None
         self.dialect = sniff(_within(first[bool(stated) :], 2**18), stated)
 
         stream.seek(origin)
-        lines, head, offsets = _Lines(stream, 1), [], {}
+        lines, head, offsets = Lines(stream, 1), [], {}
         offset = origin
-        for number, record in lines.records(self.dialect):
+        for number, record in islice(lines.records(self.dialect), HEAD_LINES):
+            check_shape(1, len(record))
             row = Row(number, [clean(cell) for cell in record], lines.number - number)
             if row.filled and stated:
                 stated = None
@@ -169,6 +130,11 @@ class _File:
             data = self._to_end_of_record(data)
             lines = data.count(b"\n")
             check_shape(line + lines, len(self.heading.names))
+            if lines * len(self.heading.names) > len(data) + MAX_ABSENT_CELLS:
+                raise InputError(
+                    f"The lines from {line} on have far fewer values than the header has names; "
+                    "give each row a value or a separator for every column."
+                )
             frame = self._parse_quickly(data, numbers)
             if frame is not None:
                 line += lines
@@ -216,7 +182,7 @@ class _File:
         columns = frame.get_columns()
         if any(extra.null_count() < frame.height for extra in columns[width:]):
             return None
-        # polars fills a short row without a word. A full one with no last value ends in a separator.
+        # polars pads a short row silently. A full row with no last value ends in a separator.
         gaps = columns[width - 1].null_count() if width > 1 else 0
         ending = separator * (fields - width + 1)
         if gaps and gaps != text.count(ending + b"\n") + text.count(ending + b"\r\n"):
@@ -224,12 +190,11 @@ class _File:
         return _with_integers(frame.drop(frame.columns[width:]), numbers)
 
     def _parse_carefully(self, line: int, end: int) -> tuple[pl.DataFrame, int]:
-        lines, rows = _Lines(self.stream, line), []
+        lines, rows = Lines(self.stream, line), []
         full = self.heading.margin + len(self.heading.names)
         for number, record in lines.records(self.dialect):
-            is_comment = bool(record) and record[0].startswith("# ") and len(record) != full
-            if is_comment:
-                record = [self.dialect.separator.join(record)]
+            if record and len(record) != full and _is_comment(record):
+                record = [*[""] * self.heading.margin, f"# {record[0].lstrip('#/ ')}…"]
             elif 0 < len(record) < full and _is_data(record):
                 self.short_lines.append(number)
             rows.append(self.heading.fit(record, number))
@@ -245,6 +210,10 @@ class _File:
 def _within(lines: list[str], characters: int) -> list[str]:
     """The first lines that fit, and at least five."""
     return lines[: max(5, characters // max(map(len, lines), default=1))]
+
+
+def _is_comment(record: list[str]) -> bool:
+    return record[0].startswith(COMMENT_MARKS) or (len(record) == 1 and record[0].startswith("#"))
 
 
 def _is_data(record: list[str]) -> bool:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from ensemble_core.tables.formats.heading import COMMENT_MARKS
 from ensemble_core.tables.limits import MAX_CELL_CHARACTERS
 from ensemble_core.tables.values.kinds import kind_of
 from ensemble_core.tables.values.text import clean
@@ -46,7 +47,7 @@ def stated_separator(line: str) -> str | None:
 def sniff(lines: list[str], separator: str | None) -> Dialect:
     """From the first lines of the file."""
     lines = [line for line in lines if line.strip() and not line.startswith("```")]
-    lines = [line for line in lines if not line.startswith(("# ", "##", "//"))] or lines
+    lines = [line for line in lines if not line.startswith(COMMENT_MARKS)] or lines
     text = "".join(lines)
     dialect = Dialect(separator or ",")
     in_apostrophes = re.compile(r"(?:^|[,;\t|] ?)'[^']*'(?:[,;\t|]|\s*$)")

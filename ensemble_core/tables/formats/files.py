@@ -72,7 +72,7 @@ def _unpacked(stream: IO[bytes], scratch: ExitStack) -> IO[bytes]:
             inner = _inner_file(stream, size)
             if inner is None:
                 return stream
-            stream = scratch.enter_context(tempfile.TemporaryFile())
+            stream = scratch.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
             with inner:
                 while block := inner.read(2**22):
                     stream.write(block)

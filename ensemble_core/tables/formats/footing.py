@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import takewhile
 
 import numpy as np
 import polars as pl
@@ -65,7 +66,9 @@ def _usual_kind(above: list[list[str]], position: int) -> str:
 def _is_note(row: list[str], above: list[list[str]]) -> bool:
     filled = [position for position, cell in enumerate(row) if cell]
     first = row[filled[0]]
-    if len(filled) > 1 and 2 * len(filled) > len(row) + 1:
+    if len(row) == 1 and _usual_kind(above, 0) == "word":
+        return first.startswith("```")
+    if len(filled) > 1 and 2 * len(filled) > len(row) + 1 and any(above[-1]):
         return False
     column = [other[filled[0]] for other in above if any(other[filled[0] + 1 :]) or len(row) == 1]
     if first in column or kind_of(first) != "word":
@@ -85,7 +88,12 @@ def _is_note(row: list[str], above: list[list[str]]) -> bool:
 def _is_total(
     row: list[str], above: list[list[str]], data: pl.DataFrame, spelling: Spelling
 ) -> bool:
-    above = [other for other in above if any(other)]
+    # An average below a total is of the data, not of the data and the total.
+    summaries = list(
+        takewhile(lambda other: not any(other) or any(map(_TOTAL.fullmatch, other)), above[:-4:-1])
+    )
+    data = data.head(data.height - len(summaries))
+    above = [other for other in above[: len(above) - len(summaries)] if any(other)]
     amounts = {
         position: number
         for position, cell in enumerate(row)
@@ -98,7 +106,11 @@ def _is_total(
     only_label = sum(kind_of(cell) != "missing" for cell in words.values()) <= 1
     gaps = any(not cell and all(other[i] for other in above[:-2]) for i, cell in enumerate(row))
     labels = [i for i, cell in new_words.items() if _TOTAL.fullmatch(cell)]
-    if labels and only_label and (gaps or _usual_kind(above, labels[0]) != "word"):
+    if (
+        labels
+        and only_label
+        and (gaps or _usual_kind(above, labels[0]) != "word" or _dwarfs(amounts, above, spelling))
+    ):
         return True
     is_labelled = bool(labels) or any(map(_TOTAL_WITHIN.search, new_words.values()))
     if not is_labelled and (len(new_words) < len(words) or not only_label):
@@ -111,6 +123,17 @@ def _is_total(
     return enough_rows and 2 * sums >= len(amounts) and sums >= (1 if gaps or new_words else 2)
 
 
+def _column_above(above: list[list[str]], position: int, spelling: Spelling) -> list[float]:
+    return [parse_number(other[position], spelling.thousands) or 0.0 for other in above]
+
+
+def _dwarfs(amounts: dict[int, float], above: list[list[str]], spelling: Spelling) -> bool:
+    return any(
+        amount > 2 * max(map(abs, _column_above(above, position, spelling)))
+        for position, amount in amounts.items()
+    )
+
+
 def _count_sums(
     amounts: dict[int, float],
     above: list[list[str]],
@@ -121,7 +144,7 @@ def _count_sums(
     """How many of the amounts sum their column. A wide table is judged by its first columns."""
     count = 0
     for position, amount in list(amounts.items())[:50]:
-        recent = [parse_number(other[position], spelling.thousands) or 0.0 for other in above]
+        recent = _column_above(above, position, spelling)
         if not means and min(recent) >= 0 and amount < 0.99 * sum(recent):
             continue
         values = read_numbers(data.to_series(position), spelling).values

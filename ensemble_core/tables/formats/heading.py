@@ -17,6 +17,10 @@ from ensemble_core.tables.values.kinds import Kind, kind_of
 from ensemble_core.tables.values.numbers import CURRENCY, UNIT, parse_number
 from ensemble_core.tables.values.text import spell
 
+COMMENT_MARKS = ("# ", "##", "//")
+# How far below the first wide row the header may lie.
+PREAMBLE_ROWS = 30
+
 _UNIT_CELL = re.compile(rf"[(\[]\D.*[)\]]|{UNIT}|{CURRENCY}|%")
 _RULE_CELL = re.compile(r":?[-=+]{3,}:?")
 
@@ -39,6 +43,14 @@ class Row:
     @property
     def text(self) -> str:
         return " ".join(self.filled)
+
+    @property
+    def is_comment(self) -> bool:
+        return self.filled[0].startswith(COMMENT_MARKS)
+
+    def follows(self, above: "Row") -> bool:
+        """Whether no blank line comes between."""
+        return self.line == above.line + above.lines
 
     def cell(self, position: int) -> str:
         return self.cells[position] if position < len(self.cells) else ""
@@ -73,6 +85,7 @@ class _Shape:
     """What the rows of data are like, going by the later ones of the first rows."""
 
     def __init__(self, rows: list[Row]) -> None:
+        rows = [row for row in rows if not row.is_comment] or rows
         self.filled = statistics.median_high(len(row.filled) for row in rows[len(rows) // 3 :])
         wide = [row for row in rows if 2 * len(row.filled) > self.filled]
         later = wide[max(len(wide) // 2, len(wide) - 20) :]
@@ -98,9 +111,12 @@ class _Shape:
 
     def is_title(self, row: Row) -> bool:
         first, filled = row.filled[0], len(row.filled)
-        if first.startswith("```") or (first.endswith(":") and filled <= 2):
-            return True
-        if first.startswith(("# ", "##", "//")) and filled < max(self.filled, 2):
+        is_detail = filled == 2 and first.endswith(":") and not row.filled[1].endswith(":")
+        if (
+            is_detail
+            or first.startswith("```")
+            or (row.is_comment and filled < max(self.filled, 2))
+        ):
             return True
         fitting, strange = self.tally(row)
         is_sparse_data = fitting and not strange and len(row.cells) == self.width and row.cells[0]
@@ -154,42 +170,39 @@ def _first_row(rows: list[Row], shape: _Shape, header: bool | None) -> int:
         while best and _may_be_sparse_row(rows[best - 1], rows[best], shape):
             best -= 1
         return best
-    # Details of an export, or a row of group names, can be as wide as the names below them.
-    for position in range(best + 1, min(len(rows) - 1, best + 12)):
-        row, current = rows[position], rows[best]
-        if not shape.is_names(row) or shape.is_title(row) or _is_under_header(row, shape):
-            continue
-        gain = len(set(row.filled)) - len(set(current.filled))
-        set_apart = row.line > rows[position - 1].line + rows[position - 1].lines
-        is_comment = current.filled[0].startswith(("# ", "##", "//"))
-        follows = position == best + 1 and (gain > 0 or is_comment)
-        is_new = row.cells != current.cells and not _recurs(row, rows[position + 1 :], shape)
-        is_preamble = position - best < 3 or not _fits_throughout(rows[best + 1 : position], shape)
-        if is_new and (follows or (is_preamble and (set_apart or gain > 0) and gain >= 0)):
+    for position in range(best + 1, min(len(rows) - 1, best + PREAMBLE_ROWS)):
+        if _is_better_header(rows, position, best, shape):
             best = position
-    # Names of which most are blank look like a title, until no other header turns up.
-    if best and not _is_header(rows[best], rows[best + 1 :], shape):
-        above = rows[best - 1]
-        is_plain = not above.filled[0].startswith(("#", "`", "/")) and above.filled[0][-1] != ":"
-        spans = len(above.filled) > 1 or len(above.cells) == shape.width == 2
-        if is_plain and (spans or header) and not shape.tally(above)[0]:
-            return best - 1
-    if (
-        best
-        and not rows[best - 1].cells[0]
-        and _may_be_sparse_row(rows[best - 1], rows[best], shape)
-    ):
-        return best - 1 if not shape.is_names(rows[best]) else best
-    return best
+    if not best or shape.is_names(rows[best]):
+        return best
+    # A header with few names looks like a title, until no other header turns up.
+    above = rows[best - 1]
+    if above.is_comment or above.filled[0].endswith(":") or shape.tally(above)[0]:
+        return best
+    if not above.cells[0] and _may_be_sparse_row(above, rows[best], shape):
+        return best - 1
+    spans = len(above.filled) > 1 or len(above.cells) == shape.width == 2
+    return best - 1 if spans and not _is_header(rows[best], rows[best + 1 :], shape) else best
 
 
-def _may_be_sparse_row(row: Row, following: Row, shape: _Shape) -> bool:
-    adjacent = following.line == row.line + row.lines
-    return adjacent and len(row.cells) == shape.width and not shape.tally(row)[1]
+def _is_better_header(rows: list[Row], position: int, best: int, shape: _Shape) -> bool:
+    """Details of an export, or a row of group names, can be as wide as the names below them."""
+    above, row, below = rows[position - 1 : position + 2]
+    if row.is_comment or row.cells == rows[best].cells or not shape.is_names(row):
+        return False
+    if shape.is_title(row) or _is_under_header(row, shape):
+        return False
+    between = rows[best + 1 : position]
+    is_data = all(not shape.tally(other)[1] and not shape.is_title(other) for other in between)
+    if (len(between) > 1 and is_data) or _recurs(row, rows[position + 1 :], shape):
+        return False
+    gain = len(set(row.filled)) - len(set(rows[best].filled))
+    set_apart = not row.follows(above) and below.follows(row)
+    return gain > 0 or (above.is_comment and rows[best].is_comment) or (gain == 0 and set_apart)
 
 
-def _fits_throughout(rows: list[Row], shape: _Shape) -> bool:
-    return all(not shape.tally(row)[1] and not shape.is_title(row) for row in rows)
+def _may_be_sparse_row(row: Row, below: Row, shape: _Shape) -> bool:
+    return below.follows(row) and len(row.cells) == shape.width and not shape.tally(row)[1]
 
 
 def _is_header(row: Row, below: list[Row], shape: _Shape) -> bool:
@@ -228,7 +241,7 @@ def _numbers_are_names(row: Row, below: list[Row], shape: _Shape) -> bool:
     are_years = all(re.fullmatch(r"(19|20)\d\d", row.cell(position)) for position in positions)
     is_count = len(numbers) > 1 and numbers == list(range(len(numbers)))
     has_words = len(row.filled) > len(numbers)
-    is_series = len(steps) == 1 and 0 not in steps and len(numbers) > (2 if has_words else 4)
+    is_series = len(steps) == 1 and 0 not in steps and len(numbers) > (2 if has_words else 7)
     if not (are_years or is_count or is_series):
         return False
     unlike = 0

@@ -42,9 +42,9 @@ def read(source: Any) -> Cells:
 
 def from_polars(frame: pl.DataFrame) -> Cells:
     check_shape(*frame.shape)
-    given = [part for series in frame for part in _unnested(series, 1)]
-    cells = cells_of([series.name for series in given], map(_supported, given))
-    return _with_categories(cells, [s.dtype in (pl.Categorical, pl.Enum) for s in given])
+    given = [part for series in frame for part in _unnested(series.name, series, 1)]
+    cells = cells_of([name for name, _ in given], (_supported(series) for _, series in given))
+    return _with_categories(cells, [s.dtype in (pl.Categorical, pl.Enum) for _, s in given])
 
 
 def from_columns(columns: Mapping[Any, Any]) -> Cells:
@@ -57,14 +57,14 @@ def from_columns(columns: Mapping[Any, Any]) -> Cells:
     return cells_of([str(name) for name in columns], (series_of(list(v)) for v in columns.values()))
 
 
-def _unnested(series: pl.Series, depth: int) -> Iterator[pl.Series]:
+def _unnested(name: str, series: pl.Series, depth: int) -> Iterator[tuple[str, pl.Series]]:
     if series.dtype != pl.Struct:
-        yield series
+        yield name, series.alias("")
     elif depth >= MAX_NESTING:
         raise too_deep()
     else:
         for field in series.struct.unnest():
-            yield from _unnested(field.alias(f"{series.name}.{field.name}"), depth + 1)
+            yield from _unnested(f"{name}.{field.name}", field, depth + 1)
 
 
 def _supported(series: pl.Series) -> pl.Series:
@@ -116,8 +116,8 @@ def _from_array(source: Any) -> Cells:
     array = np.array(source, object) if isinstance(source, list | tuple) else np.asarray(source)
     if array.ndim != 2:
         raise InputError(
-            f"A {type(source).__name__} of this shape is not a table; give a path, a data frame, "
-            "a list of dicts or an array of rows by columns."
+            "The data is not a table; give a path, a data frame, a list of dicts or a 2D array "
+            "of rows by columns."
         )
     check_shape(*array.shape)
     if array.flags.f_contiguous:

@@ -1,13 +1,14 @@
 """Python values and dicts as columns."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from ensemble_core.errors import InputError
 from ensemble_core.tables.cells import Cells
-from ensemble_core.tables.limits import MAX_NESTING, check_shape, too_deep
+from ensemble_core.tables.limits import MAX_JSON_CELLS, MAX_NESTING, check_shape, too_deep
 from ensemble_core.tables.names import unique_names
 from ensemble_core.tables.values.numbers import is_doubtful
 from ensemble_core.tables.values.text import EXACT_INTEGERS, clean, plain, spell
@@ -96,7 +97,9 @@ class Gathered:
 
     def _by_key(self, records: Sequence[Mapping[Any, Any]]) -> dict[Any, list[Any]]:
         keys = dict.fromkeys(key for record in records for key in record)
-        check_shape(self.rows + len(records), len(keys.keys() | self._columns.keys()))
+        check_shape(
+            self.rows + len(records), len(keys.keys() | self._columns.keys()), MAX_JSON_CELLS
+        )
         return {key: [record.get(key) for record in records] for key in keys}
 
     def clear(self) -> None:
@@ -111,9 +114,17 @@ class Gathered:
             for key, values in self._columns.items()
             if key not in self._parents or any(value is not None for value in values)
         }
-        return cells_of(list(columns), map(series_of, columns.values()))
+        cells = cells_of(list(columns), map(series_of, columns.values()))
+        mixed = {
+            key
+            for key in cells.strings
+            if {int, float, bool} & set(map(type, columns.get(key, ())))
+        }
+        return replace(cells, strings=cells.strings - mixed)
 
 
 def cells_of(names: Sequence[str], columns: Iterable[pl.Series]) -> Cells:
     unique, notices = unique_names(names)
-    return Cells(pl.DataFrame(dict(zip(unique, columns, strict=True))), tuple(notices))
+    named = dict(zip(unique, columns, strict=True))
+    strings = frozenset(name for name, series in named.items() if series.dtype == pl.String)
+    return Cells(pl.DataFrame(named), tuple(notices), strings=strings)

@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+import contextlib
 import re
 import zipfile
 from typing import IO, Any
@@ -8,6 +9,7 @@ from python_calamine import (
     CalamineSheet,
     CalamineWorkbook,
     CellError,
+    MergedCellsNotSupported,
     PasswordError,
     SheetTypeEnum,
     SheetVisibleEnum,
@@ -32,7 +34,8 @@ def read(stream: IO[bytes], options: ReadOptions) -> Cells:
         with CalamineWorkbook.from_filelike(stream) as book:
             sheet, notices = _choose(book, options.sheet)
             found = sheet.to_python(preserve_errors=True, empty_as_none=True)
-            first_row = sheet.start[0] + 1 if sheet.start else 1
+            top, left = sheet.start or (0, 0)
+            _fill_merged(found, sheet, top, left)
     except (InputError, KeyboardInterrupt, SystemExit):
         raise
     except PasswordError:
@@ -40,7 +43,17 @@ def read(stream: IO[bytes], options: ReadOptions) -> Cells:
     except BaseException:  # a panic in Rust is no Exception
         raise InputError("The file is not a workbook, or is damaged; save it again.") from None
     rows = [[_cell(value) for value in row] for row in found]
-    return grid.read(rows, options, first_row).warned(notices)
+    return grid.read(rows, options, top + 1).warned(notices)
+
+
+def _fill_merged(rows: list[list[Any]], sheet: CalamineSheet, top: int, left: int) -> None:
+    """A cell merged down a column holds its value for each of those rows."""
+    with contextlib.suppress(MergedCellsNotSupported):
+        for (first, column), (last, last_column) in sheet.merged_cell_ranges:
+            inside = first >= top and 0 <= column - left < sheet.width
+            if inside and column == last_column:
+                for row in rows[first - top + 1 : last - top + 1]:
+                    row[column - left] = rows[first - top][column - left]
 
 
 def _cell(value: Any) -> Any:
@@ -64,23 +77,28 @@ def _choose(book: CalamineWorkbook, wanted: str | None) -> tuple[CalamineSheet, 
         return book.get_sheet_by_name(known[wanted.strip().casefold()]), []
 
     visible = [entry.name for entry in sheets if entry.visible == SheetVisibleEnum.Visible]
-    sizes = {name: _size(book.get_sheet_by_name(name)) for name in visible[1:]}
-    first = book.get_sheet_by_name((visible or names)[0])
-    sizes = {name: size for name, size in ({first.name: _size(first)} | sizes).items() if size}
-    if not sizes:
+    chosen, sizes = None, {}
+    for name in visible or names:
+        sheet = book.get_sheet_by_name(name)
+        if size := sheet.height * sheet.width:
+            sizes[name] = size
+            if chosen is None or (size > 2 * sizes[chosen.name] and _may_be_notes(chosen)):
+                chosen = sheet
+    if chosen is None:
         raise InputError("The workbook is empty; it needs a sheet with a table.")
-    # The first sheet that is more than a cover or a page of notes.
-    name = next(name for name, size in sizes.items() if 4 * size >= max(sizes.values()))
-    sheet = first if name == first.name else book.get_sheet_by_name(name)
-    if len(sizes) == 1:
-        return sheet, []
-    others = [other for other in sizes if other != name]
-    message = f"Sheet {quote(name)} was read, and not {quote_some(others)}; `sheet` picks another."
-    return sheet, [Notice("other_sheets", message)]
+    if not (others := [name for name in sizes if name != chosen.name]):
+        return chosen, []
+    message = (
+        f"Sheet {quote(chosen.name)} was read, not {quote_some(others)}; `sheet` picks another."
+    )
+    return chosen, [Notice("other_sheets", message)]
 
 
-def _size(sheet: CalamineSheet) -> int:
-    return sheet.height * sheet.width
+def _may_be_notes(sheet: CalamineSheet) -> bool:
+    """A cover or a page of notes is short, and has hardly a number in it."""
+    rows = sheet.to_python(nrows=50)
+    numbers = sum(type(value) in (int, float) for row in rows for value in row)
+    return len(rows) < 50 and (sheet.width == 1 or 2 * numbers < len(rows))
 
 
 def _check_extent(stream: IO[bytes]) -> None:

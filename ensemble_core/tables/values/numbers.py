@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
@@ -67,7 +68,7 @@ def read_number(value: Any, spelling: Spelling) -> float:
         if is_missing(text):
             return math.nan
     elif not isinstance(value, bool):
-        if abs(value) > np.finfo(float).max.item():
+        if abs(value) > sys.float_info.max:
             raise Unreadable
         return float(value)
     if spelling.truths:
