@@ -24,8 +24,7 @@ from benchmarks.harness import (
     suite_error,
     suite_tables,
 )
-from ensemble_core import Spec, load, read_cells, read_table, train, training
-from ensemble_core.answer import Options
+from ensemble_core import Options, Spec, load, read_cells, read_table, train, training
 
 
 def measure(table: SuiteTable, method: str, time_limit: float | None) -> dict[str, float]:

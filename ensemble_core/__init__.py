@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ensemble_core.answer import Options
     from ensemble_core.errors import InputError, ModelFileError
     from ensemble_core.estimators import EnsembleClassifier, EnsembleRegressor
     from ensemble_core.model import Model, load
@@ -18,6 +19,7 @@ _HOMES = {
     "InputError": "errors",
     "Model": "model",
     "ModelFileError": "errors",
+    "Options": "answer",
     "ReadOptions": "tables",
     "Spec": "spec",
     "load": "model",
@@ -31,6 +33,7 @@ __all__ = [
     "InputError",
     "Model",
     "ModelFileError",
+    "Options",
     "ReadOptions",
     "Spec",
     "load",

@@ -2,8 +2,7 @@
 
 import polars as pl
 
-from ensemble_core import Spec, read_table, train
-from ensemble_core.answer import Options
+from ensemble_core import Options, Spec, read_table, train
 
 rows = pl.DataFrame(
     {

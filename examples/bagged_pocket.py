@@ -9,8 +9,7 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from ensemble_core import Spec, read_table, train
-from ensemble_core.answer import Options
+from ensemble_core import Options, Spec, read_table, train
 
 rng = np.random.default_rng(0)
 a, b = rng.uniform(-1, 1, (2, 5100))
