@@ -49,12 +49,12 @@ def read_as(type_: ColumnType, name: str, series: pl.Series, cells: Cells) -> Re
 
 
 def _as_numbers(name: str, series: pl.Series, cells: Cells) -> Reading:
-    spelling, notices = cells.spelling(Spelling()), []
+    spelling = cells.spelling(Spelling())
+    notices: list[Notice] = []
     whole = False
     if series.dtype == pl.String:
         some = [clean(text) for text in sample(series, SAMPLE)]
-        units = Counter(numbers.unit_of(text) for text in some if not text[-1:].isdigit())
-        del units[None]
+        units = Counter(filter(None, map(numbers.unit_of, some)))
         thousands, notices = thousands_mark(name, series, cells)
         spelling = Spelling(thousands, max(units, key=units.__getitem__, default=""))
         notices += cautions.mixed_signs(name, series)

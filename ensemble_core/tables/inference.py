@@ -63,8 +63,7 @@ def _guess(name: str, series: pl.Series, cells: Cells) -> Reading:
     if dtype.is_integer() and would_round(series):
         return as_text(name, series, "category", cautions.long_digits(name))
     if dtype != pl.String:
-        native = "number" if dtype.is_numeric() else "boolean" if dtype == pl.Boolean else None
-        return read_as(native or "datetime", name, series, cells)
+        return read_as(_type_of(dtype), name, series, cells)
 
     proposed, some = _propose(series)
     if proposed is None:
@@ -80,6 +79,10 @@ def _guess(name: str, series: pl.Series, cells: Cells) -> Reading:
     if reading.values.n_unique() > FEW_VALUES + 1:
         return as_text(name, series, None, cautions.mixed(name, proposed, reading.strays))
     return as_text(name, series)
+
+
+def _type_of(dtype: pl.DataType) -> ColumnType:
+    return "number" if dtype.is_numeric() else "boolean" if dtype == pl.Boolean else "datetime"
 
 
 def _propose(series: pl.Series) -> tuple[ColumnType | None, list[str]]:

@@ -90,4 +90,4 @@ class Body:
         rows = pl.concat([noted["row"], suspects.filter((first == "") & rest_blank)["row"]])
         if rows.is_empty():
             return frame
-        return frame.filter(~pl.int_range(pl.len(), dtype=rows.dtype).is_in(rows.implode()))
+        return frame.filter(~pl.int_range(pl.len()).is_in(rows.cast(pl.Int64).implode()))

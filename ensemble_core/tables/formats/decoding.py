@@ -79,7 +79,7 @@ def _recoded(stream: IO[bytes], encoding: str, scratch: ExitStack) -> IO[bytes]:
     copy = scratch.enter_context(tempfile.SpooledTemporaryFile(16 * _BLOCK))  # noqa: SIM115
     stream.seek(0)
     try:
-        text = io.TextIOWrapper(stream, encoding)  # type: ignore[type-var]
+        text = io.TextIOWrapper(stream, encoding)
     except (LookupError, ValueError):
         raise InputError(
             f"{quote(encoding)} is not a known `encoding`; give one such as utf-8 or cp1252."

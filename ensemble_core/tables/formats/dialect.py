@@ -74,13 +74,14 @@ def _separator(lines: list[str], dialect: Dialect) -> str:
             continue
         split = sum(len(row) > 1 for row in rows) / len(rows)
         even = _evenness(rows)
+        heads_it = len(rows[0]) > 1 and len(rows[0]) == len(rows[len(rows) // 2])
         if len(rows[0]) > 1 or (not all_values and _ends_evenly(rows)):
-            scores[separator] = split + even + 2 * _share_of_values(rows)
+            scores[separator] = split + even + heads_it + 2 * _share_of_values(rows)
     if scores:
         return max(scores, key=scores.__getitem__)
     rows = rows_by(" ")
     is_aligned = rows and len(rows[0]) > 1 and len(set(map(len, rows))) == 1
-    if is_aligned and not all_values and _share_of_values(rows) > 0.3:
+    if is_aligned and not all_values and _share_of_values(rows) > 0.25:
         return " "
     return NO_SEPARATOR
 
@@ -101,6 +102,7 @@ def _ends_evenly(rows: list[list[str]]) -> bool:
 
 
 def _share_of_values(rows: list[list[str]]) -> float:
-    cells = [cell for row in rows[-10:] if len(row) > 1 for cell in row[:30]]
-    values = sum(kind_of(clean(cell)) not in ("word", "missing") for cell in cells)
-    return values / max(len(cells), 1)
+    """How much of the text is numbers and dates. A wrong separator cuts them or joins them."""
+    cells = [clean(cell) for row in rows[-10:] if len(row) > 1 for cell in row[:30]]
+    values = sum(len(cell) for cell in cells if kind_of(cell) not in ("word", "missing"))
+    return values / max(sum(map(len, cells)), 1)

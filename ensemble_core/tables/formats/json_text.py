@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import IO, Any
+from typing import IO, Any, TypeGuard
 
 from ensemble_core.errors import InputError
 from ensemble_core.tables.cells import Cells
@@ -109,7 +109,9 @@ def _rows(document: Any) -> list[Any]:
     names, data = document.get("columns"), document.get("data", document.get("rows"))
     if _is_list_of(names, (str, int)) and _is_list_of(data, list):
         return [_record(names, row, number) for number, row in enumerate(data, 1)]
-    if data == [] or _is_list_of(data, (dict, list)):
+    if data == []:
+        return []
+    if _is_list_of(data, (dict, list)):
         return data
     lists = [key for key, value in document.items() if _is_list_of(value, dict)]
     if len(lists) > 1:
@@ -136,5 +138,5 @@ def _record(names: list[Any], row: list[Any], number: int) -> dict[str, Any]:
     return dict(zip(names, row, strict=True))
 
 
-def _is_list_of(value: Any, kind: type | tuple[type, ...]) -> bool:
+def _is_list_of(value: Any, kind: type | tuple[type, ...]) -> TypeGuard[list[Any]]:
     return isinstance(value, list) and bool(value) and all(isinstance(v, kind) for v in value)

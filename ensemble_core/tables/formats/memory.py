@@ -1,6 +1,6 @@
 """Tables that are in memory already. They keep their rows, their names and their dtypes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sized
 from dataclasses import replace
 from typing import Any
 
@@ -49,7 +49,7 @@ def from_polars(frame: pl.DataFrame) -> Cells:
 
 def from_columns(columns: Mapping[Any, Any]) -> Cells:
     lengths = {
-        len(v) if np.iterable(v) and not isinstance(v, str) else -1 for v in columns.values()
+        len(v) if isinstance(v, Sized) and not isinstance(v, str) else -1 for v in columns.values()
     }
     if len(lengths) > 1 or -1 in lengths:
         raise InputError("The columns are not lists of one length; give each a value in every row.")

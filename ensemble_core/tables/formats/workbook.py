@@ -74,12 +74,12 @@ def _choose(book: CalamineWorkbook, wanted: str | None) -> tuple[CalamineSheet, 
                 f"The workbook has no sheet {quote(wanted)}; "
                 f"set `sheet` to one of {quote_some(names)}."
             )
-        return book.get_sheet_by_name(known[wanted.strip().casefold()]), []
+        return _load(book, known[wanted.strip().casefold()]), []
 
     visible = [entry.name for entry in sheets if entry.visible == SheetVisibleEnum.Visible]
     chosen, sizes = None, {}
     for name in visible or names:
-        sheet = book.get_sheet_by_name(name)
+        sheet = _load(book, name)
         if size := sheet.height * sheet.width:
             sizes[name] = size
             if chosen is None or (size > 2 * sizes[chosen.name] and _may_be_notes(chosen)):
@@ -92,6 +92,13 @@ def _choose(book: CalamineWorkbook, wanted: str | None) -> tuple[CalamineSheet, 
         f"Sheet {quote(chosen.name)} was read, not {quote_some(others)}; `sheet` picks another."
     )
     return chosen, [Notice("other_sheets", message)]
+
+
+def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # OpenDocument
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _may_be_notes(sheet: CalamineSheet) -> bool:

@@ -76,7 +76,10 @@ def readings(text: str) -> Readings:
         except ValueError:
             return None, None
     first, second = _days(text)
-    return first and datetime.combine(first, clock), second and datetime.combine(second, clock)
+    return (
+        datetime.combine(first, clock) if first else None,
+        datetime.combine(second, clock) if second else None,
+    )
 
 
 def read_moment(value: Any, spelling: Spelling) -> int:

@@ -30,8 +30,8 @@ _DOUBTFUL = re.compile(DOUBTFUL)
 _WRITTEN = re.compile(
     rf"""(?P<before>(?:[-+(]\ ?|(?:{CURRENCY})\ ?){{0,3}})
     (?P<whole>\d*|[1-9]\d{{0,2}}(?P<group>[.,'\ ])(?:\d{{3}}(?P=group)|(?<=,)\d\d,)*\d{{3}})
-    (?:(?P<mark>[.,])(?P<fraction>\d+))?
-    (?:[eE](?P<exponent>[-+]?\d{{1,3}}))?
+    (?:(?P<mark>[.,])(?P<fraction>\d*))?
+    (?:[eE](?P<exponent>[-+]?\d{{1,9}}))?
     (?P<after>(?:\ ?(?:[-)%]|{CURRENCY})){{0,3}})""",
     re.VERBOSE,
 )
@@ -99,7 +99,7 @@ def proven_marks(texts: Iterable[str]) -> Counter[str]:
     proofs: Counter[str] = Counter()
     for text in texts:
         if ("." in text or "," in text) and (found := _match(text)) and not is_doubtful(text):
-            if found["mark"]:
+            if found["fraction"]:
                 proofs[found["mark"]] += 1
             elif found["group"] in (".", ","):
                 proofs["," if found["group"] == "." else "."] += 1
