@@ -47,7 +47,7 @@ def find_edges(values: Floats) -> Floats:
         chosen = _choose_gaps(high / 2 - low / 2, counts[:-1] + counts[1:])
         low, high = low[chosen], high[chosen]
     middle = low / 2 + high / 2
-    return np.where((low <= middle) & (middle < high), middle, low)
+    return np.where((low <= middle) & (middle < high), middle, low).astype(np.float64)
 
 
 def pad_edges(edges: Sequence[Floats]) -> Floats:

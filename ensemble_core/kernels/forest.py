@@ -61,7 +61,7 @@ class _Walks(NamedTuple):
 def number_leaf(value: float) -> int:
     """A float32 below 2 in size has one exponent bit to spare, which marks the leaf."""
     bits = np.int64(np.float32(min(max(value, -1.9999999), 1.9999999)).view(np.uint32))
-    return ~((bits << 1 | bits >> 31) & 0x7FFFFFFF)
+    return ~int((bits << 1 | bits >> 31) & 0x7FFFFFFF)
 
 
 @inlined
@@ -209,7 +209,7 @@ def _descend(trees: _Trees, walks: _Walks, count: int) -> None:
             link = np.int64(trees.words[node + 1 + right])
             prefetch(trees.words, node + max(link, 0))
             walks.going[kept], walks.nodes[kept], walks.links[walk] = walk, node + link, link
-            kept += 1 + (link >> 63)
+            kept += 1 + int(link >> 63)  # unless it is a leaf
         count = kept
 
 

@@ -8,13 +8,14 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_jitable, register_model
+from numba.extending import models, overload, register_jitable, register_model
 
 LANES = 16
 _INDEX = ir.IntType(32)
 
+intrinsic: Any = extending.intrinsic  # its stubs count the typing context as a caller's argument
 # A part of a kernel. It is never called from Python, and costs nothing to call.
 inlined = register_jitable(forceinline=True, no_cfunc_wrapper=True, error_model="numpy")
 

@@ -30,7 +30,7 @@ class Nursery:
     @classmethod
     def of(cls, data: TrainingSet) -> "Nursery":
         # It points to the targets, but only a tree reads them, and only those that it drew.
-        return data.shared(cls, lambda: cls(data))
+        return data.shared("nursery", lambda: cls(data))
 
     def grow(self, rules: Rules, counts: Floats, seed: int) -> DeepTrees:
         if len(counts) != self._table.rows:
@@ -74,6 +74,6 @@ def _lay_out(data: TrainingSet, codes: np.ndarray, slots: np.ndarray) -> Table:
         categories=categories,
         slot_starts=np.append(0, np.cumsum(slots[categories])),
         slots=of_categories.apply(data.x.take(categories, axis=1)).T.copy(),
-        y=np.require(data.y, float, "CW"),
-        weight=np.require(data.weight, float, "CW"),
+        y=np.require(data.y, float, ["C", "W"]),
+        weight=np.require(data.weight, float, ["C", "W"]),
     )

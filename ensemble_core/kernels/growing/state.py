@@ -116,7 +116,7 @@ def _aligned_zeros(size: int) -> np.ndarray:
 def random_below(work: Work, limit: int) -> int:
     """A whole number from the high half of a linear congruential generator."""
     work.random[0] = work.random[0] * np.uint64(6364136223846793005) + np.uint64(1)
-    return (np.int64(work.random[0] >> np.uint64(32)) * limit) >> 32
+    return int(np.int64(work.random[0] >> np.uint64(32)) * limit >> 32)
 
 
 @inlined

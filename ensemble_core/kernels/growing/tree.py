@@ -139,9 +139,10 @@ def _partition(
         row = work.order[node.start + i]
         above = np.int64(work.codes[row * table.stride + lane]) - (cut + 1)
         work.order[left] = work.order[right] = row
-        left, right = left - (above >> 63), right + ~(above >> 63)
+        goes_left = -int(above >> 63)
+        left, right = left + goes_left, right + goes_left - 1
         gap = min(gap, np.uint64(above))
-    return left - to, np.int64(gap)
+    return left - to, int(np.int64(gap))
 
 
 @inlined
