@@ -178,8 +178,8 @@ def pooled(name: str, data: TrainingSet, parts: Iterable[tuple[Indices, Floats]]
 
 
 def fit_each(run: Run, learners: Sequence[Learner], samples: Sequence[Sample]) -> list[Fit]:
-    """One fit of each learner: a few in turn with every thread, or many side by side."""
-    if len(learners) > 2 * run.threads:
+    """One fit of each learner: side by side or, of a few large ones, in turn with every thread."""
+    if len(learners) > 2 * run.threads or run.threads_each(1) == 1:
         return list(run.fan_out(_fit_one, zip(learners, samples, strict=True)))
     return [
         fit_alone(learner, run.data, replace(sample, threads=run.threads))

@@ -19,6 +19,9 @@ from ensemble_core.splits import Split, Splitter
 
 Result = TypeVar("Result")
 
+# Cells. On fewer, the threads within one fit mostly wait for each other, worst on a busy machine.
+WORTH_A_TEAM = 1_000_000
+
 
 @dataclass
 class Run:
@@ -58,7 +61,7 @@ class Run:
         return results
 
     def threads_each(self, tasks: int) -> int:
-        return max(1, self.threads // tasks)
+        return max(1, self.threads // tasks) if self.data.x.size > WORTH_A_TEAM else 1
 
 
 @dataclass(frozen=True)
