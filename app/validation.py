@@ -8,9 +8,7 @@ _PLACES = ("body", "query", "path", "header")
 
 
 def sentence(errors: Sequence[Mapping[str, Any]]) -> str:
-    # A misspelt field is also a missing one, and the misspelling is the cause. Of the errors
-    # from a union's branches, the deepest is from the branch that was meant.
-    error = max(errors, key=lambda e: (e["type"] == "extra_forbidden", len(_path(e["loc"]))))
+    error = max(errors, key=_relevance)
     field = _field(error["loc"])
     match error["type"]:
         case "json_invalid":
@@ -19,13 +17,36 @@ def sentence(errors: Sequence[Mapping[str, Any]]) -> str:
             return f"'{field}' is not a known field; check its spelling or leave it out."
         case "missing":
             return f"'{field}' is required." if field else "The request needs a JSON body."
+        case "union_tag_invalid":
+            tag, choices = reprlib.repr(error["ctx"]["tag"]), error["ctx"]["expected_tags"]
+            return f"'{field}' cannot be {tag}: it should be one of {choices}."
         case "value_error":
             reason = str(error["ctx"]["error"]).rstrip(".")
             return f"'{field}' is not valid: {reason}." if field else f"Invalid request: {reason}."
     if not field:
         return "The body must be a JSON object."
-    reason = error["msg"][0].lower() + error["msg"][1:]
-    return f"'{field}' cannot be {reprlib.repr(error['input'])}: {reason}."
+    branches = dict.fromkeys(_reason(other) for other in errors if _field(other["loc"]) == field)
+    return f"'{field}' cannot be {reprlib.repr(error['input'])}: {', or '.join(branches)}."
+
+
+def _relevance(error: Mapping[str, Any]) -> tuple[bool, int, bool]:
+    # A misspelt field is also a missing one, and the misspelling is the cause. Of the errors
+    # from a union's branches, the deepest is from the branch that was meant.
+    kind = error["type"]
+    return kind == "extra_forbidden", len(_path(error["loc"])), kind == "union_tag_invalid"
+
+
+def _reason(error: Mapping[str, Any]) -> str:
+    """pydantic's message, in the terms of JSON."""
+    message: str = error["msg"]
+    for python, json in (
+        ("Input", "it"),
+        ("Tuple", "it"),
+        ("tuple", "list"),
+        ("dictionary", "object"),
+    ):
+        message = message.replace(python, json)
+    return message[0].lower() + message[1:]
 
 
 def _path(location: Sequence[int | str]) -> list[int | str]:

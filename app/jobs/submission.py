@@ -48,6 +48,7 @@ def submit(
             promote=promote,
             target=spec.target,
             method=spec.method,
+            seconds_allowed=spec.seconds_allowed,
             spec=spec.model_dump(mode="json"),
             idempotency_key=idempotency_key,
             fingerprint=fingerprint,

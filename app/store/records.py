@@ -75,6 +75,7 @@ class JobRecord(Listed):
     promote: Mapped[bool]
     target: Mapped[str]
     method: Mapped[str]
+    seconds_allowed: Mapped[float | None]
     spec: Mapped[dict[str, Any]] = mapped_column(deferred=True)  # large, with `samples`
     idempotency_key: Mapped[str | None] = mapped_column(unique=True)
     fingerprint: Mapped[str]

@@ -21,7 +21,6 @@ log = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.2  # how soon progress is recorded, and a cancellation noticed
 MAX_INTERRUPTIONS = 10
-AUTO_SECONDS = 60
 
 
 class ChildDied(Exception):
@@ -41,17 +40,18 @@ class Attempt:
         storage, settings = self._services.storage, self._services.settings
         with self._services.database.read() as session:
             job = self._unfinished(find(session, JobRecord, self._job_id))
-            spec, table_key = job.spec, find(session, DatasetRecord, job.dataset_id).table_key
+            spec, dataset = job.spec, find(session, DatasetRecord, job.dataset_id)
         with storage.scratch() as model_file, storage.scratch() as held_out_file:
             with self._children.borrow() as child:
                 self._wait_until_ready(child)
                 started = self._claim()
                 order = Order(
                     spec=spec,
-                    table_file=str(storage.local(table_key)),
+                    table_file=str(storage.local(dataset.table_key)),
                     model_file=str(model_file),
                     held_out_file=str(held_out_file),
                     started=started,
+                    seconds_allowed=job.seconds_allowed,
                     threads=settings.job_threads,
                     dask_address=settings.dask_address,
                 )
@@ -118,7 +118,7 @@ class Attempt:
                 f"The job needed more memory than the {most_mb:g} MB of FOLDSTACK_JOB_MEMORY_MB; "
                 "use fewer rows, columns or members."
             )
-        limit = order.spec["time_limit"] or (order.spec["method"] == "auto" and AUTO_SECONDS)
+        limit = order.seconds_allowed
         # Training keeps to the limit itself. This is for a step that cannot be cut short.
         if limit and time.time() - order.started > 1.5 * limit + 5:
             raise TrainingError(

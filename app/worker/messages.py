@@ -13,6 +13,7 @@ class Order:
     model_file: str
     held_out_file: str
     started: float
+    seconds_allowed: float | None
     threads: int | None
     dask_address: str | None
 

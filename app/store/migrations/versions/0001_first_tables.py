@@ -38,6 +38,7 @@ def upgrade() -> None:
         required("promote", sa.Boolean),
         required("target", sa.String),
         required("method", sa.String),
+        sa.Column("seconds_allowed", sa.Double),
         required("spec", sa.JSON),
         sa.Column("idempotency_key", sa.String, unique=True),
         required("fingerprint", sa.String),
