@@ -5,7 +5,7 @@ from functools import cached_property
 
 import polars as pl
 
-from ensemble_core.errors import Notice
+from ensemble_core.errors import InputError, Notice
 from ensemble_core.tables.options import ColumnType
 from ensemble_core.tables.values.spelling import Spelling
 
@@ -44,3 +44,7 @@ class Cells:
         if self.dayfirst is not None:
             saved = replace(saved, dayfirst=self.dayfirst)
         return saved
+
+
+def no_rows() -> InputError:
+    return InputError("The table is empty; it needs at least one row of values.")

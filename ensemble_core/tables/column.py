@@ -6,6 +6,7 @@ from datetime import date
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import polars as pl
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -51,7 +52,11 @@ class Column:
 
     @cached_property
     def distinct(self) -> int:
-        return self.values.n_unique() - self.values.has_nulls()
+        values = self.values
+        if values.dtype == pl.Float64:
+            # Bit patterns are counted twice as fast as floats. Adding zero turns -0.0 into 0.0.
+            values = pl.Series((values.to_numpy() + 0.0).view(np.int64))
+        return values.n_unique() - self.values.has_nulls()
 
     @cached_property
     def minimum(self) -> Label | None:

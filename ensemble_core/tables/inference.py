@@ -7,7 +7,7 @@ import polars as pl
 from ensemble_core import threads
 from ensemble_core.errors import InputError, Notice
 from ensemble_core.tables import cautions
-from ensemble_core.tables.cells import Cells
+from ensemble_core.tables.cells import Cells, no_rows
 from ensemble_core.tables.column import Column
 from ensemble_core.tables.conversion import SAMPLE, Reading, as_text, read_as, would_round
 from ensemble_core.tables.limits import MAX_CLASSES
@@ -27,7 +27,7 @@ FEW_VALUES = 10
 
 def type_cells(cells: Cells) -> Table:
     if not cells.rows or not cells.frame.width:
-        raise InputError("The table is empty; it needs at least one row of values.")
+        raise no_rows()
     names = match_names(list(cells.types), cells.columns)
     stated = {names[name]: type_ for name, type_ in cells.types.items()}
     typed = threads.spread(
@@ -105,9 +105,12 @@ def _is_borne_out(reading: Reading) -> bool:
     strays = sum(count for text, count in reading.strays.items() if not is_failed_number(text))
     if not strays and not reading.spelling.unit:
         return True
-    many_values = reading.values.n_unique() > FEW_VALUES
+    distinct = reading.values.n_unique()
+    many_values = distinct > FEW_VALUES
     if reading.spelling.unit and not many_values:
         return False
+    if distinct > 2 * FEW_VALUES and len(reading.strays) <= 2:
+        return True  # the column's own word for missing, such as "unknown"
     allowed = read // (20 if many_values or reading.type == "datetime" else 100)
     return strays <= max(allowed, 1 if read >= 5 else 0)
 

@@ -18,7 +18,7 @@ from ensemble_core.plain import Stored
 from ensemble_core.tables import cautions
 from ensemble_core.tables.cells import Cells
 from ensemble_core.tables.column import Column
-from ensemble_core.tables.formats.records import flatten
+from ensemble_core.tables.formats.records import flatten, not_a_record
 from ensemble_core.tables.inputs import (
     BooleanInput,
     CategoryInput,
@@ -35,7 +35,7 @@ from ensemble_core.tables.values.spelling import Spelling, Unreadable
 from ensemble_core.tables.values.text import clean, spell
 
 # The word features of all text columns fill about this many cells at most.
-WORD_CELLS = 60_000_000
+WORD_CELLS = 30_000_000
 FEWEST_WORDS, MOST_WORDS = 30, 500
 # In fewer rows than this, values may all differ by chance.
 IDENTIFIER_ROWS = 20
@@ -136,7 +136,7 @@ class Schema(Stored):
         self, row: Mapping[str, Any], number: int, unseen: dict[str, dict[str, None]]
     ) -> list[float]:
         if not isinstance(row, Mapping):
-            raise InputError(f"Row {number} is not an object of column names and values.")
+            raise not_a_record(number)
         if any(item.name not in row for item in self.inputs):
             row = self._complete(row, number)
         values: list[float] = []

@@ -100,6 +100,10 @@ def test_rows_that_only_resemble_a_foot_are_kept(content):
     assert read(content).rows == 3
 
 
+def test_a_last_value_that_sums_the_rest_by_chance_is_kept():
+    assert read("id,change\na,3\nb,-2\nc,1\nd,-3\ne,2\nf,1\n").rows == 6
+
+
 def test_subtotals_among_the_rows_are_pointed_out():
     assert codes(read("town,price\nRome,1\nOslo,2\nSubtotal,3\nBern,9\n")) == ["totals_kept"]
 

@@ -72,7 +72,7 @@ def test_a_rare_stray_is_missing_and_quoted(stray, count):
 @pytest.mark.parametrize(
     ("written", "code"),
     [
-        ([*range(40), *["low", "high"] * 5], "mixed_values"),
+        ([*range(40), *["low", "middle", "high"] * 5], "mixed_values"),
         (["$1", "€2"], "mixed_units"),
         (["5%", "7"], "mixed_units"),
         (["31/01/24", "01/02/24"], "short_years"),
@@ -80,6 +80,15 @@ def test_a_rare_stray_is_missing_and_quoted(stray, count):
 )
 def test_doubts_are_pointed_out(written, code):
     assert codes(column_of(written)) == [code]
+
+
+def test_a_column_may_have_its_own_word_for_missing():
+    table = column_of([*range(40), *["unknown"] * 20])
+    assert (table.profile("v").missing, codes(table)) == (20, ["unreadable_values"])
+
+
+def test_both_zeros_are_one_value():
+    assert column_of(["0.0", "-0.0", "0.5", ""]).profile("v").distinct == 2
 
 
 def test_booleans_and_answers():

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from ensemble_core.errors import InputError, Notice
-from ensemble_core.tables.cells import Cells
+from ensemble_core.errors import Notice
+from ensemble_core.tables.cells import Cells, no_rows
 from ensemble_core.tables.formats.footing import cut_foot
 from ensemble_core.tables.formats.heading import Heading
 from ensemble_core.tables.phrases import counted, quote_some
@@ -53,7 +53,7 @@ class Body:
         self.notices += notices
         cells = self.piece(frame)
         if not self._rows:
-            raise InputError("The table is empty; it needs at least one row of values.")
+            raise no_rows()
         return cells
 
     def _only_data(self, frame: pl.DataFrame) -> pl.DataFrame:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import IO
 
+import numpy as np
 import polars as pl
 
 from ensemble_core.errors import InputError, Notice
@@ -125,10 +126,9 @@ class _File:
         stream, line = self.stream, self.first_line
         stream.seek(self.start)
         self.short_lines = []
-        while data := stream.read(BLOCK_BYTES):
+        while data := self._next_block():
             start = stream.tell() - len(data)
-            data = self._to_end_of_record(data)
-            lines = data.count(b"\n")
+            lines = _count(data, b"\n")
             check_shape(line + lines, len(self.heading.names))
             if lines * len(self.heading.names) > len(data) + MAX_ABSENT_CELLS:
                 raise InputError(
@@ -145,10 +145,14 @@ class _File:
                 frame, line = self._parse_carefully(line, start + len(data))
             yield frame
 
-    def _to_end_of_record(self, data: bytes) -> bytes:
-        quote = self.dialect.quote.encode()
-        parts = [data, self.stream.readline(MAX_LINE_BYTES)]
-        quotes = sum(part.count(quote) for part in parts if quote in part)
+    def _next_block(self) -> bytes:
+        """Up to a line end that lies outside quotation marks, if there is one within reach."""
+        start, quote = self.stream.tell(), self.dialect.quote.encode()
+        self.stream.seek(start + BLOCK_BYTES)
+        size = BLOCK_BYTES + len(self.stream.readline(MAX_LINE_BYTES))
+        self.stream.seek(start)
+        parts = [self.stream.read(size)]
+        quotes = _count(parts[0], quote)
         while quotes % 2 and len(parts) < 1_000:
             parts.append(self.stream.readline(MAX_LINE_BYTES))
             quotes += parts[-1].count(quote)
@@ -160,7 +164,7 @@ class _File:
         separator, quote = self.dialect.separator.encode(), self.dialect.quote.encode()
         if separator == b" " or self.dialect.escape or self.heading.margin:
             return None
-        if quote in data and (data.count(quote) % 2 or separator + b" " + quote in data):
+        if quote in data and (_count(data, quote) % 2 or separator + b" " + quote in data):
             return None
         if not data.endswith(b"\n") and self.stream.read(1):
             return None
@@ -170,9 +174,10 @@ class _File:
         schema = {
             str(i): pl.Float64 if numbers.get(i) == pl.Float64 else pl.String for i in range(fields)
         }
-        text = b"".join(
-            [self.dialect.separator.join(schema).encode(), b"\n", data.rstrip(b"\r\n"), b"\n"]
-        )
+        # A header of our own fixes the width, and keeps polars from taking data for an archive.
+        header = self.dialect.separator.join(schema).encode()
+        end = len(data) - len(data[-99:]) + len(data[-99:].rstrip(b"\r\n"))
+        text = b"\n".join([header, memoryview(data)[:end], b""])
         try:
             frame = pl.read_csv(
                 text, schema=schema, separator=self.dialect.separator, quote_char=self.dialect.quote
@@ -205,6 +210,11 @@ class _File:
         return (
             frame.select(pl.all().replace("", None)) if frame.width > 1 else frame
         ), lines.number
+
+
+def _count(data: bytes, byte: bytes) -> int:
+    """Several times quicker than `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == byte[0])) if byte in data else 0
 
 
 def _within(lines: list[str], characters: int) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import takewhile
+from itertools import islice, takewhile
 
 import numpy as np
 import polars as pl
@@ -16,6 +16,7 @@ from ensemble_core.tables.values.text import spell
 
 # The foot is sought in the last rows, and compared with those above it.
 FOOT_ROWS = 60
+SUMMED_COLUMNS = 8
 
 _TOTAL = re.compile(
     r"(?i)\W*(?:(?:grand|sub|overall|column)[- ]?)?"
@@ -115,7 +116,7 @@ def _is_total(
     is_labelled = bool(labels) or any(map(_TOTAL_WITHIN.search, new_words.values()))
     if not is_labelled and (len(new_words) < len(words) or not only_label):
         return False
-    sums = _count_sums(amounts, above, data, spelling, means=bool(labels))
+    sums = _count_sums(amounts, above, data, spelling, labelled=bool(labels))
     if is_labelled:
         return sums > 0
     # Unmarked, it must be past chance: 1, 2, 3 ends in its own sum.
@@ -139,22 +140,24 @@ def _count_sums(
     above: list[list[str]],
     data: pl.DataFrame,
     spelling: Spelling,
-    means: bool,
+    labelled: bool,
 ) -> int:
     """How many of the amounts sum their column. A wide table is judged by its first columns."""
     count = 0
-    for position, amount in list(amounts.items())[:50]:
+    for position, amount in islice(amounts.items(), SUMMED_COLUMNS):
         recent = _column_above(above, position, spelling)
-        if not means and min(recent) >= 0 and amount < 0.99 * sum(recent):
+        if not labelled and min(recent) >= 0 and amount < 0.99 * sum(recent):
             continue
         values = read_numbers(data.to_series(position), spelling).values
         values = values[~np.isnan(values)]
         if np.count_nonzero(values) < 2 or not amount:
             continue
+        if not labelled and abs(amount) <= np.abs(values).max():
+            continue  # values of both signs sum to one of their own size by chance
         # A spreadsheet sums values that it shows rounded.
         places = len(spell(amount).partition(".")[2])
         slack = 10.0**-places * (min(len(values), 8) / 2 if places else 0.5)
         with np.errstate(all="ignore"):
-            results = [values.sum(), values.mean()] if means else [values.sum()]
+            results = [values.sum(), values.mean()] if labelled else [values.sum()]
             count += any(abs(result - amount) <= slack + 1e-9 * abs(amount) for result in results)
-    return count if len(amounts) <= 50 else count * len(amounts) // 50
+    return count * len(amounts) // min(len(amounts), SUMMED_COLUMNS) if amounts else 0

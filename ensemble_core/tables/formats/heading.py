@@ -244,6 +244,8 @@ def _numbers_are_names(row: Row, below: list[Row], shape: _Shape) -> bool:
     is_series = len(steps) == 1 and 0 not in steps and len(numbers) > (2 if has_words else 7)
     if not (are_years or is_count or is_series):
         return False
+    if is_series and _recurs(row, below, shape) is False:
+        return True
     unlike = 0
     for position, number in zip(positions, numbers, strict=True):
         values = [v for other in below if (v := parse_number(other.cell(position))) is not None]

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import IO, Any, TypeGuard
 
 from ensemble_core.errors import InputError
-from ensemble_core.tables.cells import Cells
+from ensemble_core.tables.cells import Cells, no_rows
 from ensemble_core.tables.formats import grid
 from ensemble_core.tables.formats.purpose import Purpose
 from ensemble_core.tables.formats.records import Gathered
@@ -57,7 +57,7 @@ def read(stream: IO[bytes], options: ReadOptions, purpose: Purpose) -> Iterator[
 
     rows = _rows(first[0]) if len(first) == 1 else list(_values(stream))
     if not any(rows):
-        raise InputError("The table is empty; it needs at least one row of values.")
+        raise no_rows()
     if all(isinstance(row, list) for row in rows):
         yield grid.read(rows, options, first_row=1)
     else:

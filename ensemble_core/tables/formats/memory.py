@@ -35,7 +35,7 @@ def read(source: Any) -> Cells:
         cells = _from_array(source)
     # A frame's integers are numbers however long they are.
     integers: dict[str, ColumnType] = {
-        series.name: "number" for series in cells.frame if series.dtype.is_integer()
+        series.name: "number" for series in cells.frame.get_columns() if series.dtype.is_integer()
     }
     return replace(cells, types=integers | cells.types)
 

@@ -6,7 +6,7 @@ from typing import IO
 import polars as pl
 
 from ensemble_core.errors import InputError
-from ensemble_core.tables.cells import Cells
+from ensemble_core.tables.cells import Cells, no_rows
 from ensemble_core.tables.formats.memory import from_polars
 from ensemble_core.tables.formats.purpose import Purpose
 from ensemble_core.tables.limits import check_shape
@@ -21,7 +21,7 @@ def read(stream: IO[bytes], purpose: Purpose) -> Iterator[Cells]:
         width, rows = len(scan.collect_schema()), scan.select(pl.len()).collect().item()
         check_shape(rows, width)
         if not rows or not width:
-            raise InputError("The table is empty; it needs at least one row of values.")
+            raise no_rows()
         step = BATCH_CELLS // width if purpose is Purpose.BATCHES else rows
         for start in range(0, rows, step):
             frame = scan.slice(start, step).collect()

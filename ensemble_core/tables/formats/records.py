@@ -43,6 +43,10 @@ def _among_text(value: Any) -> str | None:
     return f"{text}0" if isinstance(value, float) and is_doubtful(text) else text or None
 
 
+def not_a_record(number: int) -> InputError:
+    return InputError(f"Row {number} is not an object of column names and values.")
+
+
 def flatten(record: Mapping[Any, Any], prefix: str = "", depth: int = 1) -> dict[str, Any]:
     """`{"a": {"b": 1}}` as `{"a.b": 1}`."""
     if depth > MAX_NESTING:
@@ -81,7 +85,7 @@ class Gathered:
     def add(self, records: Sequence[Any]) -> None:
         for number, record in enumerate(records, self.rows + 1):
             if not isinstance(record, Mapping):
-                raise InputError(f"Row {number} is not an object of column names and values.")
+                raise not_a_record(number)
         values = self._by_key(records)
         is_flat = all(type(key) is str and key == clean(key) for key in values) and not any(
             {dict, list} & set(map(type, column)) for column in values.values()

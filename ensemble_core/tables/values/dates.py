@@ -22,6 +22,7 @@ SERIAL_DAYS = (20_000, 60_000)
 _EPOCH = datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)
 _FIRST, _LAST = ((edge - _EPOCH) // _MICROSECOND for edge in (datetime.min, datetime.max))
+_YEAR_1000 = (datetime(1000, 1, 1) - _EPOCH) // _MICROSECOND
 _SERIAL_EPOCH = 25_569
 
 _MONTH_NAMES = (
@@ -123,9 +124,11 @@ def read_iso(series: pl.Series) -> pl.Series | None:
     if not form:
         return None
     clock = f"{form[1]}%H:%M:%S{'%.f' if form[2] else ''}{form[3]}" if form[1] else ""
-    moments = series.str.to_datetime(f"%Y-%m-%d{clock}", time_unit="us", strict=False, cache=False)
+    moments = series.str.to_datetime(
+        f"%Y-%m-%d{clock}", time_unit="us", strict=False, cache=not clock
+    )
     # polars takes "31-01-24" for a date in the year 31.
-    if moments.null_count() > series.null_count() or moments.dt.year().lt(1000).any():
+    if moments.null_count() > series.null_count() or moments.to_physical().lt(_YEAR_1000).any():
         return None
     return moments
 

@@ -27,9 +27,9 @@ class Parsed:
 def factorize(series: pl.Series) -> tuple[list[Any], Indices]:
     """The distinct values, None among them, and each row's position in that list."""
     if len(series) < FEW_ROWS:
-        positions: dict[Any, int] = {}
-        found = [positions.setdefault(value, len(positions)) for value in series.to_list()]
-        return list(positions), np.array(found, np.int64)
+        values = series.to_list()
+        positions = {value: position for position, value in enumerate(dict.fromkeys(values))}
+        return list(positions), np.fromiter(map(positions.__getitem__, values), np.int64)
     distinct = series.unique().drop_nulls()
     if series.dtype == pl.String:
         codes = series.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64)

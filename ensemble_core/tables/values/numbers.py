@@ -125,6 +125,8 @@ def _match(text: str) -> re.Match[str] | None:
         return None
     if found["group"] and found["group"] == found["mark"]:
         return None
+    if not (found["before"] or found["after"]):
+        return found
     signs = ["".join(_SIGNS.findall(found[side])) for side in ("before", "after")]
     # Ledgers put the minus last, but a bare "18-" is more likely a range.
     ledger = signs == ["", "-"] and found["mark"]
@@ -145,6 +147,7 @@ def _value(found: re.Match[str], thousands: str) -> float:
 
 def _as_machines_write(series: pl.Series, spelling: Spelling) -> pl.Series:
     """The commonest spellings in the form that polars casts. It fails on the rest, as it should."""
+    series = series.str.strip_chars(" ")
     if spelling.thousands == ",":
         return series
     if spelling.thousands == ".":

@@ -15,7 +15,7 @@ from ensemble_core.tables.values.spelling import Unreadable
 # Missing among numbers, dates and booleans, but ordinary values among other text.
 MISSING_MARKERS = frozenset(
     {"", "na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "n/d", "n.d."}
-    | {"null", "(null)", "\\n", "none", "nil", "missing", "(blank)", "undefined", "k.a."}
+    | {"null", "(null)", "\\n", "none", "nil", "(blank)", "k.a."}
     | {"?", "??", ".", "..", "...", "-", "--", "---", "\N{EN DASH}", "\N{EM DASH}"}
     | {"0000-00-00", "0000-00-00 00:00:00"}
 )
