@@ -80,7 +80,10 @@ def _choose_gaps(widths: Floats, crowds: np.ndarray) -> np.ndarray:
 
 def _shares(sizes: Floats) -> Floats:
     """Shares of the edges in proportion to `sizes`, but none above one: a gap is cut only once."""
-    ordered = np.sort(sizes)
-    largest, totals = ordered[::-1][:MAX_EDGES], np.cumsum(ordered)[::-1][:MAX_EDGES]
-    scales = (MAX_EDGES - np.arange(MAX_EDGES)) / totals
-    return np.minimum(sizes * scales[np.argmax(largest * scales <= 1)], 1)
+    full = np.zeros(len(sizes), bool)
+    while True:
+        shares = sizes * ((MAX_EDGES - np.count_nonzero(full)) / sizes.sum(where=~full))
+        over = (shares > 1) & ~full
+        if not over.any():
+            return np.where(full, 1, shares)
+        full |= over

@@ -127,6 +127,20 @@ floats, ints = _conversion(_Lanes(types.float32)), _conversion(_Lanes(types.int3
 
 
 @intrinsic
+def unzip(_: Any, first: Any, second: Any) -> Any:
+    """The even and the odd elements of two vectors laid end to end."""
+    result = types.UniTuple(first, 2)
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        picks = [ir.VectorType(_INDEX, LANES)(list(range(odd, 2 * LANES, 2))) for odd in (0, 1)]
+        return context.make_tuple(
+            builder, result, [builder.shuffle_vector(*args, p) for p in picks]
+        )
+
+    return result(first, first), emit
+
+
+@intrinsic
 def if_below(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     """In each lane, `then if a < b else otherwise`."""
 

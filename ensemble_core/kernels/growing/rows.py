@@ -24,8 +24,9 @@ def copy_drawn(table: Table, work: Work, counts: Any) -> int:
     for i in range(drawn):
         row, place = work.order[i], i
         if table.classes:
-            place = work.class_starts[int(table.y[row])]
-            work.class_starts[int(table.y[row])] += 1
+            label = int(table.y[row])
+            place = work.class_starts[label]
+            work.class_starts[label], work.labels[place] = place + 1, label
         work.order[i] = i
         work.source[place] = row
         work.y[place] = table.y[row]
@@ -96,7 +97,7 @@ def rank_levels(table: Table, work: Work, drawn: int) -> None:
 
 @inlined
 def _score(table: Table, work: Work, i: int) -> float:
-    return work.class_scores[int(work.y[i])] if table.classes else work.y[i]
+    return work.class_scores[work.labels[i]] if table.classes else work.y[i]
 
 
 @inlined

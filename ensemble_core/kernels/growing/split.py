@@ -10,7 +10,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ensemble_core.kernels.growing.state import CODES, NOISE, Rules, Table, Work, random_below
+from ensemble_core.kernels.growing.state import (
+    CHANNEL,
+    CODES,
+    NOISE,
+    Rules,
+    Table,
+    Work,
+    random_below,
+)
 from ensemble_core.kernels.lanes import (
     LANES,
     floats,
@@ -21,6 +29,7 @@ from ensemble_core.kernels.lanes import (
     load,
     splat,
     store,
+    unzip,
 )
 
 # The cost of a histogram for each row and for each code, in comparisons of two rows.
@@ -86,11 +95,11 @@ def _draw_tile(
         if table.twins[feature] > 0:
             work.picked[width] = table.twins[feature]
             width += 1
-    for place in range(width):
-        lane = work.picked[place]
-        for i in range(node.size):
-            code = work.codes[work.order[node.start + i] * table.stride + lane]
-            work.tile[_ROWS + i * LANES + place] = code
+    for i in range(node.size):
+        row = work.order[node.start + i] * table.stride
+        for place in range(LANES):
+            if place < width:
+                work.tile[_ROWS + i * LANES + place] = work.codes[row + work.picked[place]]
     return width, tried
 
 
@@ -114,7 +123,11 @@ def _search_tile(
             codes = largest(high) + 1
             if node.size * (node.size - _FEW_ROWS) > codes * _SCAN_COST:
                 first, count, by_histogram = 0, codes, True
-        for channel in range(node.channels + (rules.min_leaf > 1)):
+        done = 0
+        if by_histogram and not table.classes:
+            _sum_both_by_histogram(table, work, node, count, width)
+            done = 2
+        for channel in range(done, node.channels + (rules.min_leaf > 1)):
             if by_histogram:
                 _sum_by_histogram(work, channel, count, width)
             else:
@@ -138,7 +151,7 @@ def _noise(work: Work) -> Any:
 def _channel(work: Work, channel: int) -> tuple[int, int, int, int]:
     """Its first row, its end, and where its amounts and its sums begin."""
     at = 3 * channel
-    return work.channels[at], work.channels[at + 1], work.channels[at + 2], channel * CODES * LANES
+    return work.channels[at], work.channels[at + 1], work.channels[at + 2], channel * CHANNEL
 
 
 @inlined
@@ -147,13 +160,32 @@ def _sum_by_histogram(work: Work, channel: int, count: int, width: int) -> None:
     for i in range(start, stop):
         amount, row = work.amounts[amounts + i], _ROWS + i * LANES
         for place in range(LANES):
-            if place & ~3 < width:
+            if place & ~1 < width:
                 work.histogram[np.int64(work.tile[row + place]) * LANES + place] += amount
     total = splat(0)
     for cut in range(count):
         total += load(work.histogram, cut * LANES)
         store(work.histogram, cut * LANES, splat(0))
         store(work.sums, out + cut * LANES, total)
+
+
+@inlined
+def _sum_both_by_histogram(table: Table, work: Work, node: Node, count: int, width: int) -> None:
+    """Regression's two channels at once, as the halves of one 64-bit number."""
+    for i in range(node.size):
+        amount, row = work.amounts[i] + (work.amounts[table.rows + i] << 32), _ROWS + i * LANES
+        for place in range(LANES):
+            if place & ~1 < width:
+                work.wide_histogram[np.int64(work.tile[row + place]) * LANES + place] += amount
+    weights = residuals = splat(0)
+    for cut in range(count):
+        at = 2 * cut * LANES
+        low, high = unzip(load(work.histogram, at), load(work.histogram, at + LANES))
+        weights, residuals = weights + low, residuals + high
+        store(work.histogram, at, splat(0))
+        store(work.histogram, at + LANES, splat(0))
+        store(work.sums, cut * LANES, weights)
+        store(work.sums, CHANNEL + cut * LANES, residuals)
 
 
 @inlined
@@ -184,7 +216,7 @@ def _codes(work: Work, at: int) -> Any:
 
 @inlined
 def _sum(work: Work, channel: int, cut: int) -> Any:
-    return load(work.sums, (channel * CODES + cut) * LANES)
+    return load(work.sums, channel * CHANNEL + cut * LANES)
 
 
 @inlined

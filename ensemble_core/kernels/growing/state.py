@@ -8,6 +8,7 @@ from ensemble_core.kernels.lanes import LANES, inlined
 
 CODES = 256
 NOISE = 1024
+CHANNEL = (CODES + 1) * LANES  # not a power of two, or channels would collide in the cache
 # Amounts are whole numbers that add up to about this at most, so that their sums are exact.
 FULL_SCALE = 2.0**30
 
@@ -49,6 +50,7 @@ class Work(NamedTuple):
 
     codes: Any  # of the drawn rows, sorted by class
     y: Any
+    labels: Any  # `y` as whole numbers, for classes
     weight: Any
     units: Any  # the weights as whole numbers
     source: Any  # each drawn row's place in the table
@@ -60,7 +62,8 @@ class Work(NamedTuple):
     tile: Any  # every code as a cut, then sixteen lanes of each row of a node, then more cuts
     amounts: Any  # what is summed for each row of a node: weights, residuals and ones
     channels: Any  # for each sum: its first row, its end and where its amounts begin
-    histogram: Any
+    histogram: Any  # all zeros between uses
+    wide_histogram: Any  # the same memory
     sums: Any  # channels by cuts by lanes: the totals left of each cut
     class_starts: Any
     class_scores: Any
@@ -78,9 +81,11 @@ def allocate(table: Table) -> Work:
     channels = max(table.classes, 2) + 1
     tile = np.zeros((CODES + rows + 8, LANES), np.uint8)
     tile[:CODES] = np.arange(CODES)[:, None]
+    histogram = _aligned_zeros(2 * CODES * LANES, np.int32)
     return Work(
-        codes=np.empty((rows, table.stride), np.uint8),
+        codes=_aligned_zeros(rows * table.stride, np.uint8),
         y=np.empty(rows),
+        labels=np.empty(rows, np.int32),
         weight=np.empty(rows),
         units=np.empty(rows, np.int32),
         source=np.empty(rows, np.int32),
@@ -92,8 +97,9 @@ def allocate(table: Table) -> Work:
         tile=tile,
         amounts=np.ones((3, rows), np.int32),
         channels=np.empty((channels + 1, 3), np.int64),
-        histogram=_aligned_zeros(CODES * LANES),
-        sums=_aligned_zeros(channels * CODES * LANES),
+        histogram=histogram,
+        wide_histogram=histogram.view(np.int64),
+        sums=_aligned_zeros(channels * CHANNEL, np.int32),
         class_starts=np.empty(channels, np.int64),
         class_scores=np.empty(channels),
         level_sums=np.empty((slots, 3)),
@@ -106,10 +112,10 @@ def allocate(table: Table) -> Work:
     )
 
 
-def _aligned_zeros(size: int) -> np.ndarray:
-    """Sums that begin on a cache line, so that no vector straddles two."""
-    room = np.zeros(size + LANES, np.int32)
-    return room[-room.ctypes.data // 4 % LANES :][:size]
+def _aligned_zeros(size: int, kind: type) -> np.ndarray:
+    """An array that begins on a cache line, so that no vector straddles two."""
+    room: np.ndarray = np.zeros(size + 64, kind)
+    return room[-room.ctypes.data % 64 // room.itemsize :][:size]
 
 
 @inlined

@@ -85,19 +85,20 @@ def _push(work: Work, top: int, start: int, size: int, depth: int, parent: int, 
 @inlined
 def _class_channels(work: Work, start: int, size: int) -> int:
     """A channel for each class that is present. Returns how many."""
-    last, previous = 0, work.y[work.order[start]]
+    last, previous = 0, work.labels[work.order[start]]
     for i in range(size):
         row = work.order[start + i]
         work.amounts[i] = work.units[row]
-        last += work.y[row] != previous
-        work.channels[3 * last + 1] = i + 1
-        previous = work.y[row]
+        label = work.labels[row]
+        last += 3 * (label != previous)
+        work.channels[last + 1] = i + 1
+        previous = label
     begin = 0
-    for channel in range(last + 1):
+    for channel in range(last // 3 + 1):
         end = work.channels[3 * channel + 1]
         _set_channel(work, channel, begin, end, 0)
         begin = end
-    return last + 1
+    return last // 3 + 1
 
 
 @inlined
