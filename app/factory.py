@@ -1,35 +1,45 @@
 """The HTTP application, put together from its features."""
 
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
+from starlette.types import ASGIApp
 
-from app import health, learners
+from app import health, learners, metrics, openapi
 from app.datasets import routes as datasets
-from app.errors import Problem, handle_errors, problems
+from app.errors import handle_errors, problems
 from app.jobs import routes as jobs
+from app.middleware import surround
 from app.models import routes as models
-from app.models.leases import Leases
 from app.predictions import routes as predictions
+from app.predictions.lanes import Lanes
+from app.predictions.v2 import routes as v2
 from app.services import Services
+from app.web import routes as web
 from ensemble_core import predictors
 
 
 class Api(FastAPI):
     def openapi(self) -> dict[str, Any]:
-        document = super().openapi()
-        document["components"]["schemas"]["Problem"] = Problem.model_json_schema()
-        return document
+        return self.openapi_schema or openapi.complete(super().openapi())
+
+    def build_middleware_stack(self) -> ASGIApp:
+        return surround(super().build_middleware_stack(), self.state.services.settings)
 
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    metrics.share_between_processes()
     predictors.warm()
-    app.state.leases.keep_renewing()
+    app.state.lanes.leases.keep_renewing()
+    app.state.lanes.scorers.start()
+    gc.freeze()  # or each full collection would stall requests to walk all that was imported
     yield
+    app.state.lanes.scorers.stop()
 
 
 def create_app(services: Services) -> FastAPI:
@@ -39,13 +49,15 @@ def create_app(services: Services) -> FastAPI:
         version=version("foldstack"),
         responses=problems(422, "default"),
         generate_unique_id_function=lambda route: route.name,
+        docs_url=None,  # its scripts come from another host; app.web has the reference
         redoc_url=None,
         lifespan=_lifespan,
     )
     app.state.services = services
-    app.state.leases = Leases(services)
+    app.state.lanes = Lanes(services)
     app.state.draining = False  # once true, held replies and event streams end
     handle_errors(app)
-    for feature in (predictions, datasets, jobs, models, learners, health):
+    for feature in (datasets, jobs, learners, models, predictions, v2, health, metrics, web):
         app.include_router(feature.router)
+    app.mount("/static", web.Assets())
     return app

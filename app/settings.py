@@ -5,7 +5,14 @@ from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 MB = 1024 * 1024
@@ -34,6 +41,7 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)
     workers: int = Field(1, ge=1, description="API processes.")
+    scorers: int = Field(2, ge=1, description="Processes for large requests, per API process.")
     job_workers: int = Field(1, ge=0, description="Training workers that `serve` starts.")
     drain_seconds: int = Field(10, ge=0)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
@@ -51,6 +59,7 @@ class Settings(BaseSettings):
 
     # Limits
     max_upload_mb: float = Field(1024, gt=0)
+    max_json_mb: float = Field(256, gt=0)
     max_request_rows: int = Field(100_000, ge=1)
     max_queued_jobs: int = Field(1000, ge=1)
     model_cache_mb: float = Field(2048, gt=0)
@@ -61,6 +70,14 @@ class Settings(BaseSettings):
     job_niceness: int = Field(10, ge=0, le=19)
     takeover_seconds: float = Field(15, ge=2)
     dask_address: str | None = None
+
+    @field_validator("predict_key")
+    @classmethod
+    def _restricts(cls, key: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+        api_key = info.data.get("api_key")
+        if key and key == api_key:
+            raise ValueError("it is the same as FOLDSTACK_API_KEY, so it could do everything")
+        return key
 
     @property
     def on_loopback(self) -> bool:

@@ -26,14 +26,16 @@ class Served:
     version: int
     size_bytes: int
     model: Model
+    call_seconds: float  # what one row costs by itself
+    values_a_row: int  # features in, and probabilities out
     used_at: float = field(default_factory=time.monotonic)
 
 
 class ModelCache:
     """Drops the models used longest ago once it is full, but always keeps the newest."""
 
-    def __init__(self, services: Services) -> None:
-        self._services = services
+    def __init__(self, services: Services, megabytes: float) -> None:
+        self._services, self._room = services, megabytes * MB
         self._lock = threading.Lock()
         self._loading: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self.open: dict[str, Served] = {}
@@ -55,8 +57,17 @@ class ModelCache:
     def _load(self, record: ModelRecord) -> Served:
         with reading_files(self._services, record):
             model = load(self._services.storage.local(record.model_key))
-        served = Served(record.id, record.name, record.version, record.size_bytes, model)
-        room = self._services.settings.model_cache_mb * MB - served.size_bytes
+        values = len(model.schema.features) + len(model.target.classes or ())
+        served = Served(
+            record.id,
+            record.name,
+            record.version,
+            record.size_bytes,
+            model,
+            _rehearse(model),
+            values,
+        )
+        room = self._room - served.size_bytes
         with self._lock:
             for other in sorted(self.open.values(), key=lambda each: -each.used_at):
                 room -= other.size_bytes
@@ -64,6 +75,14 @@ class ModelCache:
                     del self.open[other.id]
             self.open[served.id] = served
         return served
+
+
+def _rehearse(model: Model) -> float:
+    """The processor time for one row, once the model has prepared all that it keeps."""
+    for _ in range(2):
+        start = time.thread_time()
+        model.outputs(model.typical[:1])
+    return time.thread_time() - start
 
 
 @contextmanager

@@ -21,7 +21,7 @@ class _Lease:
 class Leases:
     def __init__(self, services: Services) -> None:
         self._database = services.database
-        self._cache = ModelCache(services)
+        self._cache = ModelCache(services, services.settings.model_cache_mb)
         self._leases: dict[str, _Lease] = {}
         self._recalled: set[str] = set()
 

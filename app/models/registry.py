@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, undefer
 
 from app.errors import Conflict, NotFound
 from app.models.recalls import recalling
@@ -55,15 +55,16 @@ def publish(
     return model
 
 
-def resolve(session: Session, reference: str) -> ModelRecord:
+def resolve(session: Session, reference: str, with_report: bool = False) -> ModelRecord:
     """The model that an id, `name@version` or a bare name means."""
+    options = [undefer(ModelRecord.report)] if with_report else []
     if parts := _REFERENCE.fullmatch(reference):
         name, version = parts.groups()
-        if version is None and (model := session.get(ModelRecord, name)):
+        if version is None and (model := session.get(ModelRecord, name, options=options)):
             return model
         wanted = ModelRecord.version == (int(version) if version else NameRecord.live_version)
         query = sa.select(ModelRecord).join(NameRecord).where(ModelRecord.name == name, wanted)
-        if model := session.scalar(query):
+        if model := session.scalar(query.options(*options)):
             return model
     raise NotFound(f"There is no model '{reference[:120]}'; GET /models lists them.")
 
@@ -84,13 +85,13 @@ def is_live(session: Session, model: ModelRecord) -> bool:
     return session.get_one(NameRecord, model.name).live_version == model.version
 
 
-def promote(services: Services, model: ModelRecord, force: bool) -> None:
-    with recalling(services.database, model.name) as lift, services.database.write() as session:
+def promote(services: Services, model_id: str, name: str, force: bool) -> None:
+    with recalling(services.database, name) as lift, services.database.write() as session:
         lift(session)
-        model = find(session, ModelRecord, model.id)
+        model = find(session, ModelRecord, model_id)
         if not force:
-            _check_columns(model, live=resolve(session, model.name))
-        session.get_one(NameRecord, model.name).live_version = model.version
+            _check_columns(model, live=resolve(session, name))
+        session.get_one(NameRecord, name).live_version = model.version
 
 
 def _check_columns(model: ModelRecord, live: ModelRecord) -> None:

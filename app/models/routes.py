@@ -1,17 +1,125 @@
-from fastapi import APIRouter
+from typing import Annotated, Any
 
+import sqlalchemy as sa
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from sqlalchemy.orm import Session
+
+from app.downloads import file_response, saved_as
 from app.errors import problems
-from app.models import registry
-from app.models.schemas import Model
-from app.routing import JsonRoute
+from app.jobs.routes import IdempotencyKey, WaitingQuery, accepted
+from app.jobs.schemas import Job
+from app.models import registry, retraining, scoring
+from app.models.cache import reading_files
+from app.models.schemas import (
+    Evaluated,
+    ListedModel,
+    Model,
+    ModelFilter,
+    OnDataset,
+    Promotion,
+    Reference,
+    Retraining,
+)
+from app.routing import JsonRoute, Page
+from app.safe_csv import CSV
 from app.services import WithServices
+from app.store.database import newest_first
+from app.store.records import ModelRecord, NameRecord
 
 router = APIRouter(prefix="/models", tags=["models"], route_class=JsonRoute)
 
+_JOBLIB = "application/octet-stream"
+_IS_LIVE = sa.exists().where(
+    NameRecord.name == ModelRecord.name, NameRecord.live_version == ModelRecord.version
+)
+
+
+def _file(media_type: str) -> dict[str, Any]:
+    content = {media_type: {"schema": {"type": "string", "format": "binary"}}}
+    return {
+        "response_class": Response,
+        "responses": {200: {"content": content}} | problems(404, 409),
+    }
+
+
+def _identity(session: Session, record: ModelRecord) -> dict[str, Any]:
+    return vars(record) | {"live": registry.is_live(session, record)}
+
+
+@router.get("")
+def list_models(
+    query: Annotated[ModelFilter, Query()], services: WithServices
+) -> Page[ListedModel]:
+    conditions = [] if query.name is None else [ModelRecord.name == query.name]
+    if query.live is not None:
+        conditions.append(_IS_LIVE if query.live else ~_IS_LIVE)
+    with services.database.read() as session:
+        records, total = newest_first(session, ModelRecord, query, *conditions)
+        items = [ListedModel(**_identity(session, record), **record.summary) for record in records]
+    return Page(items=items, total=total)
+
 
 @router.get("/{ref}", responses=problems(404))
-def get_model(ref: str, services: WithServices) -> Model:
+def get_model(ref: Reference, services: WithServices) -> Model:
     with services.database.read() as session:
-        record = registry.resolve(session, ref)
-        report = record.report
-        return Model(**vars(record), **report, live=registry.is_live(session, record))
+        record = registry.resolve(session, ref, with_report=True)
+        return Model(**_identity(session, record), **record.report)
+
+
+@router.delete("/{ref}", status_code=204, responses=problems(404, 409))
+def delete_model(ref: Reference, services: WithServices) -> None:
+    """Delete one version. No API process serves it once this replies."""
+    registry.delete(services, registry.get(services, ref))
+
+
+@router.post("/{ref}/promote", responses=problems(404, 409))
+async def promote_model(
+    ref: Reference,
+    query: Annotated[Promotion, Query()],
+    request: Request,
+    services: WithServices,
+    body: Promotion | None = None,
+) -> Model:
+    """Make a version the live one in every API process, for a release or a rollback."""
+    served = await request.app.state.lanes.leases.get(ref)  # one that cannot open stays out
+    force = query.force or bool(body and body.force)
+    await run_in_threadpool(registry.promote, services, served.id, served.name, force)
+    return await run_in_threadpool(get_model, served.id, services)
+
+
+@router.post("/{ref}/evaluate", responses=problems(404, 409))
+async def evaluate_model(ref: Reference, body: OnDataset, request: Request) -> Evaluated:
+    """Score the model on a dataset's labelled rows, read with the model's own types."""
+    return await request.app.state.lanes.scorers.run(scoring.evaluate, ref, body.dataset_id)
+
+
+@router.post("/{ref}/retrain", status_code=202, responses=problems(404, 409, 429, 507))
+async def retrain_model(
+    ref: Reference,
+    body: Retraining,
+    waiting: WaitingQuery,
+    request: Request,
+    response: Response,
+    services: WithServices,
+    idempotency_key: IdempotencyKey = None,
+) -> Job:
+    """Train the name's next version on a dataset, with this one's recipe, task and features."""
+    served = await request.app.state.lanes.leases.get(ref)
+    job = await run_in_threadpool(retraining.submit, services, served, body, idempotency_key)
+    return await accepted(request, response, job, waiting)
+
+
+@router.get("/{ref}/held-out", **_file(CSV))
+async def held_out_predictions(ref: Reference, request: Request) -> Response:
+    """Each training row's held-out predictions, by member and for the ensemble."""
+    return await request.app.state.lanes.score(scoring.write_held_out, ref)
+
+
+@router.get("/{ref}/download", **_file(_JOBLIB))
+def download_model(ref: Reference, services: WithServices) -> Response:
+    """The model's file, for `ensemble_core.load`."""
+    record = registry.get(services, ref)
+    headers = saved_as(f"{record.name}-{record.version}.joblib")
+    with reading_files(services, record):
+        return file_response(services.storage.local(record.model_key), _JOBLIB, headers)

@@ -1,14 +1,19 @@
 """Models as they are asked for and shown."""
 
 from datetime import datetime
+from typing import Annotated
 
+from fastapi import Path
 from pydantic import BaseModel, Field
 
 from app.routing import Paging, Strict
 from ensemble_core.errors import Notice
-from ensemble_core.report import Label, Method, MetricName, Report, Task
+from ensemble_core.report import Evaluation, Label, Method, MetricName, Report, Task
 
 EXAMPLE_ID = "9b1d4c7e2f6a48d0b3e5a7c9d1f20486"
+REFERENCE = "A model's id, `name@version`, or a bare name for its live version."
+
+Reference = Annotated[str, Path(description=REFERENCE, examples=["churn"])]
 
 
 class Identity(BaseModel):
@@ -44,6 +49,11 @@ class ListedModel(Summary, Identity):
 
 class Model(Report, Identity):
     """A model with its whole report."""
+
+
+class Evaluated(Evaluation):
+    model: str = Field(description="The id of the version that was scored.", examples=[EXAMPLE_ID])
+    dataset_id: str
 
 
 class ModelFilter(Paging):

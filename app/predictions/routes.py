@@ -1,22 +1,114 @@
-import orjson
+"""These handlers read their own bodies, so their OpenAPI entries are written out."""
+
+from functools import lru_cache, partial
+from typing import Any
+
 from fastapi import APIRouter, Request, Response
-from pydantic import Field
+from python_multipart.multipart import parse_options_header
 
-from app.routing import JsonRoute
-from ensemble_core.answer import Options
+from app.errors import problems
+from app.models.schemas import Reference
+from app.openapi import json_body
+from app.predictions import batch
+from app.predictions.lanes import Lanes
+from app.predictions.mlflow import MlflowQuestion
+from app.predictions.native import RowsQuestion
+from app.predictions.question import JSON, validated
+from app.predictions.schemas import FileQuery, Invocation, PredictionRequest, Predictions
+from app.predictions.writers import PARQUET
+from app.safe_csv import CSV
+from app.uploads import FILE_CONTENT, receive_upload
+from ensemble_core.errors import InputError
 
-router = APIRouter(tags=["predictions"], route_class=JsonRoute)
+router = APIRouter(tags=["predictions"], responses=problems(404, 409, 413))
+
+_FORMS = {
+    JSON: JSON,
+    CSV: CSV,
+    PARQUET: PARQUET,
+    "application/parquet": PARQUET,
+    "application/x-parquet": PARQUET,
+}
+_TEXT = {"schema": {"type": "string"}}
+_TABLES: dict[int | str, dict[str, Any]] = {
+    200: {
+        "content": {CSV: _TEXT, PARQUET: {"schema": {"type": "string", "format": "binary"}}},
+        "headers": {
+            "Foldstack-Model": {"description": "For a file: the version's id.", **_TEXT},
+            "Foldstack-Warnings": {"description": "With a table: a JSON list.", **_TEXT},
+        },
+    }
+}
 
 
-class Rows(Options):
-    model: str
-    rows: list[dict] = Field(min_length=1)
+def _file_parameters() -> list[dict[str, Any]]:
+    schemas = FileQuery.model_json_schema()["properties"]
+    return [
+        {"name": n, "in": "query", "description": schemas[n]["description"], "schema": schemas[n]}
+        for n in FileQuery.names()
+    ]
 
 
-@router.post("/predict")
-async def predict(body: Rows, request: Request) -> Response:
-    served = await request.app.state.leases.get(body.model)
-    answer = served.model.answer(served.model.schema.encode_rows(body.rows), body)
-    reply = {"model": served.id} | {k: v for k, v in vars(answer).items() if v is not None}
-    content = orjson.dumps(reply, option=orjson.OPT_SERIALIZE_NUMPY)
-    return Response(content, media_type="application/json")
+@router.post(
+    "/predict",
+    response_model=Predictions,
+    responses=_TABLES,
+    openapi_extra=json_body(PredictionRequest, FILE_CONTENT) | {"parameters": _file_parameters()},
+)
+async def predict(request: Request) -> Response:
+    """Score JSON rows; or, with `?model=`, a file in any upload format.
+
+    `Accept` chooses JSON, CSV or Parquet. A table has the input's columns, then the answers.
+    """
+    lanes: Lanes = request.app.state.lanes
+    form = _form(request.headers.get("accept"))
+    if request.scope["query_string"]:
+        return await _score_file(request, _file_query(request), form)
+    if form != JSON:
+        return await lanes.score_body(request.stream(), batch.score_rows, form)
+    return await lanes.respond(request, RowsQuestion)
+
+
+@router.post(
+    "/models/{ref}/invocations",
+    response_model=Predictions,
+    openapi_extra=json_body(Invocation, {CSV: _TEXT}),
+)
+async def invoke(ref: Reference, request: Request) -> Response:
+    """MLflow's scoring payloads. The reply is that of /predict."""
+    if parse_options_header(request.headers.get("content-type"))[0].lower() == CSV.encode():
+        return await _score_file(request, validated(FileQuery, {"model": ref}), JSON)
+    return await request.app.state.lanes.respond(request, partial(MlflowQuestion, ref))
+
+
+async def _score_file(request: Request, query: FileQuery, form: str) -> Response:
+    lanes: Lanes = request.app.state.lanes
+    await lanes.leases.get(query.model)  # so that a wrong name is refused before a long upload
+    async with receive_upload(request, request.app.state.services.storage) as upload:
+        return await lanes.score(batch.score_file, upload.path, query, form)
+
+
+def _file_query(request: Request) -> FileQuery:
+    if "model" not in request.query_params:
+        raise InputError(
+            "The query has no 'model'; a file needs ?model=…, and JSON rows take their options "
+            "in the body."
+        )
+    if "types" in request.query_params:
+        raise InputError("'types' does not apply: a model reads with the types saved at training.")
+    return validated(FileQuery, dict(request.query_params))
+
+
+@lru_cache(maxsize=64)
+def _form(accept: str | None) -> str:
+    """The form that the client likes best, or JSON if it names none."""
+    best, most = JSON, 0.0
+    for entry in (accept or "").split(","):
+        media_type, options = parse_options_header(entry)
+        try:
+            liking = float(options.get(b"q", 1))
+        except ValueError:
+            continue
+        if liking > most and (form := _FORMS.get(media_type.decode("latin-1").strip().lower())):
+            best, most = form, liking
+    return best

@@ -1,0 +1,38 @@
+"""The JSON payloads of MLflow's scoring server."""
+
+from app.predictions import frames
+from app.predictions.question import Question, Row, from_json, validated
+from app.predictions.schemas import Invocation
+from ensemble_core.errors import InputError
+from ensemble_core.model import PLAIN
+from ensemble_core.tables import Schema
+
+
+class MlflowQuestion(Question):
+    def __init__(self, reference: str, body: bytes) -> None:
+        asked = validated(Invocation, from_json(body, "; send CSV as Content-Type: text/csv"))
+        split = asked.dataframe_split
+        forms = (split and split.data, asked.dataframe_records, asked.instances, asked.inputs)
+        given = [form for form in forms if form is not None]
+        if len(given) != 1:
+            raise InputError(
+                "Give exactly one of 'dataframe_split', 'dataframe_records', 'instances' and "
+                "'inputs'."
+            )
+        self.reference, self.options, self._data = reference, asked.params or PLAIN, given[0]
+        self._names = split and split.names
+        if isinstance(self._data, dict):
+            self._data = {k: v if isinstance(v, list) else [v] for k, v in self._data.items()}
+            self.size = max(map(len, self._data.values()), default=0)
+        else:
+            self.size = len(self._data)
+
+    def rows(self, schema: Schema) -> list[Row]:
+        match self._data:
+            case dict(columns):
+                return frames.from_columns(columns)
+            case [dict(), *_]:
+                return frames.from_records(self._data)
+            case [list(), *_]:
+                return frames.from_lists(self._data, self._names, schema)
+        return frames.from_lists([[value] for value in self._data], self._names, schema)

@@ -1,0 +1,78 @@
+"""An API process's scorers: low-priority children that do its long work."""
+
+import asyncio
+import subprocess
+from collections.abc import Callable
+from multiprocessing.connection import Connection, Pipe
+from typing import Any, TypeVar
+
+from app.errors import Unavailable
+from app.logs import request_id
+from app.processes.family import spawn
+
+Result = TypeVar("Result")
+
+
+class _Scorer:
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._pipe: Connection
+
+    def start(self) -> None:
+        """Unless it is running."""
+        if self._process is None or self._process.poll() is not None:
+            self._pipe, theirs = Pipe()
+            with theirs:
+                self._process = spawn("app.predictions.scorer", [theirs.fileno()])
+
+    def stop(self) -> None:
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+
+    async def ask(self, order: object) -> Any:
+        self.start()
+        loop, ready = asyncio.get_running_loop(), asyncio.Event()
+        self._pipe.send(order)
+        loop.add_reader(self._pipe.fileno(), ready.set)
+        try:
+            await ready.wait()
+        finally:
+            loop.remove_reader(self._pipe.fileno())
+        return self._pipe.recv()
+
+
+class Scorers:
+    def __init__(self, count: int) -> None:
+        self._all = [_Scorer() for _ in range(count)]
+        # The last used goes first, so the others start only when requests overlap.
+        self._idle: asyncio.LifoQueue[_Scorer] = asyncio.LifoQueue()
+        for scorer in self._all:
+            self._idle.put_nowait(scorer)
+
+    def start(self) -> None:
+        self._all[-1].start()
+
+    def stop(self) -> None:
+        for scorer in self._all:
+            scorer.stop()
+
+    async def run(self, work: Callable[..., Result], *arguments: Any) -> Result:
+        """`work(desk, *arguments)` in a scorer. Both ways, only small things travel."""
+        scorer = await self._idle.get()
+        try:
+            outcome = await scorer.ask((request_id.get(), work, arguments))
+        except (EOFError, ConnectionError) as error:
+            scorer.stop()
+            raise Unavailable(
+                "The process that was scoring this request ended, perhaps for lack of memory; "
+                "try again, or send less at a time."
+            ) from error
+        except asyncio.CancelledError:
+            scorer.stop()  # or the next request would get this one's answer
+            raise
+        finally:
+            self._idle.put_nowait(scorer)
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
