@@ -2,25 +2,27 @@
 
 import re
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import orjson
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from app.validation import sentence
 from ensemble_core.errors import InputError, Notice
-from ensemble_core.tables import Profile, ReadOptions
+from ensemble_core.tables import ColumnType, Profile, ReadOptions
 
 DatasetName = Annotated[str | None, Field(min_length=1, max_length=255)]
 
-_TYPE_PAIR = re.compile(r"\s*(.+?)\s*[:=]\s*(\w+)\s*(?:,|$)", re.DOTALL)
+_TYPES = get_args(ColumnType)
+# A column's name may itself hold commas and colons, so only a type's name ends a pair.
+_TYPE_PAIR = re.compile(rf"(.+?)[:=] ?({'|'.join(_TYPES)}) ?(?:,|$)", re.DOTALL)
 
 
 class UploadQuery(ReadOptions):
     """The reader's options, as a query can spell them."""
 
     name: DatasetName = Field(None, description="Default: the file's name.")
-    types: list[Annotated[str, Field(max_length=100_000)]] = Field(  # type: ignore[assignment]
+    types: list[str] = Field(  # type: ignore[assignment]
         [],
         description="Corrects types: `zip:category`, repeated or with commas, or a JSON object.",
         examples=[["zip:category"]],
@@ -44,8 +46,11 @@ def _types_in(text: str) -> dict[str, Any]:
     while position < len(text):
         pair = _TYPE_PAIR.match(text, position)
         if pair is None:
-            raise InputError(f"'types' cannot be '{text}': write column:type, as in zip:category.")
-        types[pair[1]], position = pair[2], pair.end()
+            raise InputError(
+                f"'types' cannot be '{text[position:]}': write column:type, as in zip:category, "
+                f"with one of {', '.join(_TYPES)}."
+            )
+        types[pair[1].strip()], position = pair[2], pair.end()
     return types
 
 
