@@ -1,0 +1,99 @@
+// Calls to the service. Paths are relative, so that the page also works under a proxy's prefix.
+
+const KEY = "foldstack-key";
+const NO_ANSWER = "The service did not answer; check that it is running, then try again.";
+
+/** Fires "refused" whenever the service asks for a key. */
+export const session = Object.assign(new EventTarget(), {
+  key: () => sessionStorage.getItem(KEY),
+  signIn: (key) => sessionStorage.setItem(KEY, key),
+  signOut: () => sessionStorage.removeItem(KEY),
+});
+
+export class ApiError extends Error {
+  /** The status is 0 if there was no reply. */
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** A template tag that escapes each value as one segment of a path. */
+export function path(pieces, ...values) {
+  const segments = values.map((value) => encodeURIComponent(value).replaceAll("%40", "@"));
+  return String.raw({ raw: pieces }, ...segments);
+}
+
+export function address(route, query = {}) {
+  const url = new URL(route, document.baseURI);
+  for (const [name, value] of Object.entries(query)) {
+    if (value !== null && value !== undefined) url.searchParams.set(name, value);
+  }
+  return url;
+}
+
+export const get = (route, query) => request(route, { query }).then(read);
+export const remove = (route) => request(route, { method: "DELETE" });
+
+export function post(route, body, query) {
+  const headers = { "Content-Type": "application/json" };
+  return request(route, { method: "POST", headers, body: JSON.stringify(body), query }).then(read);
+}
+
+/** The reply, if it is a success. */
+export async function request(route, options) {
+  return checked(await send(route, options));
+}
+
+/** The reply, whatever its status. */
+export async function send(route, { query, headers, ...options } = {}) {
+  try {
+    return await fetch(address(route, query), { ...options, headers: signed(headers) });
+  } catch (error) {
+    throw error.name === "AbortError" ? error : new ApiError(0, NO_ANSWER);
+  }
+}
+
+/** Posts a file. This is not `fetch`, which cannot tell how much has been sent. */
+export function upload(route, file, { query, accept = "application/json", onProgress, signal }) {
+  const call = new XMLHttpRequest();
+  call.open("POST", address(route, query));
+  call.responseType = "blob";
+  const headers = signed({ Accept: accept, "Content-Type": "application/octet-stream" });
+  for (const header of Object.entries(headers)) call.setRequestHeader(...header);
+  call.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+  signal.addEventListener("abort", () => call.abort());
+  return new Promise((resolve, reject) => {
+    call.onload = () => resolve(checked(asResponse(call)));
+    call.onerror = () => reject(new ApiError(0, NO_ANSWER));
+    call.onabort = () => reject(signal.reason);
+    call.send(file);
+  });
+}
+
+/** A reply's JSON. Whole numbers too long for JavaScript, such as codes, stay exact as text. */
+export async function read(reply) {
+  return JSON.parse(await reply.text(), (_, value, context) =>
+    Math.abs(value) > Number.MAX_SAFE_INTEGER && /^-?\d+$/.test(context?.source)
+      ? context.source
+      : value,
+  );
+}
+
+function asResponse(call) {
+  const lines = call.getAllResponseHeaders().matchAll(/^(.+?): (.*)$/gm);
+  const headers = Array.from(lines, (line) => line.slice(1));
+  return new Response(call.response, { status: call.status, headers });
+}
+
+function signed(headers) {
+  return session.key() ? { ...headers, Authorization: `Bearer ${session.key()}` } : { ...headers };
+}
+
+async function checked(reply) {
+  if (reply.ok) return reply;
+  if (reply.status === 401) session.dispatchEvent(new Event("refused"));
+  // A proxy's error is not in the service's own form.
+  const problem = await reply.json().catch(() => ({}));
+  throw new ApiError(reply.status, problem.detail ?? `The service answered ${reply.status}.`);
+}

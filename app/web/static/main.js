@@ -1,0 +1,63 @@
+// Shows the page that the address names. A page is an async function that returns its elements.
+
+import { session } from "./api.js";
+import { docsPage } from "./docs/page.js";
+import { fill } from "./dom.js";
+import { datasetPage } from "./pages/dataset.js";
+import { failurePage } from "./pages/failure.js";
+import { homePage } from "./pages/home.js";
+import { jobPage } from "./pages/job.js";
+import { listPage } from "./pages/lists.js";
+import { modelPage } from "./pages/model.js";
+import { signInPage } from "./pages/sign-in.js";
+
+const ROUTES = [
+  [/^\/?$/, homePage],
+  [/^\/(models|datasets|jobs)(?:\?page=([1-9]\d{0,5}))?$/, listPage],
+  [/^\/datasets\/([^/]+)$/, datasetPage],
+  [/^\/jobs\/([^/]+)$/, jobPage],
+  [/^\/models\/([^/]+)(?:\/(predict|versions))?$/, modelPage],
+  [/^\/docs(?:\/([^/]+))?$/, docsPage],
+];
+
+const main = document.querySelector("main");
+const signOut = document.querySelector("#sign-out");
+let visit = new AbortController();
+
+function addressedPage(signal) {
+  for (const [pattern, page] of ROUTES) {
+    const parts = pattern.exec(location.hash.slice(1))?.slice(1);
+    if (parts) return page(signal, ...parts.map((part) => part && decodeURIComponent(part)));
+  }
+  return failurePage({ status: 404, message: "There is no page at this address." });
+}
+
+/** The page's signal aborts when the visitor leaves it. */
+async function show(page) {
+  visit.abort();
+  const { signal } = (visit = new AbortController());
+  main.ariaBusy = "true";
+  const content = await Promise.resolve(signal).then(page).catch(failurePage);
+  if (signal.aborted) return;
+
+  fill(main, content).ariaBusy = null;
+  document.title = `${main.querySelector("h1").textContent} · Foldstack`;
+  signOut.hidden = !session.key();
+  for (const link of document.querySelectorAll(".top nav a")) {
+    link.ariaCurrent = location.hash.startsWith(link.hash) ? "page" : null;
+  }
+  scrollTo(0, 0);
+  const first = main.querySelector("[data-first]");
+  if (first) first.focus();
+  else main.focus({ preventScroll: true });
+}
+
+addEventListener("hashchange", () => show(addressedPage));
+session.addEventListener("refused", () => show(signInPage));
+signOut.addEventListener("click", () => {
+  session.signOut();
+  show(addressedPage);
+});
+
+if (location.pathname.endsWith("/docs")) history.replaceState(null, "", "./#/docs");
+show(addressedPage);

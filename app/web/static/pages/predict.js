@@ -1,0 +1,83 @@
+// Predicting one row from a form, or a whole file.
+
+import { address, post, upload } from "../api.js";
+import { curl } from "../curl.js";
+import { fill, h } from "../dom.js";
+import { bytes } from "../format.js";
+import { reference } from "../links.js";
+import { card, named } from "../parts/layout.js";
+import { problem, warnings } from "../parts/messages.js";
+import { copyable, save } from "../parts/taking.js";
+import { uploader } from "../parts/uploader.js";
+import { answerView } from "./answer.js";
+import { rowFields } from "./row.js";
+
+const COVERAGE = 0.9;
+const TYPING_PAUSE_MS = 250;
+
+export async function predictTab(model, signal) {
+  const row = rowFields(model);
+  const [answer, command] = [h("section.card.answer", { "aria-live": "polite" }), h("div")];
+  let [latest, timer] = [null, null];
+
+  async function predict() {
+    const asked = (latest = { model: reference(model), rows: [row.values()], explain: true });
+    const [sent, view] = await ask(model, asked).catch((error) => [asked, [h("h2", "No prediction"), problem(error.message)]]);
+    if (asked !== latest) return;
+    fill(answer, view).ariaBusy = null;
+    fill(command, copyable(curl("POST", address("predict"), { json: sent })));
+  }
+
+  function soon(event) {
+    event.preventDefault();
+    [answer.ariaBusy, latest] = ["true", null];
+    clearTimeout(timer);
+    timer = setTimeout(predict, TYPING_PAUSE_MS);
+  }
+
+  await predict();
+  return [
+    h("div.halves",
+      h("form", { oninput: soon, onsubmit: soon },
+        card("One row", "It starts as a typical row. Change any value, and the prediction follows.", row.element),
+      ),
+      answer,
+    ),
+    h("div.cards",
+      card("A whole file", "You get your own columns back, with the predictions beside them.",
+        uploader("Drop a file to score", signal, (file, transfer) => scoreFile(model, file, transfer)),
+      ),
+      card("The same call from a program",
+        ["Ask for ", h("code", model.name), ", without the version, to follow whichever one is live."],
+        command,
+      ),
+    ),
+  ];
+}
+
+/** The call that was made, and its answer. A small table may not support the coverage. */
+async function ask(model, body) {
+  const view = async (sent) => answerView(model, sent, await post("predict", sent));
+  const covered = { ...body, coverage: COVERAGE };
+  try {
+    return [covered, await view(covered)];
+  } catch (error) {
+    if (error.status !== 422) throw error;
+    return [body, [await view(body), h("p.caption", error.message)]];
+  }
+}
+
+async function scoreFile(model, file, transfer) {
+  const query = { ...transfer.query, model: model.id };
+  const reply = await upload("predict", file, { ...transfer, query, accept: "text/csv" });
+  const scored = await reply.blob();
+  const filename = `${file.name.replace(/\.\w+$/, "")}-predictions.csv`;
+  save(scored, filename);
+  return [
+    h("div.message.success",
+      h("span", "Scored into ", named(filename), ` (${bytes(scored.size)}).`),
+      h("button", { onclick: () => save(scored, filename) }, "Save again"),
+    ),
+    warnings(JSON.parse(reply.headers.get("Foldstack-Warnings") ?? "[]")),
+  ];
+}

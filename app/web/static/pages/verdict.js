@@ -1,0 +1,27 @@
+// How good a model is, before anything else.
+
+import { gauge } from "../charts/gauge.js";
+import { h } from "../dom.js";
+import { counted, score } from "../format.js";
+import { METRICS } from "../words.js";
+
+export function verdict(model) {
+  const { label, meaning } = METRICS[model.metric];
+  const interval = model.score_interval?.map(score).join(" to ");
+  return h("section.card.verdict",
+    h("div",
+      h("h2", label, h("small", model.higher_is_better ? " higher is better" : " lower is better")),
+      h("p.big", score(model.score)),
+      interval && h("p.caption", `95% interval ${interval}`),
+    ),
+    model.score === null
+      ? h("p", "Too few rows were held out to score this model.")
+      : h("div.stack",
+          model.baseline !== null && gauge(model),
+          h("p.caption",
+            `${meaning} Measured on ${counted(model.rows_scored, "row")} held out from training. `,
+            "The baseline is what one constant answer scores.",
+          ),
+        ),
+  );
+}

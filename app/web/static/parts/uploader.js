@@ -1,0 +1,83 @@
+// Choosing or dropping a file, sending it, and putting a refusal right.
+
+import { read, upload } from "../api.js";
+import { fill, h, svg } from "../dom.js";
+import { bytes } from "../format.js";
+import { folded, named } from "./layout.js";
+import { problem } from "./messages.js";
+import { asQuery, offersOption, quickAnswers, readingForm } from "./reading.js";
+
+/**
+ * `send(file, transfer)` does the work, and passes `transfer` on to `upload`. What it returns is
+ * shown under the drop zone.
+ */
+export function uploader(label, signal, send) {
+  const outcome = h("div.stack", { "aria-live": "polite" });
+  let current = new AbortController();
+
+  async function start(file, options = {}) {
+    current.abort();
+    const mine = (current = new AbortController());
+    const bar = h("progress", { value: 0, "aria-label": "Upload" });
+    const doing = h("span", "Sending");
+    const onProgress = (share) => {
+      bar.value = share;
+      if (share < 1) return;
+      bar.removeAttribute("value");
+      doing.textContent = "Working on";
+    };
+    const stop = h("button.quiet", { type: "button", onclick: () => (mine.abort(), fill(outcome)) }, "Stop");
+    fill(outcome, h("div.sending", h("p", doing, " ", named(file.name), ` (${bytes(file.size)})`), stop, bar));
+
+    const transfer = { query: asQuery(options), onProgress, signal: AbortSignal.any([signal, mine.signal]) };
+    const result = await send(file, transfer).catch((error) =>
+      refusal(error, options, (changed) => start(file, changed)),
+    );
+    if (!transfer.signal.aborted) fill(outcome, result);
+  }
+
+  const input = h("input.unseen", {
+    type: "file",
+    onchange: () => {
+      if (input.files.length) start(input.files[0]);
+      input.value = ""; // so that the same file can be chosen again
+    },
+  });
+  const zone = h("label.drop",
+    {
+      ondragover: () => zone.classList.add("over"),
+      ondragleave: () => zone.classList.remove("over"),
+      ondrop: ({ dataTransfer: { files } }) => {
+        zone.classList.remove("over");
+        if (files.length === 1) start(files[0]);
+        else fill(outcome, problem("Drop one file at a time."));
+      },
+    },
+    input,
+    svg("svg", { viewBox: "0 0 24 24", "aria-hidden": "true" },
+      svg("path", { d: "M12 15V4m-4.5 4.5L12 4l4.5 4.5M4 15v3a2 2 0 0 0 2 2h12a2 2 0 0 0 2-2v-3" }),
+    ),
+    h("strong", label),
+    h("span", "or ", h("u", "choose a file"), ": CSV, Excel, Parquet or JSON"),
+  );
+  return h("div.stack.uploader", zone, outcome);
+}
+
+/** For `send`: keeps the file as a dataset. */
+export function addDataset(file, transfer) {
+  const query = { ...transfer.query, name: file.name };
+  return upload("datasets", file, { ...transfer, query }).then(read);
+}
+
+function refusal({ status, message }, options, retry) {
+  if (status !== 422) return problem(message);
+  const answers = quickAnswers(message, options, retry);
+  const form = folded("How to read this file", () => readingForm(message, options, retry));
+  form.open = !answers && offersOption(message);
+  return [problem(message), answers, form];
+}
+
+// A file that misses the zone would otherwise replace the page.
+for (const name of ["dragover", "drop"]) {
+  addEventListener(name, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+}

@@ -1,0 +1,50 @@
+// The API's names, as the page says them.
+
+export const TYPES = {
+  number: "Number",
+  category: "Category",
+  boolean: "True or false",
+  datetime: "Date",
+  text: "Text",
+};
+
+export const METHODS = {
+  auto: { label: "Automatic", meaning: "Tries many kinds of model and blends the best." },
+  bagging: { label: "Bagging", meaning: "Averages one learner over resamples of the rows. Quick." },
+  blend: { label: "Blend", meaning: "A weighted average of several learners." },
+  stack: { label: "Stack", meaning: "A second model learns how to combine the learners." },
+  select: { label: "Selection", meaning: "Keeps the one learner that scores best." },
+};
+
+export const METRICS = {
+  roc_auc: {
+    label: "ROC AUC",
+    meaning: "How often a positive row is ranked above a negative one.",
+  },
+  average_precision: {
+    label: "Average precision",
+    meaning: "How many of the rows ranked highest are truly positive.",
+  },
+  log_loss: { label: "Log loss", meaning: "How surprised the model is by the true class." },
+  accuracy: { label: "Accuracy", meaning: "The share of rows given the right class." },
+  balanced_accuracy: {
+    label: "Balanced accuracy",
+    meaning: "The share given the right class, with every class counting equally.",
+  },
+  f1: { label: "F1", meaning: "Precision and recall in one number." },
+  rmse: { label: "RMSE", meaning: "The typical error, with large errors counting more." },
+  mae: { label: "MAE", meaning: "The average size of an error." },
+};
+
+export const WEIGHTS = {
+  convex: "Positive, summing to 1",
+  uniform: "All equal",
+  greedy: "Greedy",
+  nonnegative: "Positive",
+  unconstrained: "Unconstrained",
+};
+
+/** `[value, label]` for each entry, to choose from. */
+export function choicesOf(words) {
+  return Object.entries(words).map(([value, word]) => [value, word.label ?? word]);
+}
