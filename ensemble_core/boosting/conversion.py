@@ -8,8 +8,8 @@ import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.bins import shared_codes
-from ensemble_core.boosting.inputs import Inputs
-from ensemble_core.boosting.objectives import Objective
+from ensemble_core.boosting.inputs import spaced
+from ensemble_core.boosting.rounds import Boosted
 from ensemble_core.errors import TrainingError
 from ensemble_core.kernels.boosted import LEAF_ZERO
 from ensemble_core.predictors.boosted import MAX_COLUMNS, BoostedTrees
@@ -38,8 +38,8 @@ class _Text:
     cat_threshold: Indices  # for each categorical split, 32-bit words that end with its level's
 
 
-def convert(booster: "Booster", inputs: Inputs, objective: Objective) -> BoostedTrees:
-    text = _read(booster)
+def convert(boosted: Boosted) -> BoostedTrees:
+    inputs, objective, text = boosted.inputs, boosted.objective, _read(boosted.booster)
     shifts, thresholds = _byte_tests(text, inputs.centres)
     keys, columns = np.unique(inputs.sources[text.split_feature] << 8 | shifts, return_inverse=True)
     if len(keys) > MAX_COLUMNS:
@@ -66,14 +66,11 @@ def convert(booster: "Booster", inputs: Inputs, objective: Objective) -> Boosted
     )
 
 
-def verify(trees: BoostedTrees, booster: "Booster", inputs: Inputs, objective: Objective) -> None:
-    rows = inputs.rows[:: len(inputs.rows) // _CHECKED_ROWS + 1]
-    # The number of threads is global to LightGBM, so it must not fall back to its default.
-    threads = booster.params["num_threads"]
-    raw = booster.predict(inputs.matrix(rows), raw_score=True, num_threads=threads)
-    expected, found = objective.predictions(np.asarray(raw)), trees.predict(inputs.data.x[rows])
+def verify(trees: BoostedTrees, boosted: Boosted) -> None:
+    rows = spaced(boosted.inputs.rows, _CHECKED_ROWS)
+    expected, found = boosted.predict(rows), trees.predict(boosted.inputs.data.x[rows])
     rounding = trees.scales[0, 0] * len(trees.sizes)
-    if not np.allclose(found, expected, rtol=1e-9 + rounding / objective.gain, atol=rounding):
+    if not np.allclose(found, expected, 1e-9 + rounding / boosted.objective.gain, rounding):
         raise TrainingError("The boosted trees predict differently in array form than in LightGBM.")
 
 

@@ -1,75 +1,78 @@
-"""Target encodings: a level, or a pair of levels, replaced by the mean target of its rows."""
+"""Target encodings: a value, or a pair of values, replaced by the mean target of its rows."""
+
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
-from ensemble_core.bins import shared_codes
-from ensemble_core.boosting.inputs import Made
+from ensemble_core.bins import MAX_EDGES, shared_codes
+from ensemble_core.boosting.inputs import Inputs, Made, quantile_edges
+from ensemble_core.boosting.objectives import Objective
 from ensemble_core.features import TrainingSet
 from ensemble_core.kernels.made import LEVEL, PAIR
 from ensemble_core.predictors.made import Recipes
 
+if TYPE_CHECKING:
+    from ensemble_core.learners.base import Sample
+
+Group = tuple[int, ...]  # one feature, or two categories
+
 _FOLDS = 5
 _PRIOR_ROWS = 10.0
 _BINS = 64
-_QUANTILE_ROWS = 2000
 _PAIR_CODES = 64  # rarer levels share the last code, which keeps a pair's table small
-_CLASSES = 8  # the commonest get an encoding each
+# A cell with this many rows in every fold keeps its overall mean. No one row moves that much,
+# whereas trees would learn that a fold whose value is low has high targets.
+_WELL_KNOWN = 10.0
 
 
-def target_columns(y: Floats, weight: Floats, n_classes: int) -> Floats:
-    """The target as rows of numbers with a mean of 0: one, or one for each common class."""
-    columns = y[None]
-    if n_classes > 2:
-        shares = np.bincount(y.astype(np.int64), weight)
-        columns = y == np.argsort(-shares, kind="stable")[:_CLASSES, None]
-    return columns - np.average(columns, axis=1, weights=weight, keepdims=True)
+def cells_of(data: TrainingSet, group: Group, rows: Indices) -> tuple[list[int], Indices]:
+    """The head of the group's recipe, and each row's place in its table."""
+    first, second = group[0], group[-1]
+    levels = [data.features[feature].levels for feature in group]
+    if len(group) == 1 and levels[0]:
+        cells = np.nan_to_num(data.x[rows, first], nan=-1).astype(np.int64) + 1
+        return [LEVEL, first, second, levels[0] + 1, 1], cells
+    sides = [min(each + 1, _PAIR_CODES) for each in levels]
+    height, width = sides if len(group) == 2 else (MAX_EDGES + 2, 1)
+    codes = shared_codes(data).codes
+    down = np.minimum(codes[first, rows], height - 1).astype(np.int64)
+    across = np.minimum(codes[second, rows], width - 1)
+    return [PAIR, first, second, height, width], down * width + across
 
 
 class Encoder:
-    """Encodes from `rows` alone, each of which gets the value that the other folds give it."""
+    """Learns from the training rows alone, each of which gets what the other folds say of it."""
 
-    def __init__(
-        self, data: TrainingSet, rows: Indices, weight: Floats, rng: np.random.Generator
-    ) -> None:
-        self._data, self._rows, self._weight = data, rows, weight[rows]
-        self._weighted = target_columns(data.y[rows], self._weight, data.n_classes) * self._weight
-        units, unit_of_row = np.unique(data.units[rows], return_inverse=True)
-        self._fold = rng.permutation(len(units))[unit_of_row] % _FOLDS
-
-    def category(self, feature: int) -> list[Made]:
-        cells = np.nan_to_num(self._data.x[self._rows, feature], nan=-1).astype(np.int64) + 1
-        return self._encode(
-            [LEVEL, feature, feature, self._data.features[feature].levels + 1, 1], cells
+    def __init__(self, inputs: Inputs, objective: Objective, sample: "Sample") -> None:
+        self._data, self._rows = inputs.data, inputs.rows
+        self._weight = (inputs.data.weight * sample.counts)[inputs.rows]
+        targets = objective.targets(self._data.y[self._rows])
+        targets -= np.average(targets, axis=1, weights=self._weight, keepdims=True)
+        self._weighted = targets * self._weight
+        units, unit_of_row = np.unique(self._data.units[self._rows], return_inverse=True)
+        self._fold = (
+            np.random.default_rng(sample.seed).permutation(len(units))[unit_of_row] % _FOLDS
         )
 
-    def pair(self, first: int, second: int) -> list[Made]:
-        codes = shared_codes(self._data).codes
-        down, across = codes[first, self._rows], codes[second, self._rows]
-        height, width = (min(int(each.max()) + 2, _PAIR_CODES) for each in (down, across))
-        cells = np.minimum(down, height - 1).astype(np.int64) * width
-        return self._encode(
-            [PAIR, first, second, height, width], cells + np.minimum(across, width - 1)
-        )
+    def encode(self, group: Group) -> list[Made]:
+        """A made feature for each of the objective's targets."""
+        head, cells = cells_of(self._data, group, self._rows)
+        size, slots = head[3] * head[4], cells * _FOLDS + self._fold
 
-    def _encode(self, head: list[int], cells: Indices) -> list[Made]:
-        size = head[3] * head[4]
-        slots = cells * _FOLDS + self._fold
+        def by_fold(values: Floats | None) -> Floats:
+            return np.bincount(slots, values, size * _FOLDS).reshape(size, _FOLDS).astype(float)
 
-        def by_fold(values: Floats) -> Floats:
-            return np.bincount(slots, values, size * _FOLDS).reshape(size, _FOLDS)
-
+        well_known = by_fold(None).min(axis=1, keepdims=True) >= _WELL_KNOWN
         weights = by_fold(self._weight)
         all_weight = weights.sum(axis=1, keepdims=True) + _PRIOR_ROWS
         made = []
         for sums in map(by_fold, self._weighted):
-            all_sums = sums.sum(axis=1, keepdims=True)
-            means = (all_sums / all_weight).ravel()
-            others = ((all_sums - sums) / (all_weight - weights)).ravel()
-            ordered = np.sort(others[slots[:: len(slots) // _QUANTILE_ROWS + 1]])
-            edges = ordered[np.arange(1, _BINS) * len(ordered) // _BINS]
-            table, held_out = (
-                (1 + np.searchsorted(edges, each)).astype(np.uint8) for each in (means, others)
-            )
-            made.append(Made(Recipes(np.array([head]), tables=table), held_out[slots]))
+            means = sums.sum(axis=1, keepdims=True) / all_weight
+            others = (sums @ (1 - np.eye(_FOLDS))) / (all_weight - weights)
+            trained_on = np.where(well_known, means, others).ravel()
+            edges = quantile_edges(trained_on[slots], _BINS)
+            table = (1 + np.searchsorted(edges, means.ravel())).astype(np.uint8)
+            codes = (1 + np.searchsorted(edges, trained_on)).astype(np.uint8)
+            made.append(Made(Recipes(np.array([head]), tables=table), codes[slots]))
         return made

@@ -7,14 +7,23 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ensemble_core.arrays import Bytes, Indices, Mask
+from ensemble_core.arrays import Bytes, Floats, Indices, Mask
 from ensemble_core.bins import shared_codes
 from ensemble_core.features import TrainingSet
 from ensemble_core.predictors.made import Recipes
 from ensemble_core.threads import blocks
 
 _BLOCK_ROWS = 4096
-_MEDIAN_ROWS = 500
+_QUANTILE_ROWS = 2000
+
+
+def spaced(values: np.ndarray, most: int) -> np.ndarray:
+    return values[:: len(values) // most + 1]
+
+
+def quantile_edges(values: Floats, bins: int) -> Floats:
+    ordered = np.sort(spaced(values, _QUANTILE_ROWS))
+    return ordered[np.arange(1, bins) * len(ordered) // bins]
 
 
 @dataclass(frozen=True)
@@ -47,8 +56,8 @@ class Inputs:
     def centres(self) -> Indices:
         """Taken from each number's codes. Where it never met a missing value, LightGBM reads
         one as 0, which is then the median instead of an extreme."""
-        codes = self._codes(self.rows[:: len(self.rows) // _MEDIAN_ROWS + 1])
-        return np.where(self.categorical, 0, np.sort(codes)[:, codes.shape[1] // 2]).astype(int)
+        codes = self._codes(spaced(self.rows, _QUANTILE_ROWS))
+        return np.where(self.categorical, 0, np.median(codes, axis=1)).astype(int)
 
     def matrix(self, rows: Indices, training: bool = False) -> NDArray[np.float32]:
         matrix = np.empty((len(rows), len(self.sources)), np.float32)

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ensemble_core.arrays import Floats
+from ensemble_core.arrays import Floats, Indices
 from ensemble_core.kernels.boosted import EXPONENTIAL, IDENTITY, LOGISTIC, SOFTMAX
 
 _TWEEDIE_POWER = 1.3
+_COMMON_CLASSES = 8
 _PRIOR_ROWS = 0.5  # added to each class, so that one absent from the sample is merely unlikely
 
 
@@ -35,6 +36,22 @@ class Objective:
     def initial_scores(self, rows: int) -> Floats | None:
         """Labels that are values have been scaled to make the best start 0."""
         return np.repeat(self.start, rows) if self.link in (LOGISTIC, SOFTMAX) else None
+
+    def targets(self, y: Floats) -> Floats:
+        """The target as rows of numbers: one, or one for each of the commonest classes."""
+        if self.link == SOFTMAX:
+            return (y == self._common_classes[:, None]).astype(float)
+        return self.labels(y)[None]
+
+    def fitted_targets(self, predictions: Floats) -> Floats:
+        """What these predictions expect of `targets`."""
+        if self.link == SOFTMAX:
+            return predictions.T[self._common_classes]
+        return self.labels(predictions[:, -1])[None]
+
+    @property
+    def _common_classes(self) -> Indices:
+        return np.argsort(-self.start, kind="stable")[:_COMMON_CLASSES]
 
     def predictions(self, raw: Floats) -> Floats:
         from scipy.special import softmax

@@ -1,6 +1,5 @@
 """Running LightGBM, a round at a time."""
 
-import math
 import time
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -13,6 +12,8 @@ from ensemble_core.boosting.objectives import Objective
 
 if TYPE_CHECKING:
     from lightgbm import Booster, Dataset
+
+    from ensemble_core.learners.base import Sample
 
 _ALWAYS = {
     "verbosity": -1,
@@ -30,31 +31,36 @@ _CONVERSION_SECONDS_A_LEAF = 5e-6
 
 
 @dataclass(frozen=True)
-class Stopping:
-    rounds: int
-    patience: int | None = None  # rounds without a better watched loss
-    deadline: float = math.inf
-
-
-@dataclass(frozen=True)
 class Boosted:
     booster: "Booster"
+    inputs: Inputs
+    objective: Objective
     curve: Floats  # empty if no rows were watched
     cut_short: bool
+
+    def predict(self, rows: Indices) -> Floats:
+        # The number of threads is global to LightGBM, so it must not fall back to its default.
+        threads = self.booster.params["num_threads"]
+        raw = self.booster.predict(self.inputs.matrix(rows), raw_score=True, num_threads=threads)
+        return self.objective.predictions(np.asarray(raw))
 
 
 def boost(
     inputs: Inputs,
     objective: Objective,
-    weight: Floats,
-    watch: Indices,
+    sample: "Sample",
     parameters: dict[str, Any],
-    stopping: Stopping,
+    rounds: int,
+    patience: int = 0,
 ) -> Boosted:
-    """`weight` covers the whole training set, watched rows included."""
+    """With `patience`, stops after that many rounds without a better loss on the watched rows."""
     import lightgbm
 
-    parameters = _ALWAYS | objective.parameters | parameters
+    watch = sample.watch if patience else sample.watch[:0]
+    weight = inputs.data.weight * sample.counts
+    weight[watch] = inputs.data.weight[watch]
+    own = {"seed": sample.seed % 2**31, "num_threads": sample.threads}
+    parameters = _ALWAYS | objective.parameters | own | parameters
 
     def dataset(rows: Indices, reference: "Dataset | None" = None) -> "Dataset":
         return lightgbm.Dataset(
@@ -71,27 +77,29 @@ def boost(
     if len(watch):
         booster.add_valid(dataset(watch, booster.train_set), "watch")
     conversion = _CONVERSION_SECONDS_A_LEAF * parameters["num_leaves"] * len(objective.start)
-    losses, cut_short = _run(booster, stopping, conversion)
+    losses, cut_short = _run(booster, rounds, patience, sample.deadline, conversion)
     booster.free_dataset()
-    return Boosted(booster, np.array(losses) * weight[watch].sum() * objective.scale**2, cut_short)
+    curve = np.array(losses) * weight[watch].sum() * objective.scale**2
+    return Boosted(booster, inputs, objective, curve, cut_short)
 
 
-def _run(booster: "Booster", stopping: Stopping, conversion: float) -> tuple[list[float], bool]:
+def _run(
+    booster: "Booster", rounds: int, patience: int, deadline: float, conversion: float
+) -> tuple[list[float], bool]:
     """The mean watched loss after each round, and whether the clock ended them."""
     losses: list[float] = []
-    rounds = best = idle = 0
+    done = best = idle = 0
     while True:
         began = time.time()
         idle = idle + 1 if booster.update() else 0
         # LightGBM drops a round without a split, unless it is the first.
-        if not idle or booster.current_iteration() > rounds:
-            rounds += 1
+        if not idle or booster.current_iteration() > done:
+            done += 1
             losses += [result[2] for result in booster.eval_valid()]
             if losses and losses[-1] < losses[best]:
-                best = rounds - 1
-        stalled = stopping.patience is not None and rounds - best > stopping.patience
-        if stalled or rounds >= stopping.rounds or idle >= _IDLE_ROUNDS:
+                best = done - 1
+        if done == rounds or idle == _IDLE_ROUNDS or len(losses) - best > patience:
             return losses, False
         now = time.time()
-        if now + (now - began) + rounds * conversion > stopping.deadline:
+        if now + (now - began) + done * conversion > deadline:
             return losses, True

@@ -1,6 +1,5 @@
 """Gradient-boosted trees, trained by LightGBM on bin codes."""
 
-from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -8,9 +7,9 @@ from pydantic import Field
 
 from ensemble_core.boosting.conversion import convert, verify
 from ensemble_core.boosting.inputs import Inputs
-from ensemble_core.boosting.made_features import make_features
+from ensemble_core.boosting.made_features import with_made_features
 from ensemble_core.boosting.objectives import choose_objective
-from ensemble_core.boosting.rounds import Stopping, boost
+from ensemble_core.boosting.rounds import boost
 from ensemble_core.features import TrainingSet
 from ensemble_core.learners.base import Fit, Learner, Sample
 from ensemble_core.predictors.base import Predictor
@@ -44,7 +43,12 @@ class Boosting(Learner):
     max_features: float = Field(0.6, gt=0, le=1, description="The share of columns for each tree.")
     row_share: float = Field(1.0, ge=0.05, le=1, description="The share of rows for each tree.")
     l2: float = Field(1.0, ge=0, le=1e6, description="Pulls the values of small leaves to zero.")
-    bins: int = Field(255, ge=4, le=255, description="The most ranges that a number is cut into.")
+    bins: int | None = Field(
+        None,
+        ge=4,
+        le=255,
+        description="Ranges that a number is cut into. Default: 48 to 255, by size.",
+    )
     random_thresholds: bool = Field(
         False, description="Tries one random threshold a column, which gives smoother models."
     )
@@ -71,26 +75,20 @@ class Boosting(Learner):
 
     def fit(self, data: TrainingSet, sample: Sample) -> Fit:
         rows = np.flatnonzero(sample.counts)
-        watch = sample.watch if self.stops_early else sample.watch[:0]
-        weight = data.weight * sample.counts
-        weight[watch] = data.weight[watch]
-        objective = choose_objective(data.y[rows], weight[rows], data.n_classes, self.log_scale)
-        inputs = Inputs(data, rows, self.usable(data.features))
-        made = make_features(
-            inputs, objective, weight, sample.seed, sample.threads, self.made_features
-        )
-        inputs = replace(inputs, made=made)
+        weight = data.weight[rows] * sample.counts[rows]
+        objective = choose_objective(data.y[rows], weight, data.n_classes, self.log_scale)
+        plain = Inputs(data, rows, self.usable(data.features))
+        inputs = with_made_features(plain, objective, sample, search=self.made_features)
 
         # From the whole table, so that rounds chosen on its folds also suit a refit.
         rate = self.learning_rate or float(np.clip(0.05 * (data.rows / 30_000) ** 0.4, 0.05, 0.2))
-        parameters = self._parameters(rate, len(rows), sample)
-        stopping = self._stopping(rate, len(objective.start), sample)
-        boosted = boost(inputs, objective, weight, watch, parameters, stopping)
-        trees = convert(boosted.booster, inputs, objective)
-        verify(trees, boosted.booster, inputs, objective)
-        return Fit(trees, boosted.curve if len(watch) else None, boosted.cut_short)
+        length = self._length(rate, len(objective.start), watched=len(sample.watch) > 0)
+        boosted = boost(inputs, objective, sample, self._parameters(rate, len(rows)), *length)
+        trees = convert(boosted)
+        verify(trees, boosted)
+        return Fit(trees, boosted.curve if len(boosted.curve) else None, boosted.cut_short)
 
-    def _parameters(self, rate: float, rows: int, sample: Sample) -> dict[str, Any]:
+    def _parameters(self, rate: float, rows: int) -> dict[str, Any]:
         return {
             "learning_rate": rate,
             "num_leaves": self.leaves,
@@ -100,17 +98,15 @@ class Boosting(Learner):
             "bagging_fraction": max(self.row_share, min(_FEWEST_DRAWN / rows, 1)),
             "bagging_freq": 1,
             "lambda_l2": self.l2,
-            "max_bin": self.bins,
+            "max_bin": self.bins or int(np.clip(rows // 40, 48, 255)),
             "extra_trees": self.random_thresholds,
-            "seed": sample.seed % 2**31,
-            "num_threads": sample.threads,
         }
 
-    def _stopping(self, rate: float, chains: int, sample: Sample) -> Stopping:
+    def _length(self, rate: float, chains: int, watched: bool) -> tuple[int, int]:
+        """The most rounds, and the patience."""
         if self.rounds:
-            return Stopping(self.rounds, deadline=sample.deadline)
+            return self.rounds, 0
         most = min(max(_MOST_LEAVES // (self.leaves * chains), 100), _MOST_ROUNDS)
-        if not len(sample.watch):
-            return Stopping(min(round(_UNWATCHED / rate), most), deadline=sample.deadline)
-        patience = max(round(_PATIENCE / rate), 10)
-        return Stopping(min(round(_LONGEST / rate), most), patience, sample.deadline)
+        if not watched:
+            return min(round(_UNWATCHED / rate), most), 0
+        return min(round(_LONGEST / rate), most), max(round(_PATIENCE / rate), 10)
