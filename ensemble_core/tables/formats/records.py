@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -87,10 +88,8 @@ class Gathered:
             if not isinstance(record, Mapping):
                 raise not_a_record(number)
         values = self._by_key(records)
-        is_flat = all(type(key) is str and key == clean(key) for key in values) and not any(
-            {dict, list} & set(map(type, column)) for column in values.values()
-        )
-        if not is_flat:
+        types = set(map(type, chain.from_iterable(record.values() for record in records)))
+        if types & {dict, list} or any(type(key) is not str or key != clean(key) for key in values):
             values = self._by_key([flatten(record) for record in records])
             self._parents |= {key.rpartition(".")[0] for key in values if "." in key}
         for key in dict.fromkeys([*self._columns, *values]):
@@ -100,11 +99,15 @@ class Gathered:
         self.rows += len(records)
 
     def _by_key(self, records: Sequence[Mapping[Any, Any]]) -> dict[Any, list[Any]]:
-        keys = dict.fromkeys(key for record in records for key in record)
+        keys = dict.fromkeys(chain.from_iterable(records))
         check_shape(
             self.rows + len(records), len(keys.keys() | self._columns.keys()), MAX_JSON_CELLS
         )
-        return {key: [record.get(key) for record in records] for key in keys}
+        columns: dict[Any, list[Any]] = {key: [None] * len(records) for key in keys}
+        for row, record in enumerate(records):
+            for key, value in record.items():
+                columns[key][row] = value
+        return columns
 
     def clear(self) -> None:
         """Forgets the rows, and keeps the columns."""
