@@ -150,3 +150,4 @@ class Progress(Part):
     fraction: float
     message: str
     member: MemberScore | None = None
+    metric: MetricName | None = Field(None, description="What the members' scores measure.")

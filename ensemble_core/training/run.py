@@ -39,7 +39,10 @@ class Run:
     def tell(self, fraction: float, message: str, member: MemberScore | None = None) -> None:
         self.done = max(self.done, min(fraction, 1.0))
         if self.on_progress:
-            self.on_progress(Progress(fraction=self.done, message=message, member=member))
+            metric = self.scorer.metric
+            self.on_progress(
+                Progress(fraction=self.done, message=message, member=member, metric=metric)
+            )
 
     def is_past(self, deadline: float) -> bool:
         """To be asked only where the answer changes the model."""
