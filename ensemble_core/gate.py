@@ -7,7 +7,7 @@ import numpy as np
 from ensemble_core.arrays import Floats
 from ensemble_core.dense.descent import minimise
 from ensemble_core.dense.embedding import make_embedding
-from ensemble_core.dense.trainer import Objective, Schedule, Trainer
+from ensemble_core.dense.trainer import Objective, Settings, Trainer
 from ensemble_core.features import TrainingSet
 from ensemble_core.kernels.links import SOFTMAX
 from ensemble_core.kernels.network_training import MIXTURE_LOG, MIXTURE_SQUARED
@@ -15,7 +15,7 @@ from ensemble_core.learners.base import Sample
 from ensemble_core.predictors.base import Predictor
 from ensemble_core.sampling import random_part
 
-_HIDDEN = (32,)
+_SETTINGS = Settings(hidden=(32,), batch=128, learning_rate=0.02, weight_decay=0.1, dropout=0.1)
 _JUDGED_SHARE = 0.25
 _STRENGTHS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _MOST_CELLS = 500_000  # rows times members, for the fixed weights and for judging
@@ -43,18 +43,14 @@ def fit_gate(data: TrainingSet, sample: Sample, predictions: Floats) -> Predicto
     fixed = _fixed_logits(evidence[some].astype(np.float64), weight[some], loss)
     share = min(_JUDGED_SHARE, most / len(rows))
     judged = rows[random_part(data.units[rows], None, share, sample.seed)]
-    can_judge = 1 < len(judged) < len(rows)
-    trained = weight.copy()
-    if can_judge:
-        trained[judged] = 0
 
     everything = np.arange(len(data.features))
     embedding = make_embedding(data, everything, knots=9, number_width=1, level_width=4)
+    trainer = Trainer(embedding, Objective(loss, evidence, weight, fixed), _SETTINGS, sample.seed)
+    if not 1 < len(judged) < len(rows):
+        return trainer.network(SOFTMAX)
     steps = min(max(len(rows) // 8, 100), 4000)
-    schedule = Schedule(steps, min(128, len(rows)), 0.01, weight_decay=0.1, dropout=0.1)
-    objective = Objective(loss, evidence, trained, fixed)
-    trainer = Trainer(embedding, _HIDDEN, objective, schedule, sample.seed)
-    trainer.run(sample.deadline)
+    trainer.anneal(np.setdiff1d(rows, judged), steps, sample.deadline)
     last = trainer.layers()[-1]
     learned = last.copy()
 
@@ -63,8 +59,6 @@ def fit_gate(data: TrainingSet, sample: Sample, predictions: Floats) -> Predicto
         last[-1] += (1 - strength) * fixed
         return trainer.network(SOFTMAX)
 
-    if not can_judge:
-        return gate(0)
     mixtures = [
         (gate(s).predict(data.x[judged]) * evidence[judged]).sum(axis=1) for s in _STRENGTHS
     ]

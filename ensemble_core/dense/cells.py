@@ -1,35 +1,61 @@
 """Exact kernel regression within overlapping cells of bounded size."""
 
 import math
+import time
 from dataclasses import dataclass
 
 import numpy as np
 
-from ensemble_core.arrays import Floats, Indices
+from ensemble_core.arrays import Indices, Mask
 from ensemble_core.dense import lapack
-from ensemble_core.dense.descent import minimise
+from ensemble_core.dense.metric import Metric
 from ensemble_core.kernels.centres_training import covariance
 from ensemble_core.kernels.distances import Shorts
 from ensemble_core.kernels.grid import Singles
 
-OVERLAP = 1.6
-KNEE = 0.03
+_OVERLAP = 1.6  # the cells that hold each row, on average
+_HURRIED_CENTRES = 100  # what a cell uses once the deadline has passed
 
 
 @dataclass(frozen=True)
 class Cells:
     anchors: Singles
-    members: Indices  # cells by points: a cell's own, then those nearest to its border
-    home: Indices  # the cell that answers for each point
+    centres: Shorts
+    coefficients: Singles
+    held_out: Singles  # each example's prediction from the others in its own cell
+    has_held_out: Mask
+    cut_short: bool
 
 
-def divide(points: Singles, size: int) -> Cells:
-    count = 1 if len(points) <= size else math.ceil(OVERLAP * len(points) / size)
+def fit_cells(metric: Metric, points: Singles, unit: float, size: int, deadline: float) -> Cells:
+    """`points` are the metric's examples, in whole multiples of `unit`."""
+    examples, size = metric.examples, min(size, len(points))
+    count = 1 if size == len(points) else math.ceil(_OVERLAP * len(points) / size)
     anchors = np.array([points[part].mean(axis=0) for part in _halve(points, count)])
-    distances = (anchors**2).sum(axis=1)[:, None] - 2 * anchors @ points.T
-    beyond = distances - distances.min(axis=0)
-    members = np.argsort(beyond, axis=1, kind="stable")[:, :size]
-    return Cells(anchors, members, distances.argmin(axis=0))
+
+    def distances(anchor: Singles) -> Singles:
+        return anchor @ anchor - 2 * (points @ anchor)  # less a term that all anchors share
+
+    least = np.full(len(points), np.inf, np.float32)
+    for anchor in anchors:
+        np.minimum(least, distances(anchor), out=least)
+
+    centres = np.zeros((count, points.shape[1], size), np.int16)
+    coefficients = np.zeros((count, examples.targets.shape[1], size), np.float32)
+    held_out, has_held_out = np.zeros_like(examples.targets), np.zeros(len(points), np.bool_)
+    used = size
+    for cell, anchor in enumerate(anchors):
+        if time.time() > deadline:
+            used = min(size, _HURRIED_CENTRES)
+        # A cell takes its own rows, and then those nearest to its border.
+        beyond = distances(anchor) - least
+        members = np.argpartition(beyond, used - 1)[:used]
+        centres[cell, :, :used] = points[members].T
+        solved, predicted = _solve(metric, members, points[members], unit)
+        coefficients[cell, :, :used] = solved.T
+        own = beyond[members] <= 0
+        held_out[members[own]], has_held_out[members[own]] = predicted[own], True
+    return Cells(anchors, centres, coefficients, held_out, has_held_out, used < size)
 
 
 def _halve(points: Singles, count: int) -> list[Indices]:
@@ -42,38 +68,16 @@ def _halve(points: Singles, count: int) -> list[Indices]:
     return [side[part] for side, parts in sides for part in _halve(points[side], parts)]
 
 
-def solve(
-    centres: Shorts, unit: float, smoothness: float, noise: Singles, y: Singles
+def _solve(
+    metric: Metric, members: Indices, points: Singles, unit: float
 ) -> tuple[Singles, Singles]:
-    """The coefficients, and each centre's prediction from all the others."""
-    matrix = np.empty((len(y), len(y)), np.float32)
-    covariance(np.ascontiguousarray(centres.T, np.float32), centres, unit, smoothness, matrix)
-    matrix.flat[:: len(y) + 1] += noise
+    """The coefficients, and each member's prediction from all the others."""
+    own, centres = metric.examples.take(members), np.ascontiguousarray(points.T, np.int16)
+    matrix = np.empty((len(points), len(points)), np.float32)
+    covariance(points, centres, unit, metric.smoothness, matrix)
+    matrix.flat[:: len(points) + 1] += metric.noise_of(own.weight)
     lapack.cholesky(matrix)
     lapack.invert_factor(matrix)
-    matrix *= np.tri(len(y), dtype=np.bool_)
-    coefficients = matrix.T @ (matrix @ y)
-    return coefficients, y - coefficients / np.einsum("ij,ij->j", matrix, matrix)[:, None]
-
-
-def calibrate(deviations: Floats, shares: Floats, truth: Floats, weight: Floats) -> Floats:
-    """Two slopes and then each class's offset, which turn held-out scores into logits.
-
-    Least squares gives scores that are roughly probabilities, so their softened logarithm
-    is the natural start.
-    """
-    terms = np.stack([deviations, np.arcsinh((shares + deviations) / KNEE)])
-    start = np.concatenate([[0.0, 1.0], np.log(shares) - np.arcsinh(shares / KNEE)])
-    stiffness = np.concatenate([[0.1, 1.0], np.full(len(shares), 3.0)])
-
-    def objective(point: Floats) -> tuple[float, Floats]:
-        logits = np.tensordot(point[:2], terms, 1) + point[2:]
-        logits -= logits.max(axis=1, keepdims=True)
-        logits -= np.log(np.exp(logits).sum(axis=1, keepdims=True))
-        slopes = (np.exp(logits) - truth) * weight[:, None]
-        pull = stiffness * (point - start)
-        loss = pull @ (point - start) / 2 - weight @ (logits * truth).sum(axis=1)
-        gradient = pull + np.concatenate([np.tensordot(terms, slopes, 2), slopes.sum(axis=0)])
-        return loss / len(weight), gradient / len(weight)
-
-    return minimise(objective, start, 1e-7, math.inf)[0]
+    matrix *= np.tri(len(points), dtype=np.bool_)
+    solved = matrix.T @ (matrix @ own.targets)
+    return solved, own.targets - solved / np.einsum("ij,ij->j", matrix, matrix)[:, None]

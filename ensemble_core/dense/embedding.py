@@ -7,7 +7,8 @@ import numpy as np
 from ensemble_core.arrays import Floats, Indices, Mask
 from ensemble_core.dense.columns import Survey, survey
 from ensemble_core.features import TrainingSet
-from ensemble_core.kernels.grid import OUTPUT, Singles, embed, locate
+from ensemble_core.kernels.embedding_training import build_table
+from ensemble_core.kernels.grid import CELL, OUTPUT, Singles, embed, locate
 from ensemble_core.predictors.grid import Grid
 
 _MAX_LEVELS = 2048  # rarer levels share the last vector
@@ -27,6 +28,15 @@ class Embedding:
     @property
     def outputs(self) -> int:
         return int(self.grid.layout[-1, OUTPUT])
+
+    def is_curve(self) -> Mask:
+        """For each cell of the table, whether it belongs to a number."""
+        return np.repeat(self.ordered, np.diff(self.grid.layout[:, CELL]))
+
+    def table(self, parameters: Singles) -> Singles:
+        table = np.empty_like(self.base)
+        build_table(self.grid.layout, self.ordered, self.base, parameters, table)
+        return table
 
     def vectors(self, rows: Indices, table: Singles) -> Singles:
         out = np.empty((len(rows), self.outputs), np.float32)
@@ -66,7 +76,10 @@ def make_embedding(
 
 
 def _number_knots(values: Survey, count: int) -> tuple[Floats, Floats]:
-    """Knots, and the number at each one when standardised and softly clipped."""
+    """Knots, and at each the mean of the number's softly clipped standard score and its rank.
+
+    The score keeps the spacing of the values, and the rank opens up a skewed column.
+    """
     # Half follow the distinct values, so that a column of mostly zeros keeps its detail.
     shares = np.linspace(0, 1, count)
     distinct = Survey(np.unique(values.values))
@@ -77,7 +90,9 @@ def _number_knots(values: Survey, count: int) -> tuple[Floats, Floats]:
         knots = distinct.values
     mean, spread = values.standard()
     scaled = (np.clip(knots, *values.fences()) - mean) / spread
-    return knots, scaled / np.hypot(1, scaled / 3)
+    ranks = sum(np.searchsorted(values.values, knots, side) for side in ("left", "right"))
+    ranked = np.sqrt(3) * (ranks / len(values.values) - 1)
+    return knots, (scaled / np.hypot(1, scaled / 3) + ranked) / 2
 
 
 def _level_vectors(levels: int, width: int, rng: np.random.Generator) -> Floats:

@@ -1,7 +1,13 @@
-"""Learns what "near" means for kernel regression, by gradient descent on small neighbourhoods."""
+"""Learns what "near" means for kernel regression.
+
+Each step takes one neighbourhood of rows and lowers the error of predicting each of them from the
+others, which has a closed form. Neighbourhoods keep a step cheap, and show the fine detail that a
+random sample of the same size would miss.
+"""
 
 import math
 import time
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,122 +15,129 @@ from ensemble_core.arrays import Indices
 from ensemble_core.dense import lapack
 from ensemble_core.dense.embedding import Embedding
 from ensemble_core.kernels.centres_training import batch_covariance, distance_slopes, mirror
-from ensemble_core.kernels.embedding_training import adam, build_table, table_gradient
+from ensemble_core.kernels.embedding_training import adam, table_gradient
 from ensemble_core.kernels.grid import Singles
 
-T = dict(
-    batch=256,
-    scale=0.08,
-    table=0.02,
-    mix=0.01,
-    decay=1.0,
-    mixdecay=1.0,
-    loo=0,
-    local=1.0,
-    floor=1e-3,
-)
-_MAX_MIXED = 128
+_NEIGHBOURHOOD = 256
+_MAX_MIXED = 160
+_LEAST_NOISE = 1e-3  # keeps float32 covariances positive definite
+_RATES = (0.04, 0.02, 0.003, 0.1)  # scales, curves, mixing, then noise and smoothness
+# Priors on scales, curves and mixing, for a target that is all noise. A clearer one needs less.
+_STIFFNESS = (25.0, 40.0, 150.0)
+
+
+@dataclass(frozen=True)
+class Examples:
+    rows: Indices
+    targets: Singles  # centred
+    weight: Singles
+
+    def take(self, positions: Indices) -> "Examples":
+        return Examples(self.rows[positions], self.targets[positions], self.weight[positions])
 
 
 class Metric:
-    """A curve and a scale for each feature, a matrix that mixes them, the noise and the
-    kernel's smoothness. They lie in one vector, in that order."""
+    """A scale and a curve for each feature, a matrix that mixes them, and the kernel's noise and
+    smoothness. They lie in one vector, in that order."""
 
-    def __init__(self, embedding: Embedding) -> None:
-        self.embedding = embedding
+    def __init__(self, embedding: Embedding, examples: Examples, dimensions: int) -> None:
+        self.embedding, self.examples, self.dimensions = embedding, examples, dimensions
         self._mixed = embedding.outputs if embedding.outputs <= _MAX_MIXED else 0
-        self._table_end = embedding.features + len(embedding.base)
-        self._state = np.zeros((4, self._table_end + self._mixed**2 + 2), np.float32)
+        self._starts = np.cumsum([0, embedding.features, len(embedding.base), self._mixed**2, 2])
+        self._state = np.zeros((4, self._starts[-1]), np.float32)
         self._state[0, : embedding.features] = math.log(0.7 / math.sqrt(embedding.features or 1))
         self._state[0, -2] = math.log(0.1)
+        self._axes: Singles | None = None
+        self._variance = float((examples.weight @ examples.targets**2).sum() / len(examples.rows))
+        self._errors: list[float] = []
 
-    @property
-    def noise(self) -> float:
-        return T["floor"] + math.exp(self._state[0, -2])
+    def noise_of(self, weight: Singles) -> Singles:
+        return _LEAST_NOISE + math.exp(self._state[0, -2]) / weight
 
     @property
     def smoothness(self) -> float:
-        return 1 / (1 + math.exp(-self._state[0, -1]))
+        return (1 + math.tanh(self._state[0, -1] / 2)) / 2
 
     def table(self) -> Singles:
-        embedding, table = self.embedding, np.empty_like(self.embedding.base)
-        build_table(embedding.grid.layout, embedding.ordered, embedding.base, self._state[0], table)
-        return table
+        return self.embedding.table(self._state[0])
 
-    def mix(self, vectors: Singles) -> Singles:
-        return vectors + vectors @ self._mixing(0) if self._mixed else vectors
+    def projection(self) -> Singles:
+        """From embedded features to points. Known once `learn` has run."""
+        assert self._axes is not None
+        return self._axes + self._mixing(0) @ self._axes if self._mixed else self._axes
 
-    def _mixing(self, row: int) -> Singles:
-        return self._state[row, self._table_end : -2].reshape(self._mixed, self._mixed)
+    def learn(self, steps: int, rng: np.random.Generator, deadline: float) -> bool:
+        """Says whether the deadline came first."""
+        steps = steps if self._variance else 0
+        # Directions are dropped once the features' worth is known, and the rest then adapt.
+        late = self._descend(range(steps // 2), steps, rng, deadline)
+        points = self._points(self.embedding.vectors(self.examples.rows[:500], self.table()))
+        axes = np.linalg.svd(points - points.mean(axis=0), full_matrices=False).Vh
+        self._axes = np.ascontiguousarray(axes[: self.dimensions].T)
+        return late or self._descend(range(steps // 2, steps), steps, rng, deadline)
 
-    def learn(
-        self,
-        rows: Indices,
-        targets: Singles,
-        weight: Singles,
-        steps: int,
-        rng: np.random.Generator,
-        deadline: float,
-    ) -> bool:
-        """`targets` and `weight` go with `rows`. Says whether the deadline came first."""
-        features, size = self.embedding.features, self._state.shape[1]
-        for step in range(steps):
+    def _descend(self, span: range, steps: int, rng: np.random.Generator, deadline: float) -> bool:
+        rows = self.examples.rows
+        size = min(_NEIGHBOURHOOD, len(rows))
+        for step in span:
             if time.time() > deadline:
                 return True
-            if step % 10 == 0:
-                points = self.mix(self.embedding.vectors(rows, self.table()))
-                lengths = (points**2).sum(axis=1)
-            if rng.random() < T["local"]:
-                distances = lengths - 2 * points @ points[rng.integers(len(rows))]
-            else:
-                distances = rng.random(len(rows))
-            batch = np.argpartition(distances, min(T["batch"], len(rows)) - 1)[: T["batch"]]
-            self._gradient(rows[batch], targets[batch], weight[batch])
-            rate = min(1.0, 2 * (1 - step / steps))
-            adam(self._state, 0, features, step, T["scale"] * rate, 0.0, 0.99)
-            adam(self._state, features, self._table_end, step, T["table"] * rate, T["decay"], 0.99)
-            adam(self._state, self._table_end, size - 2, step, T["mix"] * rate, T["mixdecay"], 0.99)
-            adam(self._state, size - 2, size, step, 0.12 * rate, 0.0, 0.99)
+            if (step - span.start) % 15 == 0:
+                points = self._points(self.embedding.vectors(rows, self.table()))
+                lengths = np.einsum("ij,ij->i", points, points)
+            distances = lengths - 2 * (points @ points[rng.integers(len(rows))])
+            error = self.gradient(self.examples.take(np.argpartition(distances, size - 1)[:size]))
+            self._errors.append(error / size)
+            self._step(step, min(1.0, 2 * (1 - step / steps)), size / len(rows))
         return False
 
-    def _gradient(self, rows: Indices, y: Singles, weight: Singles) -> None:
-        """Of the negative log marginal likelihood, with the signal's variance at its best."""
+    def _step(self, step: int, height: float, share: float) -> None:
+        error = max(float(np.mean(self._errors[-15:])), 1e-6 * self._variance)
+        self._state[1] /= error
+        scales, curves, mixing = np.split(self._state[0], self._starts[1:-1])[:3]
+        departures = scales - scales.sum() / max(len(scales), 1), curves, self._mixed * mixing
+        pulls = [stiffness * each for stiffness, each in zip(_STIFFNESS, departures, strict=True)]
+        self._state[1, :-2] += share * min(error / self._variance, 1) * np.concatenate(pulls)
+        for start, stop, rate in zip(self._starts, self._starts[1:], _RATES, strict=False):
+            adam(self._state, start, stop, step, rate * height, 0.0, 0.99)
+
+    def gradient(self, batch: Examples) -> float:
+        """Store the gradient of the batch's summed leave-one-out error, and return that error."""
         embedding, table, gradient = self.embedding, self.table(), self._state[1]
-        vectors = embedding.vectors(rows, table)
-        points = self.mix(vectors)
-        r, inverse = np.empty((2, len(rows), len(rows)), np.float32)
+        vectors = embedding.vectors(batch.rows, table)
+        points = self._points(vectors)
+        r, inverse = np.empty((2, len(points), len(points)), np.float32)
         batch_covariance(np.ascontiguousarray(points.T), self.smoothness, r, inverse)
-        inverse.flat[:: len(rows) + 1] += self.noise / weight
+        inverse.flat[:: len(points) + 1] += self.noise_of(batch.weight)
         lapack.cholesky(inverse)
         lapack.invert_from_factor(inverse)
         mirror(inverse)
-        solved = inverse @ y
-        if T["loo"]:
-            d = inverse.diagonal()[:, None]
-            e = solved / d
-            a = (inverse @ (e / d)) @ solved.T
-            half = inverse * np.sqrt((e * e / d).sum(axis=1))
-            slopes = 2 * half @ half.T - a - a.T
-        else:
-            self.variance = (
-                0.8 * getattr(self, "variance", 0)
-                + 0.2 * float(np.vdot(y, solved)) / y.size
-                + 1e-12
-            )
-            self.seen = 0.8 * getattr(self, "seen", 0) + 0.2
-            slopes = inverse - solved @ (
-                solved.T / np.float32(self.variance / self.seen * y.shape[1])
-            )
-        gradient[-2] = (slopes.diagonal() / weight).sum() * math.exp(self._state[0, -2])
+
+        solved, diagonal = inverse @ batch.targets, inverse.diagonal()[:, None]
+        errors = solved / diagonal
+        pulls = batch.weight[:, None] * errors / diagonal
+        root = inverse * np.sqrt(2 * (pulls * errors).sum(axis=1))
+        spread = inverse @ pulls
+        slopes = root @ root.T  # of the error, in each covariance
+        slopes -= np.hstack([spread, solved]) @ np.hstack([solved, spread]).T
+
+        gradient[-2] = slopes.diagonal() @ (self.noise_of(batch.weight) - _LEAST_NOISE)
         in_smoothness = distance_slopes(r, self.smoothness, slopes)
         gradient[-1] = in_smoothness * self.smoothness * (1 - self.smoothness)
-        in_points = 2 * (slopes.sum(axis=1, keepdims=True) * points - slopes @ points)
+        back = 2 * (slopes.sum(axis=1, keepdims=True) * points - slopes @ points)
+        if self._axes is not None:
+            back = back @ self._axes.T
         if self._mixed:
-            self._mixing(1)[:] = vectors.T @ in_points
-            in_points += in_points @ self._mixing(0).T
-        layout, places = embedding.grid.layout, embedding.places[rows]
-        table_gradient(
-            layout, embedding.ordered, self._state[0], table, places, in_points, gradient
-        )
+            self._mixing(1)[:] = vectors.T @ back
+            back += back @ self._mixing(0).T
+        layout, places = embedding.grid.layout, embedding.places[batch.rows]
+        table_gradient(layout, embedding.ordered, self._state[0], table, places, back, gradient)
+        return float((batch.weight @ errors**2).sum())
 
-    variance = 0.0
+    def _points(self, vectors: Singles) -> Singles:
+        if self._axes is not None:
+            return vectors @ self.projection()
+        return vectors + vectors @ self._mixing(0) if self._mixed else vectors
+
+    def _mixing(self, row: int) -> Singles:
+        return self._state[row, self._starts[2] : self._starts[3]].reshape(self._mixed, -1)

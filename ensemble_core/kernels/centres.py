@@ -12,7 +12,7 @@ from ensemble_core.kernels.links import IDENTITY, SOFTMAX, add_linked, average
 from ensemble_core.kernels.network import multiply
 from ensemble_core.kernels.tile import COLUMNS, ROWS
 
-UNIT, SMOOTHNESS, SLOPE, LOG_SLOPE, KNEE, OFFSETS = range(6)  # the columns of `settings`
+UNIT, SMOOTHNESS, KNEE, SLOPE, LOG_SLOPE, OFFSETS = range(6)  # the columns of `settings`
 _BLOCK = 256
 _ONE, _EIGHTH = np.float32(1), np.float32(1 / 8)
 

@@ -1,4 +1,4 @@
-"""Loops that train a neural network. `dense.training` describes the arrays."""
+"""Loops that train a neural network. `dense.trainer` describes the arrays."""
 
 import math
 
@@ -144,13 +144,11 @@ def train_steps(
     rates: Floats,
     decay: float,
 ) -> None:
-    """A step for each batch. `rates` has a column for the scales, the table and the layers."""
+    """A step for each batch, at its own rate. The features' scales do not decay."""
     for i in range(len(batches)):
         backpropagate(
             layout, ordered, base, places, targets, weight, loss, sizes, starts, state,
             batches[i], keep[keep_from[i] :], work,
         )  # fmt: skip
-        step = first_step + i
-        adam(state, 0, len(ordered), step, rates[i, 0], 0.0, 0.95)
-        adam(state, len(ordered), starts[0], step, rates[i, 1], decay, 0.95)
-        adam(state, starts[0], starts[-1], step, rates[i, 2], decay, 0.95)
+        adam(state, 0, len(ordered), first_step + i, rates[i], 0.0, 0.95)
+        adam(state, len(ordered), starts[-1], first_step + i, rates[i], decay, 0.95)

@@ -18,7 +18,7 @@ _STORED_CELLS = 1_000_000
 
 
 class Knn(Learner):
-    """Averages the nearest rows, after putting all features on one scale."""
+    """Averages the nearest rows, with every feature on one scale that long tails do not upset."""
 
     stable: ClassVar[bool] = True
 

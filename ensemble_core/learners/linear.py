@@ -76,7 +76,7 @@ class Ridge(_LinearInTerms):
         None,
         gt=0,
         le=1e12,
-        description="The penalty on weights of standardised columns. Default: chosen from the rows.",
+        description="The penalty on standardised columns' weights. Default: chosen from the rows.",
     )
 
     def _terms(self, data: TrainingSet) -> Terms:

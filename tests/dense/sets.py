@@ -1,6 +1,9 @@
 """Small training sets, and fitting on them."""
 
+from itertools import pairwise
+
 import numpy as np
+import pytest
 
 from ensemble_core.features import Feature, TrainingSet
 from ensemble_core.learners.base import Sample
@@ -36,3 +39,15 @@ def awkward(classes, rows=150, seed=0):
 
 def rmse(predicted, truth):
     return np.sqrt(np.mean((predicted[:, 0] - truth) ** 2))
+
+
+def assert_is_gradient(gradient, loss, parameters, starts):
+    """Along the gradient within each span of `parameters`, the loss rises as fast as it says."""
+    for start, stop in pairwise(starts):
+        slope, before = np.linalg.norm(gradient[start:stop]), parameters.copy()
+        ends = []
+        for step in (0.01, -0.01):
+            parameters[start:stop] += step * gradient[start:stop] / slope
+            ends.append(loss())
+            parameters[:] = before
+        assert (ends[0] - ends[1]) / 0.02 == pytest.approx(slope, rel=0.02)

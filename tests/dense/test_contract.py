@@ -22,10 +22,11 @@ LEARNERS = {
     "polynomial": Polynomial(degree=3, features=("x0", "x1", "x5", "x7")),
     "pocket": Pocket(iterations=100),
     "mlp": Mlp(hidden=(40, 9), epochs=5),
+    "mlp that explores": Mlp(hidden=(8,)),
     "knn": Knn(),
     "sampled knn": Knn(max_rows=40),
     "kernel": Kernel(steps=5),
-    "kernel in cells": Kernel(steps=5, centres=32),
+    "kernel in cells": Kernel(steps=5, centres=64),
 }
 CASES = [
     pytest.param(learner, classes, id=f"{name}, {classes} classes")
