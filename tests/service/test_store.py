@@ -1,0 +1,109 @@
+import os
+import subprocess
+import sys
+
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from app.errors import Conflict, ServiceError, Unavailable
+from app.models.registry import publish
+from app.services import open_services
+from app.settings import Settings
+from app.store.database import count
+from app.store.records import JobRecord, ModelRecord, NameRecord, Record
+from ensemble_core.report import Report
+from tests.service.harness import environment
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def settings(request, tmp_path):
+    if request.param == "sqlite":
+        return {"data_dir": tmp_path / "data"}
+    return {"data_dir": tmp_path / "data", "database_url": request.getfixturevalue("database_url")}
+
+
+@pytest.fixture
+def services(settings):
+    return open_services(Settings(**settings))
+
+
+def stored(services):
+    return sorted(path.name for path in services.storage.folder.glob("*/*"))
+
+
+def scratch_file(services, name):
+    path = services.storage.scratch_folder / name
+    path.write_text(name)
+    return path
+
+
+def test_the_migrations_build_the_tables_of_the_records(services):
+    with services.database.engine.connect() as connection:
+        ours = {"include_name": lambda name, kind, _: kind != "table" or name in tables}
+        tables = Record.metadata.tables
+        assert not compare_metadata(
+            MigrationContext.configure(connection, opts=ours), Record.metadata
+        )
+
+
+def test_processes_can_migrate_at_the_same_moment(settings):
+    script = "from app.processes.upkeep import start_services; print(); input(); start_services()"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    command, env = [sys.executable, "-u", "-c", script], environment(**settings)
+    processes = [subprocess.Popen(command, env=env, **pipes) for _ in range(3)]
+    for process in processes:
+        process.stdout.readline()
+    for process in processes:
+        os.write(process.stdin.fileno(), b"\n")
+    for process in processes:
+        process.communicate()
+    assert [process.returncode for process in processes] == [0, 0, 0]
+
+
+def test_records_from_a_newer_release_are_refused(services):
+    with services.database.write() as session:
+        session.execute(sa.text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(ServiceError, match="newer Foldstack"):
+        services.database.migrate()
+
+
+def test_a_job_that_runs_twice_publishes_once(services):
+    fields = {"dataset_id": "d", "target": "y", "method": "auto", "spec": {}, "fingerprint": ""}
+    with services.database.write() as session:
+        session.add(JobRecord(id="j", name="churn", promote=False, **fields))
+
+    def run():
+        files = scratch_file(services, "a"), scratch_file(services, "b")
+        return publish(services, "j", dict.fromkeys(Report.model_fields), *files)
+
+    model = run()
+    with pytest.raises(Conflict):
+        run()
+    with services.database.read() as session:
+        assert count(session, ModelRecord) == session.get(NameRecord, "churn").last_version == 1
+    assert stored(services) == [f"{model.id}.held-out.parquet", f"{model.id}.joblib"]
+
+
+def test_the_sweep_takes_only_what_a_crash_left(services):
+    with services.files.adding({"models/kept": scratch_file(services, "a")}):
+        pass
+    crashing = services.files.adding({"models/unrecorded": scratch_file(services, "b")})
+    with pytest.raises(SystemExit), crashing:
+        raise SystemExit  # which, like a kill, skips the cleaning up
+    scratch_file(services, "half-uploaded")
+    (services.storage.folder / "models/of-another-database").touch()
+
+    services.files.sweep(3600)
+    assert stored(services) == ["half-uploaded", "kept", "of-another-database", "unrecorded"]
+    services.files.sweep(0)
+    assert stored(services) == ["kept", "of-another-database"]
+
+
+def test_a_file_swept_on_its_way_in_gets_no_record(services, monkeypatch):
+    put = services.storage.put
+    monkeypatch.setattr(services.storage, "put", lambda *a: (put(*a), services.files.sweep(0)))
+    adding = services.files.adding({"models/slow": scratch_file(services, "a")})
+    with pytest.raises(Unavailable), adding:
+        pytest.fail("the record's transaction was opened")
