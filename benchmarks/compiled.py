@@ -1,8 +1,10 @@
 """Trees as the two compiled peers run them: ONNX Runtime and TL2cgen."""
 
 import hashlib
+import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +35,9 @@ def tl2cgen_predictor(treelite_model: Any, threads: int) -> Predict:
     folder.chmod(0o700)  # fails if the folder is someone else's, whose code must not be loaded
     library = folder / f"{hashlib.sha256(treelite_model.serialize_bytes()).hexdigest()[:16]}.so"
     if not library.exists():
-        tl2cgen.export_lib(treelite_model, "gcc", library, {"parallel_comp": 100}, nthread=threads)
+        with redirect_stdout(sys.stderr):  # its log would break the table
+            tl2cgen.export_lib(
+                treelite_model, "gcc", library, {"parallel_comp": 100}, nthread=threads
+            )
     predictor = tl2cgen.Predictor(library, nthread=threads)
     return lambda x: predictor.predict(tl2cgen.DMatrix(x))

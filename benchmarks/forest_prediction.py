@@ -20,7 +20,7 @@ from ensemble_core.threads import available
 
 COLUMNS, BATCH = 20, 10_000
 # Training rows, whether there are classes, and whether TL2cgen takes part.
-CASES = [(2_000, False, True), (10_000, True, True), (20_000, False, False)]
+CASES = [(2_000, False, True), (10_000, True, True), (10_000, False, False)]
 
 
 def peers_of(forest: Any, x: np.ndarray, threads: int, compiled: bool) -> list[Predict]:

@@ -116,3 +116,13 @@ def test_as_accurate_as_scikit_learn(kind, peer):
     ours = fitted(kind(max_features=0.5), training_set(x[:1000], y[:1000])).predict(x[1000:])[:, 0]
     theirs = peer(max_features=0.5, random_state=0).fit(x[:1000], y[:1000]).predict(x[1000:])
     assert np.std(ours - y[1000:]) < 1.02 * np.std(theirs - y[1000:])
+
+
+def test_a_tree_does_not_depend_on_what_its_thread_grew_before():
+    rng = np.random.default_rng(0)
+    x = np.c_[rng.integers(0, 6, (2000, 12)), rng.random((2000, 4))]
+    y, learner = rng.integers(0, 2, 2000), Tree(max_features=3)
+    used = training_set(x, y, classes=2)
+    fitted(Tree(), used)
+    fresh = fitted(learner, training_set(x, y, classes=2))
+    np.testing.assert_array_equal(fitted(learner, used).words, fresh.words)

@@ -8,6 +8,7 @@ from ensemble_core.kernels.lanes import LANES, inlined
 
 CODES = 256
 NOISE = 1024
+NODE_ROWS = CODES * LANES  # where a node's rows begin in the tile
 CHANNEL = (CODES + 1) * LANES  # not a power of two, or channels would collide in the cache
 # Amounts are whole numbers that add up to about this at most, so that their sums are exact.
 FULL_SCALE = 2.0**30
@@ -74,6 +75,12 @@ class Work(NamedTuple):
     random: Any
     words: Any  # the tree, as `kernels.forest` reads it
     ranks: Any  # the code of each level in this tree
+
+
+class Node(NamedTuple):
+    start: int  # in `Work.order`
+    size: int
+    channels: int  # 1 if the node is pure
 
 
 def allocate(table: Table) -> Work:

@@ -11,10 +11,11 @@ from ensemble_core.kernels.growing.rows import (
     round_weights,
     shrink_targets,
 )
-from ensemble_core.kernels.growing.split import Node, best_split
+from ensemble_core.kernels.growing.split import best_split
 from ensemble_core.kernels.growing.state import (
     FULL_SCALE,
     NOISE,
+    Node,
     Rules,
     Table,
     Work,
@@ -85,7 +86,7 @@ def _push(work: Work, top: int, start: int, size: int, depth: int, parent: int, 
 @inlined
 def _class_channels(work: Work, start: int, size: int) -> int:
     """A channel for each class that is present. Returns how many."""
-    last, previous = 0, work.labels[work.order[start]]
+    last, previous = 0, work.labels[work.order[start]]  # `last` counts in threes, as channels do
     for i in range(size):
         row = work.order[start + i]
         work.amounts[i] = work.units[row]
@@ -139,10 +140,10 @@ def _partition(
     for i in range(node.size):
         row = work.order[node.start + i]
         above = np.int64(work.codes[row * table.stride + lane]) - (cut + 1)
-        work.order[left] = work.order[right] = row
+        work.order[left] = work.order[right] = row  # one is overwritten later; this saves a branch
         goes_left = -int(above >> 63)
         left, right = left + goes_left, right + goes_left - 1
-        gap = min(gap, np.uint64(above))
+        gap = min(gap, np.uint64(above))  # negatives wrap to huge
     return left - to, int(np.int64(gap))
 
 
@@ -189,6 +190,6 @@ def _add_leaf(table: Table, work: Work, node: Node, link: int, used: int) -> int
         for i in range(begin, end):
             running += work.weight[work.order[node.start + i]]
         share = int(running / total * WHOLE + 0.5) - given
-        work.words[used], work.words[used + 1] = int(work.y[work.order[node.start + begin]]), share
+        work.words[used], work.words[used + 1] = work.labels[work.order[node.start + begin]], share
         used, given = used + 2, given + share
     return used
