@@ -33,7 +33,7 @@ class Leases:
         return await run_in_threadpool(self._take_out, reference)
 
     def keep_renewing(self) -> None:
-        repeat(self._renew, recalls.LEASE_SECONDS / 4)
+        repeat(self.renew, recalls.LEASE_SECONDS / 4)
         repeat(lambda: recalls.lift_abandoned(self._database), 60)
 
     def _take_out(self, reference: str) -> Served:
@@ -45,7 +45,7 @@ class Leases:
             self._leases[reference] = _Lease(served.id, until)
         return served
 
-    def _renew(self) -> None:
+    def renew(self) -> None:
         if not self._cache.open:
             return
         until = time.monotonic() + recalls.LEASE_SECONDS

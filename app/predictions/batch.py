@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from itertools import count
 from pathlib import Path
 
+import orjson
 import polars as pl
 
 from app.models.cache import Served
@@ -15,9 +16,10 @@ from app.predictions.question import JSON
 from app.predictions.schemas import FileQuery
 from app.predictions.writers import PARQUET, JsonLists, as_columns, write_parquet
 from app.safe_csv import CSV, write_csv
+from app.settings import MB
 from app.store.storage import Storage
-from ensemble_core.answer import Answer
-from ensemble_core.errors import Notice
+from ensemble_core.answer import Answer, Options
+from ensemble_core.errors import InputError, Notice
 from ensemble_core.tables import read_batches, read_cells
 
 BATCH_ROWS = 50_000
@@ -28,6 +30,7 @@ Batches = Iterable[tuple[pl.DataFrame, Answer]]
 
 
 def score_file(desk: Desk, target: Path, source: Path, query: FileQuery, form: str) -> Written:
+    _refuse_options_within(source)
     served = desk.models.fetch(query.model)
     model = served.model
     values = served.values_a_row + query.members * len(model.ensemble.names)
@@ -48,6 +51,19 @@ def score_rows(desk: Desk, target: Path, source: Path, form: str) -> Written:
     answer = question.answer(served, desk.services.settings.max_request_rows, threads=None)
     frame = read_cells(question.rows(served.model.schema)).frame
     return _Scoring(served, desk.services.storage).write([(frame, answer)], target, form, None)
+
+
+def _refuse_options_within(source: Path) -> None:
+    """`{"rows": […]}` is a file too, whose other fields the reader would pass over in silence."""
+    with source.open("rb") as file:
+        start = file.read(MB)
+    try:
+        body = orjson.loads(start)
+    except orjson.JSONDecodeError:
+        return
+    is_request = isinstance(body, dict) and isinstance(body.get("rows"), list)
+    if is_request and (options := body.keys() & Options.model_fields.keys()):
+        raise InputError(f"With ?model=, '{min(options)}' belongs in the query, not in the body.")
 
 
 def _is_parquet(path: Path) -> bool:

@@ -18,6 +18,7 @@ class Parameters(BaseModel):
     threshold: float | None = Field(None, ge=0, le=1, description="Of a request: as in /predict.")
     binary_data_output: bool = Field(False, description="Of a request.")
     binary_data_size: int | None = Field(None, ge=0, description="Of an input.")
+    content_type: str | None = Field(None, description="Of an input: MLServer's name for a codec.")
     binary_data: bool | None = Field(None, description="Of an output.")
 
 

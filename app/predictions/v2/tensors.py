@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from app.predictions.question import from_json
 from app.predictions.v2.schemas import Datatype, RequestInput, TensorMetadata
 from ensemble_core.errors import InputError
 from ensemble_core.model import Model
@@ -58,6 +59,10 @@ def read(tensor: RequestInput, binary: memoryview | None) -> list[Any]:
         raise InputError(
             f"Input '{tensor.name}' has {len(values)} values, which is not shape {tensor.shape}."
         )
+    # MLServer's pandas codec sends a text column that has gaps as JSON, value by value.
+    if tensor.parameters and tensor.parameters.content_type == "pd_json":
+        advice = f", in a value of input '{tensor.name}'"
+        return [from_json(v.encode(), advice) if isinstance(v, str) else v for v in values]
     return values
 
 
