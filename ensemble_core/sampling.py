@@ -3,6 +3,7 @@
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices, Mask
+from ensemble_core.kernels.tally import count_draws
 
 
 def child_seeds(seed: int, count: int) -> list[int]:
@@ -11,29 +12,29 @@ def child_seeds(seed: int, count: int) -> list[int]:
     return seeds
 
 
-def _shuffled_units(units: Indices, strata: Floats | None, seed: int) -> tuple[Indices, Indices]:
-    """Each row's unit's place in a random order, sorted by stratum, and each place's size."""
-    _, unit, sizes = np.unique(units, return_inverse=True, return_counts=True)
-    order = np.random.default_rng(seed).permutation(len(sizes))
+def _shuffled_units(units: Indices, strata: Floats | None, seed: int) -> Indices:
+    """The place of each row's unit in a random order, sorted by stratum."""
+    sizes = np.bincount(units)
+    order = np.random.default_rng(seed).permutation(np.flatnonzero(sizes))
     if strata is not None:
-        rarity = 1 / np.bincount(strata.astype(np.int64))[strata.astype(np.int64)]
-        stratum = np.empty(len(sizes))
-        by_rarity = np.argsort(rarity, kind="stable")
-        stratum[unit[by_rarity]] = strata[by_rarity]  # a mixed unit counts as its rarest class
+        classes = strata.astype(np.int64)
+        rank = np.bincount(classes).argsort(kind="stable").argsort().astype(np.int16)
+        stratum = np.full(len(sizes), len(rank), np.int16)
+        np.minimum.at(stratum, units, rank[classes])  # a mixed unit counts as its rarest class
         order = order[np.argsort(stratum[order], kind="stable")]
-    place = np.empty_like(order)
+    place = np.empty_like(sizes)
     place[order] = np.arange(len(order))
-    return place[unit], sizes[order]
+    return place[units]
 
 
 def fold_numbers(units: Indices, strata: Floats | None, folds: int, seed: int) -> Indices:
-    return _shuffled_units(units, strata, seed)[0] % folds
+    return _shuffled_units(units, strata, seed) % folds
 
 
 def random_part(units: Indices, strata: Floats | None, fraction: float, seed: int) -> Mask:
-    """About `fraction` of the rows of each stratum: never none and, of several units, never all."""
-    place, sizes = _shuffled_units(units, strata, seed)
-    taken = np.diff(np.floor(np.arange(len(sizes) + 1) * fraction + 0.5)) > 0
+    """About `fraction` of the units of each stratum: never none and, of several, never all."""
+    place = _shuffled_units(units, strata, seed)
+    taken = np.diff(np.floor(np.arange(place.max() + 2) * fraction + 0.5)) > 0
     if taken.all():
         taken[0] = False
     if not taken.any():
@@ -52,15 +53,19 @@ class Bootstrap:
     """Samples with replacement from the rows that `counts` holds."""
 
     def __init__(self, units: Indices, counts: Floats, fraction: float = 1.0) -> None:
-        self.units, self.holds = units, counts > 0
+        holds = counts > 0
         times = np.zeros(units.max() + 1, np.int64)
-        times[units[self.holds]] = counts[self.holds]
-        self.pool = np.repeat(np.arange(len(times)), times)
-        self.size = max(1, round(fraction * len(self.pool)))
-        self.unit_count = len(times)
+        times[units[holds]] = counts[holds]
+        place = np.cumsum(times)
+        self.pool = int(place[-1])
+        self.size = max(1, round(fraction * self.pool))
+        # Each unit owns a run of places in the pool, and a row outside the sample an empty run.
+        self.ends = place[units]
+        self.starts = self.ends - times[units] * holds
 
     def draw(self, seed: int) -> Floats:
         """How many times each row is drawn."""
-        drawn = self.pool[np.random.default_rng(seed).integers(len(self.pool), size=self.size)]
-        times = np.bincount(drawn, minlength=self.unit_count).astype(np.float64)
-        return times[self.units] * self.holds
+        counts = np.empty(len(self.ends))
+        drawn = np.random.default_rng(seed).integers(self.pool, size=self.size)
+        count_draws(drawn, np.zeros(self.pool + 1, np.int32), self.starts, self.ends, counts)
+        return counts

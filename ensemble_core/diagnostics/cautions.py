@@ -90,10 +90,16 @@ def _weak(scored: Evaluation) -> Iterator[Notice]:
     # Where rows differ in size, model and baseline rise and fall together, so a wide interval
     # casts doubt only on a small gain.
     if gain < LEAST_SKILL * room or (gain < 0.25 * room and ends[0] <= scored.baseline <= ends[1]):
+        ranks_well = (scored.metrics.get("roc_auc") or 0) > 0.7 and scored.metric == "log_loss"
+        why = (
+            "its probabilities are too sure, which a blend would mend"
+            if ranks_well
+            else "no clear gain"
+        )
         yield Notice(
             "no_better_than_baseline",
             f"The model scores {scored.score:.4g} on {scored.metric}, and a constant prediction"
-            f" scores {scored.baseline:.4g}: these columns say little about the target.",
+            f" scores {scored.baseline:.4g}: {why}.",
         )
 
 

@@ -8,6 +8,7 @@ from ensemble_core.arrays import Bytes, Floats, Indices
 from ensemble_core.combiners.forms import as_votes
 from ensemble_core.diagnostics.spread import spread_between
 from ensemble_core.ensemble import Bag
+from ensemble_core.kernels.tally import add_rows
 from ensemble_core.learners.base import Fit
 from ensemble_core.report import MemberScore, Spread
 from ensemble_core.scoring.evaluation import defined
@@ -29,7 +30,8 @@ class OutOfBag:
         self.run, self.names = run, names
         self.actual = as_outputs(data.y, data.n_classes)
         self.total = np.zeros_like(self.actual)
-        self.errors, self.times = np.zeros(data.rows), np.zeros(data.rows)
+        self.sums = np.zeros((data.rows, 2))
+        self.errors, self.times = self.sums.T
         self.keeps_members = len(names) * self.actual.size <= MOST_MEMBER_CELLS
         self.waves: list[Bag] = []
         self.left_out: list[Bytes] = []
@@ -49,18 +51,18 @@ class OutOfBag:
             rows = np.flatnonzero(bits.view(np.bool_))
             predictions = predict(ranges[member], rows)
             counted = as_votes(predictions) if bag.hard else predictions
-            errors = squared_distance(counted, self.actual.take(rows, axis=0))
+            sums = np.ones((len(rows), 2))
+            sums[:, 0] = squared_distance(counted, self.actual.take(rows, axis=0))
             return (
                 HeldOut(names[member], rows, predictions),
                 run.score(rows, predictions),
                 counted,
-                errors,
+                sums,
             )
 
-        for held, score, counted, errors in self._each(judge, len(wave), self.actual.size):
-            self.total[held.rows] += counted
-            self.errors[held.rows] += errors
-            self.times[held.rows] += 1
+        for held, score, counted, sums in self._each(judge, len(wave), self.actual.size):
+            add_rows(self.total, held.rows, counted)
+            add_rows(self.sums, held.rows, sums)
             if self.keeps_members:
                 self.members_held_out.append(held)
             learner = run.spec.learner.learner
@@ -101,5 +103,5 @@ class OutOfBag:
 
         total = np.zeros((len(x), self.run.data.outputs))
         for rows, predictions in self._each(unseen, len(ranges), total.size):
-            total[rows] += predictions
+            add_rows(total, rows, predictions)
         return total / self.times[origins, None]

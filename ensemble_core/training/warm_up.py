@@ -24,3 +24,4 @@ def warm() -> None:
     for target, more in (("a", ()), ("c", ("pocket",))):
         spec = {"method": "blend", "members": (*_EVERY_KERNEL, *more), "validation": {"folds": 2}}
         train(table, Spec.model_validate({"target": target, **spec}), threads=1)
+    train(table, Spec(target="a", method="bagging", n_members=2), threads=1)
