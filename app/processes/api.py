@@ -3,16 +3,17 @@
 import socket
 from types import FrameType
 
-from app.processes.family import follow_parent
+from app.processes.family import follow_parent, starting
 
 
 def main() -> None:
     listener, bell = follow_parent()
 
-    import uvicorn
+    with starting():
+        import uvicorn
 
-    from app.factory import create_app
-    from app.processes.upkeep import keep_sweeping, start_services
+        from app.factory import create_app
+        from app.processes.upkeep import keep_sweeping, start_services
 
     services = start_services(bell)
     app = create_app(services)

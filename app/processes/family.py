@@ -4,12 +4,14 @@ A child's standard input is a pipe that only its parent holds, so it closes howe
 ends. This module imports nothing heavy, since a child must watch that pipe from its first moment.
 """
 
+import gc
 import os
 import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 
 def spawn(
@@ -31,6 +33,15 @@ def follow_parent() -> list[int]:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
     return [int(argument) for argument in sys.argv[1:]]
+
+
+@contextmanager
+def starting() -> Iterator[None]:
+    """Around a process's imports: they make little garbage, and looking for it slows them."""
+    gc.disable()
+    yield
+    gc.freeze()
+    gc.enable()
 
 
 def describe_exit(code: int) -> str:

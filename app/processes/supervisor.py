@@ -37,7 +37,7 @@ class _Member:
 def serve(settings: Settings) -> None:
     """Children read their settings from the environment, so it must agree with `settings`."""
     listener = _listen(settings)
-    if settings.api_key is None and not settings.on_loopback:
+    if settings.api_key is None and (settings.predict_key or not settings.on_loopback):
         os.environ["FOLDSTACK_API_KEY"] = kept_key(settings)
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
     address = f"http://{host}:{listener.getsockname()[1]}"

@@ -1,6 +1,6 @@
 """One training worker of a supervisor."""
 
-from app.processes.family import follow_parent
+from app.processes.family import follow_parent, starting
 
 
 def main() -> None:
@@ -10,8 +10,9 @@ def main() -> None:
 
     children = Children()  # first, so that the child's imports run beside this process's
 
-    from app.processes.upkeep import start_services
-    from app.worker.loop import work
+    with starting():
+        from app.processes.upkeep import start_services
+        from app.worker.loop import work
 
     work(start_services(), children, bell)
 

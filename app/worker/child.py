@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
 
+from app.processes.family import starting
 from app.settings import Settings
 from app.worker.messages import News, Order
 
@@ -27,9 +28,10 @@ def main() -> None:
     orders: SimpleQueue[Order] = SimpleQueue()
     threading.Thread(target=_take_orders, args=(orders,), daemon=True).start()
 
-    from app.worker.training import carry_out, warm
+    with starting():
+        from app.worker.training import carry_out, warm
 
-    warm()
+        warm()
     tell(News("ready"))
     while True:
         tell(carry_out(orders.get(), tell))

@@ -1,19 +1,28 @@
 """One order, carried out in the child."""
 
+import sys
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-
-import joblib
 
 from app.worker.messages import News, Order
 from ensemble_core import training
-from ensemble_core.errors import FoldstackError, TrainingError
+from ensemble_core.errors import FoldstackError
 from ensemble_core.spec import Spec
 from ensemble_core.tables import Table
 
-warm = training.warm
+
+def warm() -> None:
+    # LightGBM imports these if it can, for wrappers that Foldstack never calls. They would double
+    # the time that a child takes to start.
+    unused = [name for name in ("sklearn", "pandas") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(unused))  # type: ignore[arg-type]
+    import lightgbm  # noqa: F401
+
+    for name in unused:
+        del sys.modules[name]
+    training.warm()
 
 
 def carry_out(order: Order, tell: Callable[[News], None]) -> News:
@@ -38,17 +47,9 @@ def carry_out(order: Order, tell: Callable[[News], None]) -> News:
         return News("failed", f"Training failed with {type(error).__name__}: {error}")
 
 
-@contextmanager
-def _cluster(address: str | None) -> Iterator[None]:
-    """Send the member fits to a Dask scheduler, if there is one."""
+def _cluster(address: str | None) -> AbstractContextManager[None]:
     if address is None:
-        yield
-        return
-    from distributed import Client
+        return nullcontext()
+    from app.worker.cluster import spreading
 
-    try:
-        client = Client(address)
-    except OSError as error:
-        raise TrainingError(f"The Dask scheduler at {address} does not answer.") from error
-    with client, joblib.parallel_config(backend="dask"):
-        yield
+    return spreading(address)

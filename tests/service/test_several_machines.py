@@ -32,13 +32,13 @@ def test_what_one_api_accepts_another_serves_through_s3(tmp_path, database_url, 
         assert first.predict("line", {"x": 50}) == pytest.approx([100.5], abs=5)
         assert first.get("/ready")["workers"] == 1
         assert second.get(f"/datasets/{dataset['id']}") == dataset
-        assert len(bucket.find("tests/foldstack")) == 4
+        assert len(bucket.glob("tests/foldstack/*/*.*")) == 4
         refused(first.http.get("/jobs/%00"), 422, "NUL")
 
         ok(second.http.delete(f"/datasets/{dataset['id']}"))
         ok(second.http.delete(f"/models/{model['id']}"))
         refused(first.http.get(f"/datasets/{dataset['id']}/rows"), 404)
-        assert bucket.find("tests/foldstack") == []
+        assert bucket.glob("tests/foldstack/*/*.*") == []
 
 
 def test_jobs_outlast_a_silent_worker_and_a_database_crash(tmp_path, postgres, database_url):
