@@ -46,7 +46,9 @@ def fit_gate(data: TrainingSet, sample: Sample, predictions: Floats) -> Predicto
 
     everything = np.arange(len(data.features))
     embedding = make_embedding(data, everything, knots=9, number_width=1, level_width=4)
-    trainer = Trainer(embedding, Objective(loss, evidence, weight, fixed), _SETTINGS, sample.seed)
+    trainer = Trainer(
+        data, embedding, Objective(loss, evidence, weight, fixed), _SETTINGS, sample.seed
+    )
     if not 1 < len(judged) < len(rows):
         return trainer.network(SOFTMAX)
     steps = min(max(len(rows) // 8, 100), 4000)

@@ -14,12 +14,11 @@ from ensemble_core.predictors.grid import Grid
 _MAX_LEVELS = 2048  # rarer levels share the last vector
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Embedding:
     grid: Grid
     ordered: Mask  # which features are numbers
     base: Singles  # the table before training: scaled numbers, and levels set well apart
-    places: Singles  # of every row of the training set
 
     @property
     def features(self) -> int:
@@ -38,9 +37,14 @@ class Embedding:
         build_table(self.grid.layout, self.ordered, self.base, parameters, table)
         return table
 
-    def vectors(self, rows: Indices, table: Singles) -> Singles:
-        out = np.empty((len(rows), self.outputs), np.float32)
-        embed(self.places[rows], self.grid.layout, table, out)
+    def places(self, x: Floats) -> Singles:
+        out = np.empty((len(x), self.features), np.float32)
+        locate(x, self.grid.layout, self.grid.knots, out)
+        return out
+
+    def vectors(self, places: Singles, table: Singles) -> Singles:
+        out = np.empty((len(places), self.outputs), np.float32)
+        embed(places, self.grid.layout, table, out)
         return out
 
 
@@ -67,10 +71,8 @@ def make_embedding(
             tables.append(table.ravel())
         layout[:-1, 0] = usable
         grid = Grid(layout, np.concatenate(all_knots))
-        places = np.empty((data.rows, len(usable)), np.float32)
-        locate(data.x, grid.layout, grid.knots, places)
         ordered = np.array([not data.features[j].levels for j in usable], np.bool_)
-        return Embedding(grid, ordered, np.concatenate(tables).astype(np.float32), places)
+        return Embedding(grid, ordered, np.concatenate(tables).astype(np.float32))
 
     return data.shared(("embedding", usable.tobytes(), knots, number_width, level_width), compute)
 

@@ -28,12 +28,12 @@ _STIFFNESS = (25.0, 40.0, 150.0)
 
 @dataclass(frozen=True)
 class Examples:
-    rows: Indices
+    places: Singles
     targets: Singles  # centred
     weight: Singles
 
     def take(self, positions: Indices) -> "Examples":
-        return Examples(self.rows[positions], self.targets[positions], self.weight[positions])
+        return Examples(self.places[positions], self.targets[positions], self.weight[positions])
 
 
 class Metric:
@@ -48,7 +48,7 @@ class Metric:
         self._state[0, : embedding.features] = math.log(0.7 / math.sqrt(embedding.features or 1))
         self._state[0, -2] = math.log(0.1)
         self._axes: Singles | None = None
-        self._variance = float((examples.weight @ examples.targets**2).sum() / len(examples.rows))
+        self._variance = float((examples.weight @ examples.targets**2).sum() / len(examples.places))
         self._errors: list[float] = []
 
     def noise_of(self, weight: Singles) -> Singles:
@@ -71,24 +71,24 @@ class Metric:
         steps = steps if self._variance else 0
         # Directions are dropped once the features' worth is known, and the rest then adapt.
         late = self._descend(range(steps // 2), steps, rng, deadline)
-        points = self._points(self.embedding.vectors(self.examples.rows[:500], self.table()))
+        points = self._points(self.embedding.vectors(self.examples.places[:500], self.table()))
         axes = np.linalg.svd(points - points.mean(axis=0), full_matrices=False).Vh
         self._axes = np.ascontiguousarray(axes[: self.dimensions].T)
         return late or self._descend(range(steps // 2, steps), steps, rng, deadline)
 
     def _descend(self, span: range, steps: int, rng: np.random.Generator, deadline: float) -> bool:
-        rows = self.examples.rows
-        size = min(_NEIGHBOURHOOD, len(rows))
+        places = self.examples.places
+        size = min(_NEIGHBOURHOOD, len(places))
         for step in span:
             if time.time() > deadline:
                 return True
             if (step - span.start) % 15 == 0:
-                points = self._points(self.embedding.vectors(rows, self.table()))
+                points = self._points(self.embedding.vectors(places, self.table()))
                 lengths = np.einsum("ij,ij->i", points, points)
-            distances = lengths - 2 * (points @ points[rng.integers(len(rows))])
+            distances = lengths - 2 * (points @ points[rng.integers(len(places))])
             error = self.gradient(self.examples.take(np.argpartition(distances, size - 1)[:size]))
             self._errors.append(error / size)
-            self._step(step, min(1.0, 2 * (1 - step / steps)), size / len(rows))
+            self._step(step, min(1.0, 2 * (1 - step / steps)), size / len(places))
         return False
 
     def _step(self, step: int, height: float, share: float) -> None:
@@ -104,7 +104,7 @@ class Metric:
     def gradient(self, batch: Examples) -> float:
         """Store the gradient of the batch's summed leave-one-out error, and return that error."""
         embedding, table, gradient = self.embedding, self.table(), self._state[1]
-        vectors = embedding.vectors(batch.rows, table)
+        vectors = embedding.vectors(batch.places, table)
         points = self._points(vectors)
         r, inverse = np.empty((2, len(points), len(points)), np.float32)
         batch_covariance(np.ascontiguousarray(points.T), self.smoothness, r, inverse)
@@ -130,7 +130,7 @@ class Metric:
         if self._mixed:
             self._mixing(1)[:] = vectors.T @ back
             back += back @ self._mixing(0).T
-        layout, places = embedding.grid.layout, embedding.places[batch.rows]
+        layout, places = embedding.grid.layout, batch.places
         table_gradient(layout, embedding.ordered, self._state[0], table, places, back, gradient)
         return float((batch.weight @ errors**2).sum())
 

@@ -11,6 +11,7 @@ import numpy as np
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.dense.embedding import Embedding
 from ensemble_core.dense.pace import Pace
+from ensemble_core.features import TrainingSet
 from ensemble_core.kernels.grid import Singles
 from ensemble_core.kernels.network_training import SQUARED, train_steps
 from ensemble_core.predictors.network import Network, pack
@@ -40,7 +41,12 @@ class Trainer:
     """All parameters lie in one vector: the embedding's, then each layer's weights and bias."""
 
     def __init__(
-        self, embedding: Embedding, objective: Objective, settings: Settings, seed: int
+        self,
+        data: TrainingSet,
+        embedding: Embedding,
+        objective: Objective,
+        settings: Settings,
+        seed: int,
     ) -> None:
         self.embedding, self.objective, self.settings = embedding, objective, settings
         self.sizes = np.array([embedding.outputs, *settings.hidden, len(objective.first_scores)])
@@ -58,6 +64,7 @@ class Trainer:
             layer[-1] = rng.normal(0, 0.3, layer.shape[1])
         last[-1] = objective.first_scores
 
+        self._places = data.shared(("places", embedding), lambda: embedding.places(data.x))
         weight = objective.weight
         self._weight = (weight * (np.count_nonzero(weight) / weight.sum())).astype(np.float32)
         units = settings.batch * int(self.sizes.sum())
@@ -119,7 +126,7 @@ class Trainer:
         warmth = np.minimum((self.steps_taken + 1 + np.arange(len(batches))) / _WARM_UP, 1)
         masks = self._rng.integers(len(self._keep) // 2, size=len(batches))
         train_steps(
-            embedding.grid.layout, embedding.ordered, embedding.base, embedding.places,
+            embedding.grid.layout, embedding.ordered, embedding.base, self._places,
             objective.targets, self._weight, objective.loss, self.sizes, self.starts, self.state,
             self._work, self._keep, masks, batches, self.steps_taken,
             settings.learning_rate * warmth * heights, settings.weight_decay,

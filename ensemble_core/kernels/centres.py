@@ -12,7 +12,7 @@ from ensemble_core.kernels.links import IDENTITY, SOFTMAX, add_linked, average
 from ensemble_core.kernels.network import multiply
 from ensemble_core.kernels.tile import COLUMNS, ROWS
 
-UNIT, SMOOTHNESS, KNEE, SLOPE, LOG_SLOPE, OFFSETS = range(6)  # the columns of `settings`
+UNIT, SMOOTHNESS, KNEE, SLOPE, CURVE, OFFSETS = range(6)  # the columns of `settings`
 _BLOCK = 256
 _ONE, _EIGHTH = np.float32(1), np.float32(1 / 8)
 
@@ -115,11 +115,12 @@ def _nearest(point: Singles, anchors: Singles, start: int, stop: int) -> int:
 
 @njit(nogil=True, cache=True, error_model="numpy", inline="always")
 def _calibrate(scores: Floats, own: Floats) -> None:
-    """Fitted deviations from the mean, to a value or to the logits of the classes."""
+    """Scores to a value, or to the logits of the classes. `dense.calibration` fits the link."""
     outputs = len(scores)
     for k in range(outputs):
-        logit = own[OFFSETS + k] + own[SLOPE] * scores[k]
+        extra = own[OFFSETS + outputs + k]
         if outputs > 1:
-            share = own[OFFSETS + outputs + k] + scores[k]
-            logit += own[LOG_SLOPE] * math.asinh(share / own[KNEE])
-        scores[k] = logit
+            curve = math.asinh((extra + scores[k]) / own[KNEE])
+        else:
+            curve = math.exp(min(scores[k], extra) / own[KNEE])
+        scores[k] = own[OFFSETS + k] + own[SLOPE] * scores[k] + own[CURVE] * curve

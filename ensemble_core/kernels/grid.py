@@ -12,29 +12,29 @@ from ensemble_core.arrays import Floats, Indices
 Singles: TypeAlias = NDArray[np.float32]
 
 FEATURE, KNOT, CELL, OUTPUT = range(4)  # the columns of a layout
+_BLOCK = 64
+_COUNTED = 96  # counting this many knots vectorises, and beats a search that mispredicts
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
 def locate(x: Floats, layout: Indices, knots: Floats, places: Singles) -> None:
     """Each value's place among its feature's knots, counted from 1. Missing is 0."""
-    for i in range(len(x)):
+    for start in range(0, len(x), _BLOCK):
         for j in range(len(layout) - 1):
-            value = x[i, layout[j, FEATURE]]
-            first, last = layout[j, KNOT], layout[j + 1, KNOT] - 1
-            if math.isnan(value):
-                places[i, j] = 0
-            elif value <= knots[first]:
-                places[i, j] = 1
-            elif value >= knots[last]:
-                places[i, j] = 1 + last - first
-            else:
-                low, span = np.uint64(first), np.uint64(last - first)
-                while span > 1:
-                    half = span >> np.uint64(1)
-                    low += half * np.uint64(knots[low + half] <= value)
-                    span -= half
-                below, above = knots[low], knots[low + np.uint64(1)]
-                places[i, j] = 1 + np.int64(low) - first + (value - below) / (above - below)
+            own = knots[layout[j, KNOT] : layout[j + 1, KNOT]]
+            for i in range(start, min(start + _BLOCK, len(x))):
+                value = x[i, layout[j, FEATURE]]
+                passed, stop = 0, len(own)
+                while stop - passed > _COUNTED:
+                    middle = (passed + stop) // 2
+                    passed, stop = (middle, stop) if own[middle] <= value else (passed, middle)
+                for k in range(np.uint64(passed), np.uint64(stop)):
+                    passed += own[k] <= value
+                if 0 < passed < len(own):
+                    below = own[passed - 1]
+                    places[i, j] = passed + (value - below) / (own[passed] - below)
+                else:
+                    places[i, j] = 0 if math.isnan(value) else max(passed, 1)
 
 
 @njit(nogil=True, cache=True)

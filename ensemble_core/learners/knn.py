@@ -41,7 +41,9 @@ class Knn(Learner):
         table = embedding.base * _UNIT
 
         def points_of(rows: Indices) -> Shorts:
-            vectors = np.rint(embedding.vectors(rows, table)).astype(np.int16)
+            vectors = np.rint(embedding.vectors(embedding.places(data.x[rows]), table)).astype(
+                np.int16
+            )
             return np.ascontiguousarray(
                 np.pad(vectors.T, [(0, -embedding.outputs % GROUP), (0, 0)])
             )

@@ -64,7 +64,9 @@ class Mlp(Learner):
             spread = 0.0  # a constant target is predicted exactly
 
         settings = self._settings(len(rows), data.n_classes)
-        trainer = Trainer(embedding, Objective(loss, targets, weight, first), settings, sample.seed)
+        trainer = Trainer(
+            data, embedding, Objective(loss, targets, weight, first), settings, sample.seed
+        )
         if self.epochs:
             steps, late = math.ceil(self.epochs * len(rows) / settings.batch), False
         else:

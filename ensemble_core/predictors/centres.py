@@ -29,8 +29,8 @@ class Centres(Predictor):
     anchors: Singles  # cells by dimensions
     centres: Shorts  # cells by dimensions by centres
     coefficients: Singles  # cells by outputs (one for two classes) by centres
-    # For each copy: the columns that `kernels.centres` names, then each output's offset,
-    # then each output's mean.
+    # For each copy: the columns that `kernels.centres` names, then an offset for each output,
+    # then each class's share or, for a number, the highest score that its curve follows.
     settings: Floats
 
     @property

@@ -26,7 +26,7 @@ LEARNERS = {
     "knn": Knn(),
     "sampled knn": Knn(max_rows=40),
     "kernel": Kernel(steps=5),
-    "kernel in cells": Kernel(steps=5, centres=64),
+    "kernel in cells": Kernel(steps=5, centres=64, log_target=True),
 }
 CASES = [
     pytest.param(learner, classes, id=f"{name}, {classes} classes")

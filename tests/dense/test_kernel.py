@@ -25,13 +25,15 @@ def metric(rng):
     data = awkward(0, rows=60)
     embedding = make_embedding(data, np.arange(7), knots=9, number_width=1, level_width=4)
     targets = data.y[:, None].astype(np.float32)
-    learned = Metric(embedding, Examples(np.arange(60), targets, data.weight.astype(np.float32)), 8)
+    learned = Metric(
+        embedding, Examples(embedding.places(data.x), targets, data.weight.astype(np.float32)), 8
+    )
     learned.learn(10, rng, np.inf)
     return learned
 
 
 def points_of(metric):
-    return metric.embedding.vectors(metric.examples.rows, metric.table()) @ metric.projection()
+    return metric.embedding.vectors(metric.examples.places, metric.table()) @ metric.projection()
 
 
 def refitted(metric, points):
@@ -85,9 +87,17 @@ def test_kernel_probabilities_are_calibrated_even_with_copied_rows(rng, copies):
     assert log_loss(y[600:], predicted) < 1.08 * log_loss(y[600:], chance[600:])
 
 
+@pytest.mark.parametrize("shift", [0, -3])
+def test_a_log_target_still_predicts_the_mean(rng, shift):
+    x = rng.uniform(0, 3, 3000)
+    y = np.exp(x + rng.normal(size=3000)) + shift
+    predicted = fit(Kernel(log_target=True), training_set(x, y)).predict(x[:, None])[:, 0]
+    assert np.median((predicted - shift) / np.exp(x + 0.5)) == pytest.approx(1, abs=0.2)
+
+
 def as_knn_sees(data, predictor):
     embedding = make_embedding(data, np.arange(3), knots=65, number_width=1, level_width=16)
-    return np.rint(embedding.vectors(np.arange(data.rows), predictor.table)).astype(float)
+    return np.rint(embedding.vectors(embedding.places(data.x), predictor.table)).astype(float)
 
 
 @pytest.mark.parametrize("weighting", ["distance", "uniform"])

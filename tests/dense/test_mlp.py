@@ -32,7 +32,7 @@ def random_trainer(data, loss, hidden):
         targets[:] = 1
     embedding = make_embedding(data, np.arange(7), knots=9, number_width=3, level_width=4)
     objective = Objective(loss, targets, data.weight, np.zeros(outputs))
-    trainer = Trainer(embedding, objective, Settings(hidden, data.rows, 0.01, 0, 0), seed=0)
+    trainer = Trainer(data, embedding, objective, Settings(hidden, data.rows, 0.01, 0, 0), seed=0)
     trainer.state[0] = rng.normal(0, 0.3, trainer.state.shape[1])
     return trainer
 
