@@ -120,8 +120,8 @@ def test_as_accurate_as_scikit_learn(kind, peer):
 
 def test_a_tree_does_not_depend_on_what_its_thread_grew_before():
     rng = np.random.default_rng(0)
-    x = np.c_[rng.integers(0, 6, (2000, 12)), rng.random((2000, 4))]
-    y, learner = rng.integers(0, 2, 2000), Tree(max_features=3)
+    x = np.c_[rng.integers(0, 6, (20_000, 15)), rng.random(20_000)]
+    y, learner = rng.integers(0, 2, 20_000), Tree(max_features=3)
     used = training_set(x, y, classes=2)
     fitted(Tree(), used)
     fresh = fitted(learner, training_set(x, y, classes=2))
