@@ -44,8 +44,9 @@ def _wait(client: Client, job_id: str) -> dict[str, Any]:
             for kind, data in _events(client, job_id):
                 if kind == "end":
                     return data
-                score = f": {number(data['member']['score'])}" if data["member"] else ""
-                doing = printable(data["message"]) + score
+                doing = printable(data["message"])
+                if member := data["member"]:
+                    doing += f": {data['metric']} {number(member['score'])}"
                 bar.update(task, completed=data["fraction"], description=doing)
     except KeyboardInterrupt:
         raise Interrupted(

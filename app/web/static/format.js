@@ -1,7 +1,11 @@
 // Numbers and times as people read them.
 
 export const NONE = "–";
-const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60]];
+const UNITS = [
+  ["day", 86400],
+  ["hour", 3600],
+  ["minute", 60],
+];
 
 export function number(value, digits = 4) {
   if (value === null || value === undefined) return NONE;
@@ -12,7 +16,9 @@ export function number(value, digits = 4) {
       : size >= 10 ** digits
         ? { maximumFractionDigits: 0 }
         : { maximumSignificantDigits: digits };
-  return Number(value).toLocaleString("en", { ...options, signDisplay: "negative" }).replace("-", "−");
+  return Number(value)
+    .toLocaleString("en", { ...options, signDisplay: "negative" })
+    .replace("-", "−");
 }
 
 /** With its trailing zeros, so that a column of scores lines up. */

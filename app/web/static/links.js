@@ -8,6 +8,7 @@ export const toModelId = (id) => path`#/models/${id}`;
 export const toDataset = (id) => path`#/datasets/${id}`;
 export const toJob = (id) => path`#/jobs/${id}`;
 
+/** Shows the same page afresh, without moving the visitor. */
 export function refresh() {
-  dispatchEvent(new Event("hashchange"));
+  dispatchEvent(new Event("refresh"));
 }

@@ -33,7 +33,7 @@ function addressedPage(signal) {
 }
 
 /** The page's signal aborts when the visitor leaves it. */
-async function show(page) {
+async function show(page, settle = toTheTop) {
   visit.abort();
   const { signal } = (visit = new AbortController());
   main.ariaBusy = "true";
@@ -46,13 +46,27 @@ async function show(page) {
   for (const link of document.querySelectorAll(".top nav a")) {
     link.ariaCurrent = location.hash.startsWith(link.hash) ? "page" : null;
   }
+  settle();
+}
+
+function toTheTop() {
   scrollTo(0, 0);
-  const first = main.querySelector("[data-first]");
-  if (first) first.focus();
-  else main.focus({ preventScroll: true });
+  (main.querySelector("[data-first]") ?? main).focus({ preventScroll: true });
+}
+
+/** Returns a function that puts the focus back on the control with the same label. */
+function keepingPlace() {
+  const label = document.activeElement.ariaLabel;
+  return () => {
+    const same = [...main.querySelectorAll("[aria-label]")].find(
+      (each) => each.ariaLabel === label,
+    );
+    (same ?? main).focus({ preventScroll: true });
+  };
 }
 
 addEventListener("hashchange", () => show(addressedPage));
+addEventListener("refresh", () => show(addressedPage, keepingPlace()));
 session.addEventListener("refused", () => show(signInPage));
 signOut.addEventListener("click", () => {
   session.signOut();

@@ -25,15 +25,23 @@ export const METRICS = {
     label: "Average precision",
     meaning: "How many of the rows ranked highest are truly positive.",
   },
-  log_loss: { label: "Log loss", meaning: "How surprised the model is by the true class." },
+  log_loss: {
+    label: "Log loss",
+    isError: true,
+    meaning: "How surprised the model is by the true class.",
+  },
   accuracy: { label: "Accuracy", meaning: "The share of rows given the right class." },
   balanced_accuracy: {
     label: "Balanced accuracy",
     meaning: "The share given the right class, with every class counting equally.",
   },
   f1: { label: "F1", meaning: "Precision and recall in one number." },
-  rmse: { label: "RMSE", meaning: "The typical error, with large errors counting more." },
-  mae: { label: "MAE", meaning: "The average size of an error." },
+  rmse: {
+    label: "RMSE",
+    isError: true,
+    meaning: "The typical error, with large errors counting more.",
+  },
+  mae: { label: "MAE", isError: true, meaning: "The average size of an error." },
 };
 
 export const WEIGHTS = {

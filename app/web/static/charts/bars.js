@@ -15,7 +15,13 @@ export function track(...marks) {
 /** From one value to another, on a track. `x` is from `across`. */
 export function span(kind, x, from, to) {
   const [left, right] = [from, to].map((value) => parseFloat(x(value))).sort((a, b) => a - b);
-  return svg(`rect.${kind}`, { x: `${left}%`, width: `${right - left}%`, y: "20%", height: "60%", rx: 3 });
+  return svg(`rect.${kind}`, {
+    x: `${left}%`,
+    width: `${right - left}%`,
+    y: "20%",
+    height: "60%",
+    rx: 3,
+  });
 }
 
 export function upright(kind, position) {
@@ -26,8 +32,13 @@ export function upright(kind, position) {
 export function bars(entries, { format = number, kind = () => "bar", domain, first = FIRST } = {}) {
   const x = across(domain ?? extent([0, ...entries.map((entry) => entry.value)]));
   const row = (entry) =>
-    h("li",
-      h("span.name", clipped(entry.name), entry.note !== undefined && h("small", clipped(entry.note))),
+    h(
+      "li",
+      h(
+        "span.name",
+        clipped(entry.name),
+        entry.note !== undefined && h("small", clipped(entry.note)),
+      ),
       track(upright("grid", x(0)), span(kind(entry), x, 0, entry.value)),
       h("span.numeric", format(entry.value)),
     );
@@ -36,13 +47,18 @@ export function bars(entries, { format = number, kind = () => "bar", domain, fir
 }
 
 export function biasVariance(entries) {
-  const parts = [["bias2", "Bias²"], ["variance", "Variance"]];
+  const parts = [
+    ["bias2", "Bias²"],
+    ["variance", "Variance"],
+  ];
   if (entries[0].noise !== null) parts.push(["noise", "Noise"]);
   const x = across(extent([0, ...entries.map((entry) => entry.error)]));
   const row = (entry) => {
     let sum = 0;
     const title = parts.map(([part, label]) => `${label} ${number(entry[part], 3)}`).join(", ");
-    return h("li", { title },
+    return h(
+      "li",
+      { title },
       h("span.name", clipped(entry.name), h("small", title)),
       track(parts.map(([part]) => span(part, x, sum, (sum += entry[part])))),
       h("span.numeric", number(entry.error, 3)),

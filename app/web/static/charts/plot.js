@@ -13,7 +13,9 @@ export function plot(description, horizontal, vertical, draw) {
   const y = linear(vertical.domain, [BOTTOM, TOP]);
   const [width, height] = [RIGHT - LEFT, BOTTOM - TOP];
   const viewBox = [LEFT, TOP, width, height].join(" ");
-  return svg("svg.plot", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": description },
+  return svg(
+    "svg.plot",
+    { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": description },
     ticks(horizontal.domain).map(({ value, label }) => [
       svg("line.grid", { x1: x(value), x2: x(value), y1: TOP, y2: BOTTOM }),
       svg("text", { x: x(value), y: BOTTOM + 16, "text-anchor": "middle" }, label),
@@ -30,7 +32,10 @@ export function plot(description, horizontal, vertical, draw) {
 
 /** `entries` are `[class, label]`. */
 export function legend(entries) {
-  return h("ul.legend", entries.map(([kind, label]) => h("li", h("i", { class: kind }), label)));
+  return h(
+    "ul.legend",
+    entries.map(([kind, label]) => h("li", h("i", { class: kind }), label)),
+  );
 }
 
 function pen(x, y) {
@@ -44,13 +49,18 @@ function pen(x, y) {
       svg(`circle.${kind}`, { cx: x(point[0]), cy: y(point[1]), r }, tip && svg("title", tip)),
     box: (kind, [left, bottom], [right, top], attributes) =>
       svg(`rect.${kind}`, {
-        x: x(left), y: y(top), width: x(right) - x(left), height: y(bottom) - y(top), ...attributes,
+        x: x(left),
+        y: y(top),
+        width: x(right) - x(left),
+        height: y(bottom) - y(top),
+        ...attributes,
       }),
   };
 }
 
 function title(text, transform) {
   const letters = [...text];
-  const shown = letters.length > LONGEST_TITLE ? `${letters.slice(0, LONGEST_TITLE).join("")}…` : text;
+  const shown =
+    letters.length > LONGEST_TITLE ? `${letters.slice(0, LONGEST_TITLE).join("")}…` : text;
   return svg("text.title", { transform, "text-anchor": "middle" }, shown, svg("title", text));
 }

@@ -22,10 +22,10 @@ export function across(domain) {
 }
 
 /** Round values within the domain, each with a label that tells it from its neighbours. */
-export function ticks([low, high], about = 5) {
+export function ticks([low, high], about = 6) {
   const rough = (high - low) / about;
   const power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough * 0.8);
+  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough * 0.75);
   const first = Math.ceil(low / step - 1e-9);
   const count = Math.floor(high / step + 1e-9) - first + 1;
   const size = Math.max(Math.abs(low), Math.abs(high));

@@ -2,7 +2,7 @@
 
 import { fill, h } from "../dom.js";
 import { NONE, number, percent } from "../format.js";
-import { select } from "../parts/fields.js";
+import { select, textInput } from "../parts/fields.js";
 import { badge, card, clipped, table } from "../parts/layout.js";
 import { choicesOf, TYPES } from "../words.js";
 
@@ -11,45 +11,72 @@ const FIRST = 30;
 /** `correct(changes, place)` reads the file again, and shows any refusal in `place`. */
 export function columnsCard(dataset, plan, correct) {
   const [list, failure] = [h("div.columns"), h("div.stack")];
-  const search = h("input", { type: "search", placeholder: "Find a column", "aria-label": "Find a column", oninput: redraw });
+  const search = textInput(plan, "search", {
+    type: "search",
+    placeholder: "Find a column",
+    "aria-label": "Find a column",
+  });
+  search.addEventListener("input", redraw);
 
   function use({ name }) {
     if (name === plan.target) return badge("running", "Target");
-    const onchange = ({ target }) => (target.checked ? plan.ignore.delete(name) : plan.ignore.add(name));
-    return h("input", { type: "checkbox", checked: !plan.ignore.has(name), onchange, "aria-label": `Use ${name}` });
+    const onchange = ({ target }) =>
+      target.checked ? plan.ignore.delete(name) : plan.ignore.add(name);
+    return h("input", {
+      type: "checkbox",
+      checked: !plan.ignore.has(name),
+      onchange,
+      "aria-label": `Use ${name}`,
+    });
   }
 
   function type(column) {
     const chosen = { type: column.type };
     async function onchange({ target }) {
-      list.inert = true;
+      plan.corrected = column.name;
+      fill(failure);
+      list.ariaBusy = "true";
       await correct({ types: { [column.name]: chosen.type } }, failure);
-      list.inert = false;
+      list.ariaBusy = null;
       if (!failure.hasChildNodes()) return;
       target.selectedIndex = Object.keys(TYPES).indexOf(column.type);
       failure.scrollIntoView({ block: "nearest" });
     }
-    return select(chosen, "type", choicesOf(TYPES), { onchange, "aria-label": `Type of ${column.name}` });
+    return select(chosen, "type", choicesOf(TYPES), {
+      onchange,
+      "aria-label": `Type of ${column.name}`,
+    });
   }
 
   const columns = [
     { title: "Use", kind: "narrow", cell: use },
-    { title: "Column", kind: "name", cell: (column) => h("b", clipped(column.name)) },
+    { title: "Column", cell: (column) => h("b", clipped(column.name)) },
     { title: "Type", cell: type },
-    { title: "Values", kind: "name wide", cell: values },
+    { title: "Values", kind: "wide", cell: values },
     { title: "Distinct", kind: "numeric wide", cell: (column) => number(column.distinct) },
-    { title: "Missing", kind: "numeric wide", cell: ({ missing }) => (missing ? percent(missing / dataset.rows, 1) : NONE) },
+    {
+      title: "Missing",
+      kind: "numeric wide",
+      cell: ({ missing }) => (missing ? percent(missing / dataset.rows, 1) : NONE),
+    },
   ];
 
   function redraw() {
     const wanted = search.value.toLowerCase();
     const found = dataset.columns.filter(({ name }) => name.toLowerCase().includes(wanted));
-    fill(list, found.length ? table(columns, found, FIRST) : h("p.caption", "No column has that name."));
+    const shown = Math.max(FIRST, found.findIndex(({ name }) => name === plan.corrected) + 1);
+    fill(
+      list,
+      found.length ? table(columns, found, shown) : h("p.caption", "No column has that name."),
+    );
   }
 
   redraw();
   const caption = "Correct any type that is wrong. Untick what will not be known when you predict.";
-  return { redraw, element: card("Columns", caption, dataset.columns.length > FIRST && search, failure, list) };
+  return {
+    redraw,
+    element: card("Columns", caption, dataset.columns.length > FIRST && search, failure, list),
+  };
 }
 
 function values({ type, minimum, maximum, example }) {

@@ -30,10 +30,14 @@ export async function datasetPage(signal, id) {
   const failure = h("div.stack");
   const said = dataset.warnings.map((warning) => warning.message).join("\n");
 
+  let latest = null;
   async function reread(changes) {
+    latest = changes;
     const next = await post(path`datasets/${id}/reread`, changes);
+    if (latest !== changes || signal.aborted) return remove(path`datasets/${next.id}`);
     const isAlike = (column, i) => column.name === dataset.columns[i]?.name;
-    if (next.columns.length === dataset.columns.length && next.columns.every(isAlike)) plans.set(next.id, plan);
+    if (next.columns.length === dataset.columns.length && next.columns.every(isAlike))
+      plans.set(next.id, plan);
     drafts.add(next.id);
     if (drafts.delete(id)) await remove(path`datasets/${id}`);
     if (signal.aborted) return;
@@ -43,9 +47,17 @@ export async function datasetPage(signal, id) {
 
   /** A corrected type may raise a question of its own, such as which comes first in a date. */
   async function correct(changes, place) {
-    await reread(changes).catch(({ message }) => {
-      fill(place, problem(message), quickAnswers(message, changes, (more) => correct(more, place)));
-    });
+    // One made while another is under way carries both.
+    await reread({ ...changes, types: { ...latest?.types, ...changes.types } }).catch(
+      ({ message }) => {
+        latest = null;
+        fill(
+          place,
+          problem(message),
+          quickAnswers(message, changes, (more) => correct(more, place)),
+        );
+      },
+    );
   }
 
   const ondelete = attempt(failure, async () => {
@@ -56,26 +68,39 @@ export async function datasetPage(signal, id) {
   const reading = folded("How the file was read", () => readingForm(said, dataset.options, reread));
   reading.open = offersOption(said);
   const columns = columnsCard(dataset, plan, correct);
-  const facts = [counted(dataset.rows, "row"), counted(dataset.columns.length, "column"), bytes(dataset.size_bytes)];
+  const facts = [
+    counted(dataset.rows, "row"),
+    counted(dataset.columns.length, "column"),
+    bytes(dataset.size_bytes),
+  ];
 
   return [
     heading(named(dataset.name), facts, h("button.quiet", { onclick: ondelete }, "Delete")),
     failure,
     warnings(dataset.warnings),
-    h("div.beside",
-      trainingForm(dataset, plan, learners.items, { onTarget: columns.redraw, onStart: () => drafts.delete(id) }),
-      h("div.stack", reading.open && h("section.card", reading), columns.element, preview(dataset, rows.items),
-        !reading.open && h("section.card", reading)),
+    h(
+      "div.beside",
+      trainingForm(dataset, plan, learners.items, {
+        onTarget: columns.redraw,
+        onStart: () => drafts.delete(id),
+      }),
+      h(
+        "div.stack",
+        reading.open && h("section.card", reading),
+        columns.element,
+        preview(dataset, rows.items),
+        !reading.open && h("section.card", reading),
+      ),
     ),
   ];
 }
 
 function preview(dataset, rows) {
-  const columns = dataset.columns.slice(0, PREVIEW_COLUMNS).map(({ name, type }) => ({
+  const columns = dataset.columns.slice(0, PREVIEW_COLUMNS).map(({ name }) => ({
     title: clipped(name),
-    kind: type === "number" ? "numeric" : "name",
     cell: (row) => (row[name] === null ? h("small", "missing") : clipped(row[name])),
   }));
-  const caption = columns.length < dataset.columns.length && `Of the first ${columns.length} columns.`;
+  const caption =
+    columns.length < dataset.columns.length && `Of the first ${columns.length} columns.`;
   return card("First rows", caption, table(columns, rows));
 }

@@ -14,21 +14,30 @@ const STEPS = [
 ];
 
 export async function homePage(signal) {
-  const [models, jobs] = await Promise.all([get("models", { limit: RECENT }), get("jobs", { limit: 20 })]);
+  const [models, jobs] = await Promise.all([
+    get("models", { limit: RECENT }),
+    get("jobs", { limit: 20 }),
+  ]);
   const unfinished = jobs.items.filter((job) => !job.finished_at).slice(0, RECENT);
   return [
-    h("section.hero",
+    h(
+      "section.hero",
       h("h1", "From a spreadsheet to a prediction"),
       h("p", "Foldstack trains an ensemble on your table, and tells you honestly how good it is."),
       datasetUploader(signal),
     ),
     unfinished.length > 0 && card("Training now", null, listed("jobs", unfinished)),
     models.total
-      ? card("Latest models", null,
+      ? card(
+          "Latest models",
+          null,
           listed("models", models.items),
           models.total > RECENT && h("a.more", { href: "#/models" }, `All ${models.total} models`),
         )
-      : h("ol.steps", STEPS.map(([title, text]) => h("li", h("h2", title), h("p", text)))),
+      : h(
+          "ol.steps",
+          STEPS.map(([title, text]) => h("li", h("h2", title), h("p", text))),
+        ),
   ];
 }
 

@@ -20,26 +20,38 @@ export async function jobPage(signal, id) {
   const doing = h("p", { role: "status" }, job.message ?? "Waiting for a worker");
   const done = h("b", percent(job.progress));
   const bar = h("progress", { value: job.progress, "aria-label": "Training" });
-  const cancel = h("button", { onclick: attempt(failure, () => post(path`jobs/${id}/cancel`)) }, "Cancel");
+  const cancel = h(
+    "button",
+    { onclick: attempt(failure, () => post(path`jobs/${id}/cancel`)) },
+    "Cancel",
+  );
   const state = h("section.card", h("div.sending", doing, done, bar));
-  const lost = h("div.message.warning", { role: "status", hidden: true }, "The service is not answering. The job is kept, and this page will catch up.");
+  const lost = h(
+    "div.message.warning",
+    { role: "status", hidden: true },
+    "The service is not answering. The job is kept, and this page will catch up.",
+  );
 
   function end({ status, error, model_id: model }) {
     if (model) return location.replace(toModelId(model));
     cancel.remove();
-    fill(state,
+    fill(
+      state,
       h("h2", status === "failed" ? "The training failed" : "The training was cancelled"),
       error && problem(error),
-      h("div.actions", h("a.button.primary", { href: toDataset(job.dataset_id) }, "Back to the dataset")),
+      h(
+        "div.actions",
+        h("a.button.primary", { href: toDataset(job.dataset_id) }, "Back to the dataset"),
+      ),
     );
   }
 
   async function follow() {
-    let [members, scale, timer] = [[], null, null];
+    let [members, metric, timer] = [[], null, null];
     const redraw = () => {
       timer = null;
       const caption = `${counted(members.length, "member")} so far, each scored on rows that it did not train on.`;
-      fill(scores, members.length > 0 && card("Members", caption, membersChart(members, scale)));
+      fill(scores, members.length > 0 && card("Members", caption, membersChart(members, metric)));
     };
     for await (const { event, data } of jobEvents(id, signal)) {
       lost.hidden = event !== "lost";
@@ -47,8 +59,12 @@ export async function jobPage(signal, id) {
       if (event !== "progress" && event !== "member") continue;
       if (data.fraction === 0) members = []; // an interrupted job starts again
       if (data.member) members.push({ ...data.member, weight: null });
-      scale = data;
-      [bar.value, done.textContent, doing.textContent] = [data.fraction, percent(data.fraction), data.message];
+      metric = data.metric;
+      [bar.value, done.textContent, doing.textContent] = [
+        data.fraction,
+        percent(data.fraction),
+        data.message,
+      ];
       timer ??= setTimeout(redraw, REDRAW_MS);
     }
   }
@@ -56,5 +72,11 @@ export async function jobPage(signal, id) {
   if (job.finished_at) end(job);
   follow().catch((error) => fill(failure, problem(error.message)));
   const facts = [["Predicting ", named(job.target)], METHODS[job.method].label];
-  return [heading(["Training ", named(job.name)], facts, !job.finished_at && cancel), lost, failure, state, scores];
+  return [
+    heading(["Training ", named(job.name)], facts, !job.finished_at && cancel),
+    lost,
+    failure,
+    state,
+    scores,
+  ];
 }

@@ -22,7 +22,10 @@ export async function predictTab(model, signal) {
 
   async function predict() {
     const asked = (latest = { model: reference(model), rows: [row.values()], explain: true });
-    const [sent, view] = await ask(model, asked).catch((error) => [asked, [h("h2", "No prediction"), problem(error.message)]]);
+    const [sent, view] = await ask(model, asked).catch((error) => [
+      asked,
+      [h("h2", "No prediction"), problem(error.message)],
+    ]);
     if (asked !== latest) return;
     fill(answer, view).ariaBusy = null;
     fill(command, copyable(curl("POST", address("predict"), { json: sent })));
@@ -37,19 +40,33 @@ export async function predictTab(model, signal) {
 
   await predict();
   return [
-    h("div.halves",
-      h("form", { oninput: soon, onsubmit: soon },
-        card("One row", "It starts as a typical row. Change any value, and the prediction follows.", row.element),
+    h(
+      "div.halves.asking",
+      h(
+        "form",
+        { oninput: soon, onsubmit: soon },
+        card(
+          "One row",
+          "It starts as a typical row. Change any value, and the prediction follows.",
+          row.element,
+        ),
       ),
       answer,
-    ),
-    h("div.cards",
-      card("A whole file", "You get your own columns back, with the predictions beside them.",
-        uploader("Drop a file to score", signal, (file, transfer) => scoreFile(model, file, transfer)),
-      ),
-      card("The same call from a program",
-        ["Ask for ", h("code", model.name), ", without the version, to follow whichever one is live."],
+      card(
+        "The same call from a program",
+        [
+          "Ask for ",
+          h("code", model.name),
+          ", without the version, to follow whichever one is live.",
+        ],
         command,
+      ),
+    ),
+    card(
+      "A whole file",
+      "You get your own columns back, with the predictions beside them.",
+      uploader("Drop a file to score", signal, (file, transfer) =>
+        scoreFile(model, file, transfer),
       ),
     ),
   ];
@@ -74,7 +91,8 @@ async function scoreFile(model, file, transfer) {
   const filename = `${file.name.replace(/\.\w+$/, "")}-predictions.csv`;
   save(scored, filename);
   return [
-    h("div.message.success",
+    h(
+      "div.message.success",
       h("span", "Scored into ", named(filename), ` (${bytes(scored.size)}).`),
       h("button", { onclick: () => save(scored, filename) }, "Save again"),
     ),

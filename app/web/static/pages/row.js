@@ -2,23 +2,35 @@
 
 import { h } from "../dom.js";
 import { field, select, suggesting } from "../parts/fields.js";
-import { clipped, folded } from "../parts/layout.js";
+import { folded } from "../parts/layout.js";
 
 const MOST_AT_ONCE = 24;
 const MOST_IN_A_MENU = 50;
+const LONGEST_SHORT_NAME = 18;
 const MISSING = [null, "(missing)"];
 
 /** The row starts as a typical one. `values()` gives it as the fields now stand. */
 export function rowFields(model) {
   const cells = model.features.map((feature) => ({ ...feature, value: feature.example }));
   const values = () => Object.fromEntries(cells.map(({ name, value }) => [name, value]));
-  const grid = (some) => h("div.fields", some.map((cell) => field(clipped(cell.name), control(cell))));
+  const grid = (some) =>
+    h(
+      "div.fields",
+      some.map((cell) => field(label(cell.name), control(cell))),
+    );
   if (cells.length <= MOST_AT_ONCE) return { values, element: grid(cells) };
 
   const weight = new Map(model.importance.map(({ column, importance }) => [column, importance]));
   const ranked = cells.toSorted((a, b) => (weight.get(b.name) ?? 0) - (weight.get(a.name) ?? 0));
   const [first, rest] = [ranked.slice(0, MOST_AT_ONCE / 2), ranked.slice(MOST_AT_ONCE / 2)];
-  return { values, element: [grid(first), folded(`${rest.length} columns that matter less`, () => grid(rest))] };
+  return {
+    values,
+    element: [grid(first), folded(`${rest.length} columns that matter less`, () => grid(rest))],
+  };
+}
+
+function label(name) {
+  return h("bdi.named", { class: name.length > LONGEST_SHORT_NAME && "long" }, name);
 }
 
 function control(cell) {

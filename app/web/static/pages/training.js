@@ -31,7 +31,11 @@ export function trainingForm(dataset, plan, learners, { onTarget, onStart }) {
 
   function redraw() {
     name.placeholder = suggestedName(dataset, plan.target);
-    fill(own, h("small", METHODS[plan.method].meaning), ownFields(plan.method, plan.own[plan.method], names));
+    fill(
+      own,
+      h("small", METHODS[plan.method].meaning),
+      ownFields(plan.method, plan.own[plan.method], names),
+    );
   }
 
   const onsubmit = attempt(failure, async () => {
@@ -50,9 +54,14 @@ export function trainingForm(dataset, plan, learners, { onTarget, onStart }) {
   });
 
   redraw();
-  return h("form.card.training", { onsubmit },
+  return h(
+    "form.card.training",
+    { onsubmit },
     h("h2", "What should it predict?"),
-    field("Target column", select(plan, "target", columns, { onchange: () => (redraw(), onTarget()) })),
+    field(
+      "Target column",
+      select(plan, "target", columns, { onchange: () => (redraw(), onTarget()) }),
+    ),
     field("Model name", name),
     field("Method", select(plan, "method", choicesOf(METHODS), { onchange: redraw })),
     own,
@@ -68,19 +77,27 @@ function ownFields(method, own, learners) {
     const members = learners.filter((each) => (each === name ? isOn : own.members?.includes(each)));
     own.members = members.length ? members : undefined;
   };
-  const members = h("fieldset",
+  const members = h(
+    "fieldset",
     h("legend", "Members"),
-    h("div.checks", learners.map((name) => checkbox(name, own.members?.includes(name), toggle(name)))),
+    h(
+      "div.checks",
+      learners.map((name) => checkbox(name, own.members?.includes(name), toggle(name))),
+    ),
     h("small", "Tick none for a small, diverse set."),
   );
   return {
     auto: null,
-    bagging: h("div.fields",
+    bagging: h(
+      "div.fields",
       field("Learner", select(own, "learner", choices)),
       field("Members", numberInput(own, "n_members", { min: 1, placeholder: "Default" })),
     ),
     blend: [members, field("Weights", select(own, "weights", choicesOf(WEIGHTS)))],
-    stack: [members, field("Second model", select(own, "meta", [AUTOMATIC, ["gate", "gate"], ...choices]))],
+    stack: [
+      members,
+      field("Second model", select(own, "meta", [AUTOMATIC, ["gate", "gate"], ...choices])),
+    ],
     select: members,
   }[method];
 }
@@ -89,14 +106,26 @@ function moreFields({ common, validation }, columns) {
   const optional = [[undefined, "None"], ...columns];
   const flag = (name, label) => checkbox(label, common[name], (isOn) => (common[name] = isOn));
   return [
-    h("div.fields",
+    h(
+      "div.fields",
       field("The target is", select(common, "task", TASKS)),
       field("Metric", select(common, "metric", [AUTOMATIC, ...choicesOf(METRICS)])),
-      field("Seconds allowed", numberInput(common, "time_limit", { min: 1, step: "any", placeholder: "Default" })),
+      field(
+        "Seconds allowed",
+        numberInput(common, "time_limit", { min: 1, step: "any", placeholder: "Default" }),
+      ),
       field("Class of interest", textInput(common, "positive", { placeholder: "The rarer" })),
     ),
-    field("Group column", select(validation, "group", optional), "Rows of one group, such as a customer, are held out together."),
-    field("Time column", select(validation, "time", optional), "Score only on rows later than those trained on."),
+    field(
+      "Group column",
+      select(validation, "group", optional),
+      "Rows of one group, such as a customer, are held out together.",
+    ),
+    field(
+      "Time column",
+      select(validation, "time", optional),
+      "Score only on rows later than those trained on.",
+    ),
     flag("bias_variance", "Measure bias and variance (slower)"),
     flag("promote", "Go live even if the name has a live version"),
   ];
@@ -104,6 +133,8 @@ function moreFields({ common, validation }, columns) {
 
 /** From the file and the target, so that training on the same again makes the next version. */
 function suggestedName(dataset, target) {
-  const words = `${dataset.name.replace(/\.\w+$/, "")} ${target}`.toLowerCase().match(/[\p{L}\p{N}]{1,24}/gu);
+  const words = `${dataset.name.replace(/\.\w+$/, "")} ${target}`
+    .toLowerCase()
+    .match(/[\p{L}\p{N}]{1,24}/gu);
   return [...new Set(words ?? ["model"])].slice(-4).join("-");
 }

@@ -8,17 +8,21 @@ import { METRICS } from "../words.js";
 export function verdict(model) {
   const { label, meaning } = METRICS[model.metric];
   const interval = model.score_interval?.map(score).join(" to ");
-  return h("section.card.verdict",
-    h("div",
+  return h(
+    "section.card.verdict",
+    h(
+      "div",
       h("h2", label, h("small", model.higher_is_better ? " higher is better" : " lower is better")),
       h("p.big", score(model.score)),
       interval && h("p.caption", `95% interval ${interval}`),
     ),
     model.score === null
       ? h("p", "Too few rows were held out to score this model.")
-      : h("div.stack",
+      : h(
+          "div.stack",
           model.baseline !== null && gauge(model),
-          h("p.caption",
+          h(
+            "p.caption",
             `${meaning} Measured on ${counted(model.rows_scored, "row")} held out from training. `,
             "The baseline is what one constant answer scores.",
           ),

@@ -3,7 +3,9 @@ import { h } from "../dom.js";
 /** Asks before something that is hard to undo. Resolves to whether the visitor agreed. */
 export function confirmed(question, consequence, verb) {
   const answer = (value) => ({ type: "button", onclick: () => dialog.close(value) });
-  const dialog = h("dialog", { "aria-label": question },
+  const dialog = h(
+    "dialog",
+    { "aria-label": question },
     h("h2", question),
     h("p", consequence),
     h("div.actions", h("button", answer(""), "Leave it"), h("button.danger", answer("yes"), verb)),

@@ -19,7 +19,8 @@ export function numberInput(state, name, attributes) {
 /** `choices` are `[value, label]`. Values keep their type. */
 export function select(state, name, choices, attributes) {
   const oninput = ({ target }) => (state[name] = choices[target.selectedIndex][0]);
-  const option = ([value, label]) => h("option", { selected: value === state[name] }, String(label));
+  const option = ([value, label]) =>
+    h("option", { selected: value === state[name] }, String(label));
   return h("select", { oninput, ...attributes }, choices.map(option));
 }
 
@@ -34,5 +35,12 @@ let lists = 0;
 export function suggesting(input, values) {
   const id = `suggestions-${lists++}`;
   input.setAttribute("list", id);
-  return [input, h("datalist", { id }, values.map((value) => h("option", { value: String(value) })))];
+  return [
+    input,
+    h(
+      "datalist",
+      { id },
+      values.map((value) => h("option", { value: String(value) })),
+    ),
+  ];
 }

@@ -13,8 +13,16 @@ export function clipped(value) {
 }
 
 export function heading(title, facts, ...actions) {
-  return h("header.heading",
-    h("div", h("h1", title), h("p.facts", facts.map((fact) => h("span", fact)))),
+  return h(
+    "header.heading",
+    h(
+      "div",
+      h("h1", title),
+      h(
+        "p.facts",
+        facts.map((fact) => h("span", fact)),
+      ),
+    ),
     h("div.actions", actions),
   );
 }
@@ -29,12 +37,19 @@ export function badge(kind, text) {
 
 /** `entries` are `[label, value]`. */
 export function figures(entries) {
-  return h("dl.figures", entries.map(([label, value]) => h("div", h("dt", label), h("dd", value))));
+  return h(
+    "dl.figures",
+    entries.map(([label, value]) => h("div", h("dt", label), h("dd", value))),
+  );
 }
 
 /** `columns` are `{title, cell(item), kind}`; the kind is a class such as `numeric`. */
 export function table(columns, items, first = Infinity) {
-  const row = (item) => h("tr", columns.map(({ cell, kind }) => h("td", { class: kind }, cell(item))));
+  const row = (item) =>
+    h(
+      "tr",
+      columns.map(({ cell, kind }) => h("td", { class: kind }, cell(item))),
+    );
   const titles = columns.map(({ title, kind }) => h("th", { class: kind, scope: "col" }, title));
   const body = h("tbody");
   const more = gradually(body, items, row, first);

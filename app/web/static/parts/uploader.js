@@ -26,10 +26,21 @@ export function uploader(label, signal, send) {
       bar.removeAttribute("value");
       doing.textContent = "Working on";
     };
-    const stop = h("button.quiet", { type: "button", onclick: () => (mine.abort(), fill(outcome)) }, "Stop");
-    fill(outcome, h("div.sending", h("p", doing, " ", named(file.name), ` (${bytes(file.size)})`), stop, bar));
+    const stop = h(
+      "button.quiet",
+      { type: "button", onclick: () => (mine.abort(), fill(outcome)) },
+      "Stop",
+    );
+    fill(
+      outcome,
+      h("div.sending", h("p", doing, " ", named(file.name), ` (${bytes(file.size)})`), stop, bar),
+    );
 
-    const transfer = { query: asQuery(options), onProgress, signal: AbortSignal.any([signal, mine.signal]) };
+    const transfer = {
+      query: asQuery(options),
+      onProgress,
+      signal: AbortSignal.any([signal, mine.signal]),
+    };
     const result = await send(file, transfer).catch((error) =>
       refusal(error, options, (changed) => start(file, changed)),
     );
@@ -43,7 +54,8 @@ export function uploader(label, signal, send) {
       input.value = ""; // so that the same file can be chosen again
     },
   });
-  const zone = h("label.drop",
+  const zone = h(
+    "label.drop",
     {
       ondragover: () => zone.classList.add("over"),
       ondragleave: () => zone.classList.remove("over"),
@@ -54,7 +66,9 @@ export function uploader(label, signal, send) {
       },
     },
     input,
-    svg("svg", { viewBox: "0 0 24 24", "aria-hidden": "true" },
+    svg(
+      "svg",
+      { viewBox: "0 0 24 24", "aria-hidden": "true" },
       svg("path", { d: "M12 15V4m-4.5 4.5L12 4l4.5 4.5M4 15v3a2 2 0 0 0 2 2h12a2 2 0 0 0 2-2v-3" }),
     ),
     h("strong", label),
@@ -79,5 +93,8 @@ function refusal({ status, message }, options, retry) {
 
 // A file that misses the zone would otherwise replace the page.
 for (const name of ["dragover", "drop"]) {
-  addEventListener(name, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+  addEventListener(
+    name,
+    (event) => event.dataTransfer.types.includes("Files") && event.preventDefault(),
+  );
 }

@@ -1,0 +1,73 @@
+// The rest of a model's report, and its files.
+
+import { path, request } from "../api.js";
+import { h } from "../dom.js";
+import { bytes, counted, duration, number, percent, score, sentence } from "../format.js";
+import { toDataset } from "../links.js";
+import { card, clipped, figures, named, table } from "../parts/layout.js";
+import { attempt } from "../parts/messages.js";
+import { save } from "../parts/taking.js";
+import { METRICS } from "../words.js";
+
+export function details(model) {
+  const { residuals, latency } = model;
+  const failure = h("div");
+  const download = (route, ending, label) => {
+    const onclick = attempt(failure, async () => {
+      const reply = await request(path`models/${model.id}/${route}`);
+      save(await reply.blob(), `${model.name}-${model.version}${ending}`);
+    });
+    return h("button", { onclick }, label);
+  };
+  const facts = [
+    ["Validation", sentence(model.validation)],
+    model.threshold !== null && [
+      "Threshold",
+      [named(model.positive), ` above ${percent(model.threshold, 1)}`],
+    ],
+    residuals && [
+      "90% of errors",
+      `${number(residuals.quantiles["0.05"], 3)} to ${number(residuals.quantiles["0.95"], 3)}`,
+    ],
+    model.selection_bound !== null && [
+      "Selection bound",
+      `Choosing may flatter the error rate by ${number(model.selection_bound, 2)}`,
+    ],
+    latency && [
+      "One row",
+      `${number(latency.one_row_ms, 2)} ms, of ${number(latency.budget_ms)} ms allowed`,
+    ],
+    [
+      "Training",
+      [
+        duration(model.seconds),
+        model.cut_short && ", ended by the clock",
+        " on ",
+        h("a", { href: toDataset(model.dataset_id) }, "this dataset"),
+      ],
+    ],
+    ["Reads", counted(model.features.length, "column")],
+  ];
+  const dropped = [
+    { title: "Left out", cell: (each) => clipped(each.column) },
+    { title: "Why", kind: "prose", cell: (each) => each.reason },
+  ];
+  return card(
+    "Details",
+    null,
+    figures(
+      Object.entries(model.metrics).map(([name, value]) => [METRICS[name].label, score(value)]),
+    ),
+    h(
+      "dl.terms",
+      facts.filter(Boolean).map(([term, value]) => [h("dt", term), h("dd", value)]),
+    ),
+    model.dropped.length > 0 && table(dropped, model.dropped, 4),
+    h(
+      "div.actions",
+      download("download", ".joblib", `Model file, ${bytes(model.size_bytes)}`),
+      download("held-out", "-held-out.csv", "Held-out predictions"),
+    ),
+    failure,
+  );
+}
