@@ -127,9 +127,9 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=available())
     parser.add_argument("--million", action="store_true", help="also fit a million rows")
     arguments = parser.parse_args()
-    suite(arguments.suite, arguments.threads)
     if arguments.million:
-        million(arguments.threads)
+        million(arguments.threads)  # first, since a child inherits its parent's peak memory
+    suite(arguments.suite, arguments.threads)
 
 
 if __name__ == "__main__":
