@@ -47,7 +47,7 @@ def find_edges(values: Floats) -> Floats:
         chosen = _choose_gaps(high / 2 - low / 2, counts[:-1] + counts[1:])
         low, high = low[chosen], high[chosen]
     middle = low / 2 + high / 2
-    return np.where((low <= middle) & (middle < high), middle, low).astype(np.float64)
+    return np.where((low <= middle) & (middle < high), middle, low)
 
 
 def pad_edges(edges: Sequence[Floats]) -> Floats:
@@ -67,7 +67,7 @@ def encode(x: Floats, edges: Floats) -> Bytes:
 
 def _edges_of(feature: Feature, values: Floats) -> Floats:
     if feature.levels:
-        return np.arange(min(feature.levels - 1, MAX_EDGES)) + 0.5
+        return np.arange(0.5, min(feature.levels - 1, MAX_EDGES), dtype=np.float64)
     return find_edges(values)
 
 
