@@ -48,7 +48,7 @@ class LogScale:
         knee, ceiling = 1 / self.logs.spread, float(self.targets.max())
         grown = np.exp(np.minimum(held_out[:, 0], ceiling) / knee)
         factor = self.weight[rows] @ self.heights[rows] / (self.weight[rows] @ grown)
-        return [knee, 0, factor, self.floor, ceiling]
+        return [knee, 0, float(factor), self.floor, ceiling]
 
 
 class ClassScale:

@@ -58,7 +58,8 @@ def exact_spectrum(design: Design, deadline: float) -> Spectrum:
     width, dense, rows = design.terms.width, design.terms.dense, 0
     factor = np.empty((0, width + 1))
     for block, matrix in design.matrices():
-        factor = np.linalg.qr(np.concatenate([factor, _weighted(design, block, matrix)]), mode="r")
+        stacked = np.concatenate([factor, _weighted(design, block, matrix)])
+        factor = np.asarray(np.linalg.qr(stacked, mode="r"))
         rows += len(matrix)
         if time.time() > deadline:
             break

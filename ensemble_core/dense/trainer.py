@@ -70,7 +70,8 @@ class Trainer:
         units = settings.batch * int(self.sizes.sum())
         self._work = np.empty((4, max(units, len(embedding.base))), np.float32)
         # Each step reads its dropout mask from a random place in one longer mask.
-        self._keep = (rng.random(2 * units) >= settings.dropout) / np.float32(1 - settings.dropout)
+        kept = rng.random(2 * units) >= settings.dropout
+        self._keep = (kept / (1 - settings.dropout)).astype(np.float32)
         # Steps between looks at the clock: some hundredths of a second.
         self._chunk = int(np.clip(3e8 / (settings.batch * self.starts[-1]), 1, 100))
 

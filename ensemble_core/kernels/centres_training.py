@@ -54,4 +54,4 @@ def distance_slopes(r: Singles, smoothness: float, slopes: Singles) -> float:
             total += common * r[i, j]
             slope = common * ((s - _ONE) / (r[i, j] + np.float32(1e-9)) - np.float32(9 / 8) * s * u)
             slopes[i, j] = slope if r[i, j] > np.float32(1e-4) else np.float32(0)
-    return total
+    return float(total)

@@ -27,7 +27,7 @@ def multiply(
     """Apply the layer at `start`, and return where the next one starts. Works in whole tiles."""
     for column in range(0, width, COLUMNS):
         for row in range(0, rows, ROWS):
-            multiply_tile(inputs, row, panels, start, depth, out, column)
+            multiply_tile(inputs, row, panels, start, depth, out, column)  # type: ignore[call-arg]
         start += (depth + 1) * COLUMNS
     return start
 

@@ -46,7 +46,7 @@ def loss_slopes(
             slopes[i, k] *= share * outer * (targets[row, k] - mixed) / total
 
 
-@njit(nogil=True, cache=True, inline="always")
+@njit(nogil=True, cache=True)
 def _matrix(flat: Singles, start: int, rows: int, columns: int) -> Singles:
     return flat[start : start + rows * columns].reshape(rows, columns)
 
@@ -84,10 +84,10 @@ def backpropagate(
     for i in range(count):
         for j in range(len(ordered)):
             own[i, j] = places[rows[i], j]
-    build_table(layout, ordered, base, parameters, table)
-    embed(own, layout, table, _matrix(values, 0, count, sizes[0]))
-
     at = 0
+    build_table(layout, ordered, base, parameters, table)
+    embed(own, layout, table, _matrix(values, at, count, sizes[0]))
+
     for layer in range(last):
         depth, width = sizes[layer], sizes[layer + 1]
         weights = _matrix(parameters, starts[layer], depth + 1, width)
@@ -150,5 +150,5 @@ def train_steps(
             layout, ordered, base, places, targets, weight, loss, sizes, starts, state,
             batches[i], keep[keep_from[i] :], work,
         )  # fmt: skip
-        adam(state, 0, len(ordered), first_step + i, rates[i], 0.0, 0.95)
-        adam(state, len(ordered), starts[-1], first_step + i, rates[i], decay, 0.95)
+        for start, stop, pull in (0, len(ordered), 0.0), (len(ordered), starts[-1], decay):
+            adam(state, start, stop, first_step + i, rates[i], pull, 0.95)
