@@ -130,7 +130,7 @@ class Trainer:
             embedding.grid.layout, embedding.ordered, embedding.base, self._places,
             objective.targets, self._weight, objective.loss, self.sizes, self.starts, self.state,
             self._work, self._keep, masks, batches, self.steps_taken,
-            settings.learning_rate * warmth * heights, settings.weight_decay,
+            settings.learning_rate * warmth * heights, float(settings.weight_decay),
         )  # fmt: skip
         self.steps_taken += len(batches)
 
