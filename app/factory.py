@@ -3,11 +3,12 @@
 import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cached_property
 from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app import health, learners, metrics, openapi
 from app.datasets import routes as datasets
@@ -15,6 +16,7 @@ from app.errors import handle_errors, problems
 from app.jobs import routes as jobs
 from app.middleware import surround
 from app.models import routes as models
+from app.models.cache import allow_open_files
 from app.predictions import routes as predictions
 from app.predictions.lanes import Lanes
 from app.predictions.v2 import routes as v2
@@ -27,13 +29,20 @@ class Api(FastAPI):
     def openapi(self) -> dict[str, Any]:
         return self.openapi_schema or openapi.complete(super().openapi())
 
-    def build_middleware_stack(self) -> ASGIApp:
-        return surround(super().build_middleware_stack(), self.state.services.settings)
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        scope["app"] = self
+        await self._surrounded(scope, receive, send)
+
+    @cached_property
+    def _surrounded(self) -> ASGIApp:
+        # Outside all of FastAPI's own layers, which one-row predictions never enter.
+        return surround(super().__call__, self.state.services.settings)
 
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     metrics.share_between_processes()
+    allow_open_files()
     predictors.warm()
     app.state.lanes.leases.keep_renewing()
     app.state.lanes.scorers.start()

@@ -36,6 +36,8 @@ def write_csv(frames: Iterable[pl.DataFrame], target: Path, storage: Storage) ->
 
 
 def _as_text(frame: pl.DataFrame) -> pl.DataFrame:
+    frame = frame.clone()
+    frame.columns = [str(n) for n in range(frame.width)]  # polars takes `^x$` for a pattern
     texts = pl.selectors.string().as_expr()
     is_formula = texts.str.contains(_FORMULA) & ~texts.str.contains(_AMOUNT)
     return frame.with_columns(pl.when(is_formula).then("'" + texts).otherwise(texts).name.keep())

@@ -24,6 +24,13 @@ def _split_origins(value: object) -> object:
     return value
 
 
+def _key(key: SecretStr) -> SecretStr:
+    text = key.get_secret_value().strip()  # one read from a file often ends in a newline
+    if not text:
+        raise ValueError("it is blank")
+    return SecretStr(text)
+
+
 def _absolute(path: Path) -> Path:
     return path.expanduser().absolute()
 
@@ -53,8 +60,8 @@ class Settings(BaseSettings):
     sweep_seconds: float = Field(3600, gt=0)
 
     # Access
-    api_key: SecretStr | None = None
-    predict_key: SecretStr | None = None
+    api_key: Annotated[SecretStr, AfterValidator(_key)] | None = None
+    predict_key: Annotated[SecretStr, AfterValidator(_key)] | None = None
     cors_origins: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_origins)] = ()
 
     # Limits

@@ -5,8 +5,8 @@ import logging
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from app.body_limits import BodyLimits
 from app.errors import Unauthorized, explain, problem_response
-from app.middleware.body_limits import BodyLimits
 from app.middleware.keys import Keys
 from app.middleware.origins import LocalOnly
 from app.settings import Settings

@@ -1,10 +1,11 @@
 """The models that a process has open. Their arrays are maps of the files, shared by all."""
 
 import logging
+import resource
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
@@ -17,6 +18,8 @@ from ensemble_core.errors import ModelFileError
 from ensemble_core.model import Model, load
 
 log = logging.getLogger(__name__)
+
+OBJECTS_BYTES = MB  # allowed for what an open model holds beside its file
 
 
 @dataclass(slots=True)
@@ -62,7 +65,7 @@ class ModelCache:
             record.id,
             record.name,
             record.version,
-            record.size_bytes,
+            record.size_bytes + OBJECTS_BYTES,
             model,
             _rehearse(model),
             values,
@@ -75,6 +78,13 @@ class ModelCache:
                     del self.open[other.id]
             self.open[served.id] = served
         return served
+
+
+def allow_open_files() -> None:
+    """Each map holds a descriptor, as does each connection, and the usual soft limit is low."""
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):  # macOS refuses its own hard limit, which is infinite
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 
 
 def _rehearse(model: Model) -> float:

@@ -39,7 +39,11 @@ def _corrections(model: Model, table: Table) -> dict[str, ColumnType]:
         each.name: _type_of(each.values) if each.values else each.type
         for each in model.schema.inputs
     }
-    wanted[model.target.name] = _type_of(model.target.classes or [0.0])
+    # A target's labels keep their spelling under any type, unless numbers are taken for text
+    # or text for numbers.
+    target, kind = model.target.name, _type_of(model.target.classes or [0.0])
+    if {kind, table.profile(target).type} in ({"number", "category"}, {"number", "text"}):
+        wanted[target] = kind
     return {name: kind for name, kind in wanted.items() if table.profile(name).type != kind}
 
 

@@ -91,7 +91,8 @@ async def promote_model(
 @router.post("/{ref}/evaluate", responses=problems(404, 409))
 async def evaluate_model(ref: Reference, body: OnDataset, request: Request) -> Evaluated:
     """Score the model on a dataset's labelled rows, read with the model's own types."""
-    return await request.app.state.lanes.scorers.run(scoring.evaluate, ref, body.dataset_id)
+    scorers = request.app.state.lanes.scorers
+    return await scorers.run(request, scoring.evaluate, ref, body.dataset_id)
 
 
 @router.post("/{ref}/retrain", status_code=202, responses=problems(404, 409, 429, 507))
@@ -113,7 +114,7 @@ async def retrain_model(
 @router.get("/{ref}/held-out", **_file(CSV))
 async def held_out_predictions(ref: Reference, request: Request) -> Response:
     """Each training row's held-out predictions, by member and for the ensemble."""
-    return await request.app.state.lanes.score(scoring.write_held_out, ref)
+    return await request.app.state.lanes.score(request, scoring.write_held_out, ref)
 
 
 @router.get("/{ref}/download", **_file(_JOBLIB))

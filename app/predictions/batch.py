@@ -81,7 +81,6 @@ class _Scoring:
 
     def write(self, batches: Batches, target: Path, form: str, parquet: Path | None) -> Written:
         batches, served = self._noted(batches), self._served
-        headers = {"Foldstack-Model": served.id}
         if form == JSON:
             self._write_json(batches, target)
         else:
@@ -90,7 +89,8 @@ class _Scoring:
                 write_csv(frames, target, self._storage)
             else:
                 write_parquet(frames, target, self._storage, parquet)
-            headers["Foldstack-Warnings"] = _as_header(list(self._warnings.values()))
+        warnings = _as_header(list(self._warnings.values()))
+        headers = {"Foldstack-Model": served.id, "Foldstack-Warnings": warnings}
         return Written(served.name, served.version, self._rows, form, headers)
 
     def _noted(self, batches: Batches) -> Batches:
@@ -148,7 +148,7 @@ def _as_header(notices: list[Notice]) -> str:
         text = json.dumps(asdict(notice))
         room -= len(text) + 1
         if room < 0:
-            message = f"{len(notices) - shown} more did not fit; ask for JSON to see them all."
+            message = f"{len(notices) - shown} more did not fit; a JSON reply lists them all."
             texts.append(json.dumps(asdict(Notice("more_warnings", message))))
             break
         texts.append(text)

@@ -5,31 +5,26 @@ The rest go to a scorer process, since parsing and writing JSON do not.
 """
 
 import asyncio
-import zlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from fastapi import Request, Response
-from fastapi.concurrency import run_in_threadpool
 
 from app import metrics
 from app.downloads import file_response
-from app.middleware.body_limits import parsed_limit
 from app.models.cache import Served
 from app.models.leases import Leases
+from app.predictions.bodies import SMALL_BYTES, Start, read_start, save, unpacked
 from app.predictions.desk import Desk, Written
 from app.predictions.question import Question, Reply
 from app.predictions.scorers import Scorers
 from app.services import Services
-from app.settings import MB
 from ensemble_core.diagnostics.explain import TRIALS_A_ROW
-from ensemble_core.errors import InputError
 
 Reader = Callable[[bytes], Question]
 
-SMALL_BODY = 64 * 1024
 LOOP_SECONDS = 0.001
 THREAD_SECONDS = 0.1
 VALUE_SECONDS = 1e-6  # to read one value, or to write one
@@ -45,14 +40,11 @@ class Lanes:
 
     async def respond(self, request: Request, read: Reader) -> Response:
         """Answer the question that `read` finds in the request's body."""
-        if encoding := request.headers.get("content-encoding"):
-            return await self.score_body(request.stream(), _answer_body, read, encoding)
-        body, chunks = b"", request.stream()
-        async for chunk in chunks:
-            body += chunk
-            if len(body) > SMALL_BODY:
-                return await self.score_body(chunks, _answer_body, read, None, start=body)
-        question = read(body)
+        start = await read_start(request)
+        encoding = dict(request.scope["headers"]).get(b"content-encoding")
+        if encoding or len(start.content) > SMALL_BYTES:
+            return await self.score_body(request, start, _answer_body, read, encoding)
+        question = read(start.content)
         served = await self.leases.get(question.reference)
         seconds = _estimate(question, served)
         if seconds < LOOP_SECONDS:
@@ -61,7 +53,7 @@ class Lanes:
             work = self._threads.submit(self._answer, question, served)
             reply, rows = await asyncio.wrap_future(work)
         else:
-            return await self.score_body(chunks, _answer_body, read, None, start=body)
+            return await self.score_body(request, start, _answer_body, read, None)
         metrics.predicted_rows(served.name, served.version).inc(rows)
         return Response(reply.content, 200, reply.headers, reply.media_type)
 
@@ -70,27 +62,22 @@ class Lanes:
         return question.word(served, answer), len(answer.predictions)
 
     async def score_body(
-        self,
-        chunks: AsyncIterator[bytes],
-        work: Callable[..., Written],
-        *arguments: Any,
-        start: bytes = b"",
+        self, request: Request, start: Start, work: Callable[..., Written], *arguments: Any
     ) -> Response:
         """`score`, with the body in a file as the first argument."""
         with self._storage.scratch() as path:
-            with path.open("wb") as file:
-                file.write(start)
-                async for chunk in chunks:
-                    await run_in_threadpool(file.write, chunk)
-            return await self.score(work, path, *arguments)
+            await save(request, start, path)
+            return await self.score(request, work, path, *arguments)
 
-    async def score(self, work: Callable[..., Written], *arguments: Any) -> Response:
+    async def score(
+        self, request: Request, work: Callable[..., Written], *arguments: Any
+    ) -> Response:
         """Reply with what `work(desk, target, *arguments)` writes in a scorer.
 
         The reply is whole before its first byte is sent, so no error can follow a 200.
         """
         with self._storage.scratch() as target:
-            written = await self.scorers.run(work, target, *arguments)
+            written = await self.scorers.run(request, work, target, *arguments)
             if written.rows:
                 metrics.predicted_rows(written.name, written.version).inc(written.rows)
             return file_response(target, written.media_type, written.headers)
@@ -110,28 +97,13 @@ def _estimate(question: Question, served: Served) -> float:
 
 
 def _answer_body(
-    desk: Desk, target: Path, source: Path, read: Reader, encoding: str | None
+    desk: Desk, target: Path, source: Path, read: Reader, encoding: bytes | None
 ) -> Written:
     body = source.read_bytes()
-    question = read(_decoded(desk, body, encoding) if encoding else body)
+    question = read(unpacked(body, encoding, desk.services.settings) if encoding else body)
     served = desk.models.fetch(question.reference)
     answer = question.answer(served, desk.services.settings.max_request_rows, threads=None)
     reply = question.word(served, answer)
     target.write_bytes(reply.content)
     rows = len(answer.predictions)
     return Written(served.name, served.version, rows, reply.media_type, reply.headers)
-
-
-def _decoded(desk: Desk, body: bytes, encoding: str) -> bytes:
-    if encoding == "identity":
-        return body
-    limit = parsed_limit(desk.services.settings)
-    try:
-        either_header = zlib.MAX_WBITS | 32
-        body = zlib.decompressobj(either_header).decompress(body, int(limit.megabytes * MB) + 1)
-    except zlib.error:
-        raise InputError(
-            f"The body cannot be unpacked as '{encoding}'; send it plain, or as gzip or deflate."
-        ) from None
-    limit.check(len(body))
-    return body

@@ -12,7 +12,12 @@ class MlflowQuestion(Question):
     def __init__(self, reference: str, body: bytes) -> None:
         asked = validated(Invocation, from_json(body, "; send CSV as Content-Type: text/csv"))
         split = asked.dataframe_split
-        forms = (split and split.data, asked.dataframe_records, asked.instances, asked.inputs)
+        forms = (
+            split.data if split else None,
+            asked.dataframe_records,
+            asked.instances,
+            asked.inputs,
+        )
         given = [form for form in forms if form is not None]
         if len(given) != 1:
             raise InputError(
@@ -20,7 +25,7 @@ class MlflowQuestion(Question):
                 "'inputs'."
             )
         self.reference, self.options, self._data = reference, asked.params or PLAIN, given[0]
-        self._names = split and split.names
+        self._names = split.names if split else None
         if isinstance(self._data, dict):
             self._data = {k: v if isinstance(v, list) else [v] for k, v in self._data.items()}
             self.size = max(map(len, self._data.values()), default=0)

@@ -10,6 +10,7 @@ from app.errors import problems
 from app.models.schemas import Reference
 from app.openapi import json_body
 from app.predictions import batch
+from app.predictions.bodies import read_start
 from app.predictions.lanes import Lanes
 from app.predictions.mlflow import MlflowQuestion
 from app.predictions.native import RowsQuestion
@@ -35,7 +36,7 @@ _TABLES: dict[int | str, dict[str, Any]] = {
         "content": {CSV: _TEXT, PARQUET: {"schema": {"type": "string", "format": "binary"}}},
         "headers": {
             "Foldstack-Model": {"description": "For a file: the version's id.", **_TEXT},
-            "Foldstack-Warnings": {"description": "With a table: a JSON list.", **_TEXT},
+            "Foldstack-Warnings": {"description": "For a file: a JSON list.", **_TEXT},
         },
     }
 }
@@ -61,11 +62,11 @@ async def predict(request: Request) -> Response:
     `Accept` chooses JSON, CSV or Parquet. A table has the input's columns, then the answers.
     """
     lanes: Lanes = request.app.state.lanes
-    form = _form(request.headers.get("accept"))
+    form = _form(dict(request.scope["headers"]).get(b"accept", b""))
     if request.scope["query_string"]:
         return await _score_file(request, _file_query(request), form)
     if form != JSON:
-        return await lanes.score_body(request.stream(), batch.score_rows, form)
+        return await lanes.score_body(request, await read_start(request), batch.score_rows, form)
     return await lanes.respond(request, RowsQuestion)
 
 
@@ -85,7 +86,7 @@ async def _score_file(request: Request, query: FileQuery, form: str) -> Response
     lanes: Lanes = request.app.state.lanes
     await lanes.leases.get(query.model)  # so that a wrong name is refused before a long upload
     async with receive_upload(request, request.app.state.services.storage) as upload:
-        return await lanes.score(batch.score_file, upload.path, query, form)
+        return await lanes.score(request, batch.score_file, upload.path, query, form)
 
 
 def _file_query(request: Request) -> FileQuery:
@@ -100,10 +101,10 @@ def _file_query(request: Request) -> FileQuery:
 
 
 @lru_cache(maxsize=64)
-def _form(accept: str | None) -> str:
+def _form(accept: bytes) -> str:
     """The form that the client likes best, or JSON if it names none."""
     best, most = JSON, 0.0
-    for entry in (accept or "").split(","):
+    for entry in accept.split(b","):
         media_type, options = parse_options_header(entry)
         try:
             liking = float(options.get(b"q", 1))

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, TypeVar
 
+from starlette.requests import ClientDisconnect, Request
+
 from app.errors import Unavailable
 from app.logs import request_id
 from app.processes.family import spawn
@@ -57,8 +59,24 @@ class Scorers:
         for scorer in self._all:
             scorer.stop()
 
-    async def run(self, work: Callable[..., Result], *arguments: Any) -> Result:
-        """`work(desk, *arguments)` in a scorer. Both ways, only small things travel."""
+    async def run(self, request: Request, work: Callable[..., Result], *arguments: Any) -> Result:
+        """`work(desk, *arguments)` in a scorer, unless the request's client hangs up first.
+
+        Both ways, only small things travel. The request's body must have been read.
+        """
+        working = asyncio.create_task(self._run(work, arguments))
+        watching = asyncio.create_task(_hang_up(request))
+        try:
+            await asyncio.wait([working, watching], return_when=asyncio.FIRST_COMPLETED)
+            if not working.done():
+                raise ClientDisconnect
+            return working.result()
+        finally:
+            working.cancel()
+            watching.cancel()
+            await asyncio.wait([working])  # so that nothing still writes to the caller's files
+
+    async def _run(self, work: Callable[..., Result], arguments: tuple) -> Result:
         scorer = await self._idle.get()
         try:
             outcome = await scorer.ask((request_id.get(), work, arguments))
@@ -70,9 +88,15 @@ class Scorers:
             ) from error
         except asyncio.CancelledError:
             scorer.stop()  # or the next request would get this one's answer
+            scorer.start()
             raise
         finally:
             self._idle.put_nowait(scorer)
         if isinstance(outcome, Exception):
             raise outcome
         return outcome
+
+
+async def _hang_up(request: Request) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass

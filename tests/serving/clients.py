@@ -63,12 +63,16 @@ def with_mlserver(address, rows):
         assert reply.status == 200, reply.read()
         return InferenceResponse.model_validate_json(reply.read())
 
-    request = PandasCodec.encode_request(pd.DataFrame(rows), use_bytes=False)
+    # The codec can encode neither pandas's `str` dtype nor a gap in text.
+    frame = pd.DataFrame(rows).fillna({"plan": ""}).astype({"plan": object})
+    objects = PandasCodec.encode_request(frame.astype(object), use_bytes=False)
+    request = PandasCodec.encode_request(frame, use_bytes=False)
     labels, probabilities = infer(request).outputs
     request.outputs = [RequestOutput(name="predict")]
     return {
         "labels": StringCodec.decode_output(labels),
         "probabilities": NumpyCodec.decode_output(probabilities).tolist(),
+        "objects": NumpyCodec.decode_output(infer(objects).outputs[1]).tolist(),
         "frame": PandasCodec.decode_response(infer(request))["predict"].tolist(),
     }
 

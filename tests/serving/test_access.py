@@ -81,7 +81,9 @@ def test_keys_are_never_logged(guarded):
     assert API_KEY not in guarded.log() and PREDICT_KEY not in guarded.log()
 
 
-def test_the_two_keys_must_differ():
+def test_keys_that_would_guard_nothing_are_refused():
+    with pytest.raises(ValidationError, match="blank"):
+        Settings(api_key="\n")
     with pytest.raises(ValidationError, match="same"):
         Settings(api_key="twin", predict_key="twin")
 

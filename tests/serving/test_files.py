@@ -129,6 +129,15 @@ def test_only_a_file_that_needs_one_gets_a_byte_order_mark(api, regressor):
     assert score(api, regressor, content, "text/csv").content.startswith(b"\xef\xbb\xbfa,b,")
 
 
+def test_any_column_name_comes_back(api, regressor):
+    frame = pl.DataFrame({name: ["1"] for name in ("a", "b", "^x$", "*", "p,q", "0", "年龄")})
+    content = csv_bytes(**{name: ["1"] for name in frame.columns})
+    assert list(csv_rows(score(api, regressor, content, "text/csv"))[0])[:-1] == frame.columns
+    for source in (content, saved(frame.write_parquet)):
+        scored = pl.read_parquet(score(api, regressor, source, PARQUET).content)
+        assert scored.columns[:-1] == frame.columns
+
+
 def test_a_files_own_columns_keep_their_names(api, classifier):
     content = csv_bytes(tenure=[3], plan=["basic"], prediction=["mine"], prediction_2=["too"])
     reply = score(api, classifier, content, "text/csv")

@@ -73,6 +73,20 @@ def test_evaluation_and_retraining_read_with_the_models_types(api):
     assert (model["classes"], model["live"], model["method"]) == (["1", "2"], False, "bagging")
 
 
+def test_retraining_on_a_table_like_the_first_needs_no_copy(api):
+    def week(seed):
+        x = np.random.default_rng(seed).integers(0, 4, 60)
+        days = np.datetime64("2024-01-01") + x
+        return csv_bytes(store=x, day=days, open=x > 0, y=np.where(x > 1, "yes", "no"))
+
+    first = api.train(week(0), name="alike", categorical=["store"], **QUICK)
+    later = api.upload(week(1))
+    assert ok(retrain(api, "alike", later, promote=True))["dataset_id"] == later["id"]
+    second = api.get("/models/alike")
+    assert (second["version"], second["classes"]) == (2, first["classes"])
+    assert [f["type"] for f in second["features"]] == [f["type"] for f in first["features"]]
+
+
 def test_retraining_refuses_a_table_without_a_feature(api, classifier):
     content = csv_bytes(tenure=range(40), churned=["yes", "no"] * 20)
     refused(retrain(api, "classifier", content), 422, "plan")

@@ -47,7 +47,12 @@ def test_real_clients(api, classifier, regressor):
         "packed": probabilities,
         "matrix": api.predict(regressor, {"a": 1, "b": 2}, {"a": 0, "b": -1}),
     }
-    assert mlserver == {"labels": labels, "probabilities": probabilities, "frame": labels}
+    assert mlserver == {
+        "labels": labels,
+        "probabilities": probabilities,
+        "objects": probabilities,
+        "frame": labels,
+    }
 
 
 def test_v2_metadata(api, classifier):

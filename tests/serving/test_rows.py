@@ -1,6 +1,7 @@
 import gzip
 import json
 
+import httpx
 import numpy as np
 import pytest
 
@@ -97,7 +98,22 @@ def test_a_killed_scorer_is_replaced(api, regressor):
     assert scorers and all(scorer.nice() > api.processes("api")[0].nice() for scorer in scorers)
     for scorer in scorers:
         scorer.kill()
-    eventually(lambda: not any(is_alive(s) or s.num_threads() > 1 for s in scorers))
+    eventually(lambda: all(not is_alive(s) and s.num_threads() == 1 for s in scorers))
+    assert api.predict(regressor, *rows) == before
+
+
+def test_work_stops_when_its_client_hangs_up(api, regressor):
+    rows = [{"a": 0.5, "b": 0.5}] * 10_000
+    before, scorers = api.predict(regressor, *rows), api.processes("scorer")
+    for scorer in scorers:
+        scorer.suspend()  # so that the work cannot end first
+    try:
+        with pytest.raises(httpx.ReadTimeout):
+            api.http.post("/predict?model=regressor", content=b"a,b\n1,2\n", timeout=2)
+        eventually(lambda: not all(map(is_alive, scorers)))
+    finally:
+        for scorer in filter(is_alive, scorers):
+            scorer.resume()
     assert api.predict(regressor, *rows) == before
 
 

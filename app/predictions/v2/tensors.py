@@ -59,7 +59,7 @@ def read(tensor: RequestInput, binary: memoryview | None) -> list[Any]:
         raise InputError(
             f"Input '{tensor.name}' has {len(values)} values, which is not shape {tensor.shape}."
         )
-    # MLServer's pandas codec sends a text column that has gaps as JSON, value by value.
+    # MLServer's pandas codec sends a column of objects other than text as JSON, value by value.
     if tensor.parameters and tensor.parameters.content_type == "pd_json":
         advice = f", in a value of input '{tensor.name}'"
         return [from_json(v.encode(), advice) if isinstance(v, str) else v for v in values]
