@@ -77,11 +77,11 @@ class DiskFull(ServiceError):
 
 def explain(error: BaseException) -> FoldstackError | None:
     """The error as a user should hear of it, or None for a fault in Foldstack itself."""
-    if isinstance(error, FoldstackError):
-        return error
     if _is_disk_full(error):
         return DiskFull("The server's disk is full, so nothing was saved; free space and retry.")
     match error:
+        case FoldstackError():
+            return error
         case RequestValidationError():
             return InputError(sentence(error.errors()))
         case ClientDisconnect():
@@ -94,10 +94,12 @@ def explain(error: BaseException) -> FoldstackError | None:
 
 
 def _is_disk_full(error: BaseException) -> bool:
-    # By message, because polars, SQLite and PostgreSQL give no errno.
+    if isinstance(error, InputError | ServiceError | RequestValidationError):
+        return False  # these quote users' text
+    # By message, because no errno comes from polars, a database or the training process.
     cause = error.orig if isinstance(error, database.DBAPIError) else error
     signs = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "database or disk is full")
-    return not isinstance(error, RequestValidationError) and any(s in str(cause) for s in signs)
+    return any(sign in str(cause) for sign in signs)
 
 
 def problem_response(error: BaseException) -> Response:

@@ -3,6 +3,7 @@
 `churn.csv` is synthetic: 1,000 customers drawn at random from a made-up rule.
 """
 
+import os
 import re
 import subprocess
 import sys
@@ -23,8 +24,9 @@ def service() -> Iterator[httpx.Client]:
     with tempfile.TemporaryDirectory() as data_dir:
         command = [str(Path(sys.executable).with_name("foldstack")), "serve"]
         options = ["--host", "127.0.0.1", "--port", "0", "--data-dir", data_dir]
-        quiet = {"FOLDSTACK_LOG_LEVEL": "warning"}  # and no other setting of this shell's
-        with subprocess.Popen(command + options, stdout=subprocess.PIPE, env=quiet) as process:
+        env = {name: v for name, v in os.environ.items() if not name.startswith("FOLDSTACK_")}
+        env["FOLDSTACK_LOG_LEVEL"] = "warning"
+        with subprocess.Popen(command + options, stdout=subprocess.PIPE, env=env) as process:
             try:
                 assert process.stdout
                 [url] = re.findall(r"http://[\d.:]+", process.stdout.readline().decode())

@@ -12,7 +12,9 @@ from fastapi.sse import ServerSentEvent
 
 from app.jobs.schemas import Job
 from app.store.database import Database, find
-from app.store.records import JobEventRecord, JobRecord
+from app.store.records import UNFINISHED, JobEventRecord, JobRecord
+
+_STATUS = sa.select(JobRecord.status).where(JobRecord.id == sa.bindparam("id"))
 
 
 def read_job(database: Database, job_id: str) -> JobRecord:
@@ -23,11 +25,11 @@ def read_job(database: Database, job_id: str) -> JobRecord:
 async def wait_for(request: Request, job: JobRecord, seconds: float) -> Job:
     """The job once it has ended, or as it stands when the time is up."""
     database = request.app.state.services.database
-    if not job.finished:
+    if seconds and not job.finished:
         async for _ in _ticks(request, seconds):
-            job = await run_in_threadpool(read_job, database, job.id)
-            if job.finished:
+            if await run_in_threadpool(_has_ended, database, job.id):
                 break
+        job = await run_in_threadpool(read_job, database, job.id)
     return Job.model_validate(job)
 
 
@@ -44,6 +46,12 @@ async def events(request: Request, job_id: str, after: int) -> AsyncIterator[Ser
         if job.finished:
             yield ServerSentEvent(event="end", data=Job.model_validate(job))
             return
+
+
+def _has_ended(database: Database, job_id: str) -> bool:
+    """Without the ORM, since this is asked often while the job wants the cores."""
+    with database.engine.connect() as connection:
+        return connection.scalar(_STATUS, {"id": job_id}) not in UNFINISHED
 
 
 def _events_after(database: Database, job_id: str, after: int) -> list[JobEventRecord]:

@@ -30,6 +30,7 @@ def main() -> None:
         access_log=False,
         server_header=False,
         ws="none",
+        timeout_keep_alive=75,  # longer than clients and proxies keep an idle connection
         timeout_graceful_shutdown=services.settings.drain_seconds,
     )
     Server(config).run([socket.socket(fileno=listener)])

@@ -19,6 +19,7 @@ from ensemble_core.errors import FoldstackError
 log = logging.getLogger(__name__)
 
 _STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+_STARTING_SECONDS = 60
 
 
 @dataclass
@@ -88,9 +89,10 @@ def _supervise(settings: Settings, workers: int, listener: socket.socket | None)
     if listener:
         descriptors = [listener.fileno(), ring]
         members += [_Member("app.processes.api", descriptors) for _ in range(settings.workers)]
+    started = time.monotonic()
     try:
         while not _STOP_SIGNALS & set(os.read(signals, 256)):
-            _replace_the_dead(members, signals)
+            _replace_the_dead(members, signals, time.monotonic() - started < _STARTING_SECONDS)
     finally:
         if listener:
             listener.close()
@@ -108,13 +110,15 @@ def _signal_pipe() -> int:
     return reader
 
 
-def _replace_the_dead(members: list[_Member], signals: int) -> None:
+def _replace_the_dead(members: list[_Member], signals: int, starting: bool) -> None:
     for member in members:
         code = member.process.poll()
         if code is None or select.select([signals], [], [], 0)[0]:
             continue  # alive, or a signal that may mean "stop" has yet to be read
-        if code > 0:  # it could not start, and has said why; another try would end the same way
-            raise SystemExit(code)
+        if code > 0:  # it has said why
+            if starting:
+                raise SystemExit(code)
+            time.sleep(1)  # the rest keep serving while, say, the database comes back
         log.warning("%s ended with %s, and starts again", member.module, describe_exit(code))
         member.start()
 

@@ -4,7 +4,7 @@ import logging
 import time
 from typing import Any
 
-from sqlalchemy.exc import OperationalError
+import sqlalchemy as sa
 
 from app.errors import Conflict
 from app.models.registry import publish
@@ -108,7 +108,7 @@ class Attempt:
             self._children.start_spare()  # this child will not be kept
         try:
             self._save_progress()
-        except OperationalError as error:  # the training itself needs no database
+        except sa.exc.OperationalError as error:  # the training itself needs no database
             log.warning("Job %s cannot record its progress: %s", self._job_id, error.orig)
 
     def _enforce_limits(self, child: Child, order: Order) -> None:
@@ -132,9 +132,11 @@ class Attempt:
             job = self._unfinished(find(session, JobRecord, self._job_id))
             if job.worker_id != self._worker_id:
                 raise Conflict("Another worker has taken the job over.")
-            for step in self._unsaved:
-                session.add(JobEventRecord(job_id=job.id, progress=step))
-                job.progress, job.message = max(job.progress, step["fraction"]), step["message"]
+            if self._unsaved:
+                events = [{"job_id": job.id, "progress": step} for step in self._unsaved]
+                session.connection().execute(sa.insert(JobEventRecord), events)
+                latest = self._unsaved[-1]
+                job.progress, job.message = latest["fraction"], latest["message"]
         self._unsaved.clear()
 
     @staticmethod

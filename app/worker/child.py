@@ -10,12 +10,13 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from app.processes.family import starting
-from app.settings import Settings
 from app.worker.messages import News, Order
 
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    orders: SimpleQueue[Order] = SimpleQueue()
+    threading.Thread(target=_take_orders, args=(orders,), daemon=True).start()
     _give_way()
     pipe = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # whatever a library prints goes to the log, not to the worker
@@ -24,9 +25,6 @@ def main() -> None:
     def tell(news: News) -> None:
         with lock:
             pipe.write(json.dumps(vars(news)) + "\n")
-
-    orders: SimpleQueue[Order] = SimpleQueue()
-    threading.Thread(target=_take_orders, args=(orders,), daemon=True).start()
 
     with starting():
         from app.worker.training import carry_out, warm
@@ -39,7 +37,9 @@ def main() -> None:
 
 def _give_way() -> None:
     """Predictions get the cores first, and the kernel kills this first when memory runs out."""
-    os.nice(Settings().job_niceness)  # before any thread starts, as Linux applies it by thread
+    from app.settings import Settings
+
+    os.nice(Settings().job_niceness)  # Linux applies it to this thread, and those yet to start
     with suppress(OSError):  # Linux only
         Path("/proc/self/oom_score_adj").write_text("1000")
 

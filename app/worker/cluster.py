@@ -31,5 +31,7 @@ def spreading(address: str) -> Iterator[None]:
         with Client(address) as client, joblib.parallel_config(backend=_Backend(client=client)):
             yield
     except (OSError, CancelledError, KilledWorker) as error:
-        cause = str(error).partition("\n")[0].rstrip(".")
-        raise TrainingError(f"The Dask cluster at {address} failed: {cause}.") from error
+        raise TrainingError(
+            f"The Dask cluster at {address} did not do the work ({type(error).__name__}); "
+            "check that its scheduler and its workers are running."
+        ) from error

@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import threading
+from queue import SimpleQueue
 
 import sqlalchemy as sa
 from dbos import DBOS
@@ -29,9 +30,10 @@ POLL_SECONDS = 0.5
 def work(services: Services, children: Children, bell: int) -> None:
     """Run until SIGTERM."""
     worker = Worker(services, children)
-    signal.signal(signal.SIGTERM, lambda *_: worker.stopping.set())
+    signals: SimpleQueue[int] = SimpleQueue()  # unlike an Event, safe in a signal handler
+    signal.signal(signal.SIGTERM, lambda number, _: signals.put(number))
     worker.start(bell)
-    worker.stopping.wait()
+    signals.get()
     try:
         worker.stop()
     finally:
@@ -42,10 +44,13 @@ class Worker:
     def __init__(self, services: Services, children: Children) -> None:
         self._services, self._children = services, children
         self._id = new_id()  # two workers with one executor id would run a job twice
-        self._may_be_work = threading.Event()
-        self.stopping = threading.Event()
+        self._busy = False
+        self._job_ended = threading.Event()
+        self._stopping = threading.Event()
 
     def start(self, bell: int) -> None:
+        # Given a handler, DBOS adds none of its own, and its lines join the service's log.
+        logging.getLogger("dbos").addHandler(logging.NullHandler())
         DBOS(
             config={
                 "name": APPLICATION,
@@ -54,6 +59,7 @@ class Worker:
                 "executor_id": self._id,
                 "run_migrations": False,
                 "log_level": "WARNING",
+                "notification_listener_polling_interval_sec": 3600,  # no workflow is sent any
             }
         )
 
@@ -74,36 +80,39 @@ class Worker:
         repeat(self._take_over, interval)
         repeat(self._children.replace_if_killed, 1)
         repeat(lambda: self._listen(bell), 0)
-        repeat(self._look_eagerly, 0)
+        repeat(self._look_for_the_next_job, 0)
         keep_sweeping(self._services)
         log.info("Worker %s is taking jobs", self._id)
 
     def stop(self) -> None:
         """Give the running job back to the queue. A clean stop is no interruption."""
+        self._stopping.set()
         self._children.close()
         with self._services.database.write() as session:
             session.execute(_requeue([self._id]).values(attempts=JobRecord.attempts - 1))
         roster.leave(self._services, self._id)
 
     def _run(self, job_id: str) -> None:
+        self._busy = True
         try:
             self._attempt(job_id)
             log.info("Job %s succeeded", job_id)
         except Conflict as reason:
             log.info("Job %s was dropped: %s", job_id, reason)
         except Exception as error:
-            if not self.stopping.is_set():
+            if not self._stopping.is_set():
                 self._fail(job_id, error)
-        if self.stopping.is_set():
+        if self._stopping.is_set():
             threading.Event().wait()  # returning would tell DBOS that the job needs no rerun
-        self._may_be_work.set()
+        self._busy = False
+        self._job_ended.set()
 
     def _attempt(self, job_id: str) -> None:
         for _ in range(MAX_CHILD_DEATHS):
             try:
                 return Attempt(self._services, self._children, self._id, job_id).run()
             except ChildDied as death:
-                if self.stopping.is_set():
+                if self._stopping.is_set():
                     raise
                 code = death.code
                 log.warning("Job %s lost its process to %s", job_id, describe_exit(code))
@@ -135,23 +144,21 @@ class Worker:
             with self._services.database.write() as session:
                 session.execute(_requeue(dead))
             DBOS.recover_workflows(dead)
-            self._may_be_work.set()
+            DBOS.wake_queue(QUEUE)
 
     def _listen(self, bell: int) -> None:
         if not os.read(bell, 4096):
-            self.stopping.wait()  # every ringer is gone, the supervisor included
-        self._may_be_work.set()
+            self._stopping.wait()  # every ringer is gone, the supervisor included
+        DBOS.wake_queue(QUEUE)
 
-    def _look_eagerly(self) -> None:
-        """Look at the queue at once, then again, as DBOS frees the last job's slot a bit late."""
-        self._may_be_work.wait()
-        self._may_be_work.clear()
-        pause = 0.005
-        while pause < POLL_SECONDS:
+    def _look_for_the_next_job(self) -> None:
+        """More than once, since DBOS frees a job's slot a moment after the job ends."""
+        self._job_ended.wait()
+        self._job_ended.clear()
+        pause = 0.004
+        while pause < POLL_SECONDS and not (self._busy or self._job_ended.wait(pause)):
             DBOS.wake_queue(QUEUE)
-            if self._may_be_work.wait(pause):
-                return
-            pause *= 2
+            pause *= 1.5
 
 
 def _requeue(worker_ids: list[str]) -> sa.Update:
