@@ -32,10 +32,9 @@ class Numbers:
 
     def __init__(self, x: Floats, features: Sequence[int]) -> None:
         self._features, self._values = np.array(features, np.int64), x.T[list(features)]
-        present = ~np.isnan(self._values)
-        counts = np.maximum(present.sum(axis=1), 1)
+        counts = np.maximum(np.isfinite(self._values).sum(axis=1), 1)
         self._means = np.nansum(self._values, axis=1) / counts
-        self._centred = np.where(present, self._values - self._means[:, None], 0)
+        self._centred = np.nan_to_num(self._values - self._means[:, None], posinf=0, neginf=0)
         spreads = np.sqrt((self._centred**2).sum(axis=1) / counts)
         self._spreads = np.where(spreads > 0, spreads, 1)
 
@@ -52,7 +51,7 @@ class Numbers:
     def projections(self, targets: Floats) -> list[Combination]:
         """A ridge fit to each target, and the leading principal components."""
         width, rows = self._values.shape
-        scaled = np.nan_to_num(self._centred / self._spreads[:, None]).clip(-_OUTLIER, _OUTLIER)
+        scaled = (self._centred / self._spreads[:, None]).clip(-_OUTLIER, _OUTLIER)
         covariance = scaled @ scaled.T / rows
         penalty = (0.01 + 2 * width / rows) * np.eye(width)
         centred = targets - targets.mean(axis=1, keepdims=True)

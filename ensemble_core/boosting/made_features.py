@@ -22,7 +22,7 @@ Candidate = TypeVar("Candidate")
 # Of the strongest features, how many are tried alone, in pairs, and projected together.
 _TRIED_ALONE, _TRIED_IN_PAIRS, _PROJECTED = 20, 8, 64
 _MOST_ENCODINGS, _MOST_COMBINATIONS = 8, 15
-_ENCODING_EVIDENCE, _COMBINATION_EVIDENCE = 2.0, 0.0
+_ENCODING_EVIDENCE, _COMBINATION_EVIDENCE = 5.0, 0.0  # z-scores
 _FEW_VALUES = 4  # splits alone tell this many apart
 _MANY_NUMBERS = 12  # pairs serve fewer better than projections do
 _JUDGED_BINS = 16

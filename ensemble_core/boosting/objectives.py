@@ -81,4 +81,6 @@ def choose_objective(y: Floats, weight: Floats, n_classes: int, log_scale: bool)
         parameters = {"objective": "tweedie", "tweedie_variance_power": _TWEEDIE_POWER}
         return Objective(parameters | {"metric": "l2"}, EXPONENTIAL, np.log([mean]), scale=mean)
     spread = float(np.average(np.abs(y - mean), weights=weight)) or 1.0
-    return Objective({"objective": "l2", "metric": "l2"}, IDENTITY, np.array([mean]), mean, spread)
+    return Objective(
+        {"objective": "regression", "metric": "l2"}, IDENTITY, np.array([mean]), mean, spread
+    )

@@ -19,6 +19,7 @@ from ensemble_core.predictors.boosted import MAX_LEAVES, BoostedTrees
 _PATIENCE, _UNWATCHED, _LONGEST = 2.0, 10.0, 100.0
 _MOST_LEAVES = 250_000  # when the rounds are not given: 2 MB
 _MOST_ROUNDS = 20_000
+_FEWEST_COLUMNS = 12
 _FEWEST_DRAWN = 20  # LightGBM fails if it draws no rows
 
 
@@ -40,7 +41,7 @@ class Boosting(Learner):
     min_leaf: int | None = Field(
         None, ge=1, le=10**6, description="The fewest rows in a leaf. Default: 2 to 20, by size."
     )
-    max_features: float = Field(0.6, gt=0, le=1, description="The share of columns for each tree.")
+    max_features: float = Field(0.5, gt=0, le=1, description="The share of columns for each split.")
     row_share: float = Field(1.0, ge=0.05, le=1, description="The share of rows for each tree.")
     l2: float = Field(1.0, ge=0, le=1e6, description="Pulls the values of small leaves to zero.")
     bins: int | None = Field(
@@ -83,18 +84,22 @@ class Boosting(Learner):
         # From the whole table, so that rounds chosen on its folds also suit a refit.
         rate = self.learning_rate or float(np.clip(0.05 * (data.rows / 30_000) ** 0.4, 0.05, 0.2))
         length = self._length(rate, len(objective.start), watched=len(sample.watch) > 0)
-        boosted = boost(inputs, objective, sample, self._parameters(rate, len(rows)), *length)
+        boosted = boost(inputs, objective, sample, self._parameters(rate, inputs), *length)
         trees = convert(boosted)
         verify(trees, boosted)
         return Fit(trees, boosted.curve if len(boosted.curve) else None, boosted.cut_short)
 
-    def _parameters(self, rate: float, rows: int) -> dict[str, Any]:
+    def _parameters(self, rate: float, inputs: Inputs) -> dict[str, Any]:
+        rows = len(inputs.rows)
+        # Drawing columns for a whole tree is quicker, but with few it keeps them from interacting.
+        by_tree = max(self.max_features, min(_FEWEST_COLUMNS / len(inputs.sources), 1))
         return {
             "learning_rate": rate,
             "num_leaves": self.leaves,
             "max_depth": self.max_depth or -1,
             "min_data_in_leaf": self.min_leaf or int(np.clip(np.sqrt(rows) / 3, 2, 20)),
-            "feature_fraction": self.max_features,
+            "feature_fraction": by_tree,
+            "feature_fraction_bynode": self.max_features / by_tree,
             "bagging_fraction": max(self.row_share, min(_FEWEST_DRAWN / rows, 1)),
             "bagging_freq": 1,
             "lambda_l2": self.l2,
