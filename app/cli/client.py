@@ -103,6 +103,8 @@ class Client:
             raise Unreachable(
                 f"The connection to {self.url} broke off; check the service, then try again."
             ) from error
+        except UnicodeEncodeError as error:
+            raise Failure(f"'{error.object}' is not text in this terminal's encoding.") from error
 
     def _problem(self, reply: httpx.Response) -> Failure:
         if reply.headers.get("content-type") != "application/problem+json":

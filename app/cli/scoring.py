@@ -51,7 +51,7 @@ def predict(
             raise Failure("The reply did not come from a model; check FOLDSTACK_URL.")
         written.writelines(reply.iter_bytes())
 
-    warnings = json.loads(reply.headers.get("Foldstack-Warnings", "[]"))
+    warnings = json.loads(reply.headers["Foldstack-Warnings"])
     terminal.warn(warnings)
     done = {"model": reply.headers["Foldstack-Model"], "output": str(output), "warnings": warnings}
     terminal.result(done, as_json, lambda _: terminal.say(f"Wrote {output}"))

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from io import TextIOWrapper
 from typing import Any, TextIO
 
 from rich import box, progress
@@ -15,6 +16,8 @@ from app.cli.text import printable
 
 
 def _console(file: TextIO) -> Console:
+    if isinstance(file, TextIOWrapper):
+        file.reconfigure(errors="backslashreplace")  # its encoding may lack a name's letters
     width = None if file.isatty() else 10_000  # a pipe gets every name whole
     return Console(file=file, width=width, markup=False, emoji=False, highlight=False)
 

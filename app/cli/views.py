@@ -35,7 +35,9 @@ def model(report: Reply) -> None:
     if (more := len(report["dropped"]) - MOST_COLUMNS) > 0:
         say(f"Left out {more:,} more")
     warn(report["warnings"])
-    if not report["live"]:
+    if report["live"]:
+        note(f"To use it: foldstack predict {quote(report['name'])} FILE --output scored.csv")
+    else:
         note(f"To make it live: foldstack promote {quote(reference(report))}")
 
 

@@ -2,6 +2,8 @@
 
 const KEY = "foldstack-key";
 const NO_ANSWER = "The service did not answer; check that it is running, then try again.";
+// A browser also will not send a file that has changed since it was chosen.
+const NOT_SENT = "The file was not sent; check that the service is running, and choose it again.";
 
 /** Fires "refused" whenever the service asks for a key. */
 export const session = Object.assign(new EventTarget(), {
@@ -65,7 +67,7 @@ export function upload(route, file, { query, accept = "application/json", onProg
   signal.addEventListener("abort", () => call.abort());
   return new Promise((resolve, reject) => {
     call.onload = () => resolve(checked(asResponse(call)));
-    call.onerror = () => reject(new ApiError(0, NO_ANSWER));
+    call.onerror = () => reject(new ApiError(0, NOT_SENT));
     call.onabort = () => reject(signal.reason);
     call.send(file);
   });

@@ -4,12 +4,13 @@ import { fill, h } from "../dom.js";
 import { NONE, number, percent } from "../format.js";
 import { select, textInput } from "../parts/fields.js";
 import { badge, card, clipped, table } from "../parts/layout.js";
+import { problem } from "../parts/messages.js";
+import { quickAnswers } from "../parts/reading.js";
 import { choicesOf, TYPES } from "../words.js";
 
 const FIRST = 30;
 
-/** `correct(changes, place)` reads the file again, and shows any refusal in `place`. */
-export function columnsCard(dataset, plan, correct) {
+export function columnsCard(dataset, plan, reread) {
   const [list, failure] = [h("div.columns"), h("div.stack")];
   const search = textInput(plan, "search", {
     type: "search",
@@ -30,17 +31,27 @@ export function columnsCard(dataset, plan, correct) {
     });
   }
 
+  /** Resolves to whether it worked. A new type may raise a question, such as a date's order. */
+  async function correct(changes) {
+    fill(failure);
+    list.ariaBusy = "true";
+    try {
+      await reread(changes);
+      return true;
+    } catch ({ message }) {
+      list.ariaBusy = null;
+      fill(failure, problem(message), quickAnswers(message, changes, correct));
+      failure.scrollIntoView({ block: "nearest" });
+      return false;
+    }
+  }
+
   function type(column) {
     const chosen = { type: column.type };
     async function onchange({ target }) {
       plan.corrected = column.name;
-      fill(failure);
-      list.ariaBusy = "true";
-      await correct({ types: { [column.name]: chosen.type } }, failure);
-      list.ariaBusy = null;
-      if (!failure.hasChildNodes()) return;
+      if (await correct({ types: { [column.name]: chosen.type } })) return;
       target.selectedIndex = Object.keys(TYPES).indexOf(column.type);
-      failure.scrollIntoView({ block: "nearest" });
     }
     return select(chosen, "type", choicesOf(TYPES), {
       onchange,

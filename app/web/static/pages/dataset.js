@@ -1,23 +1,18 @@
 // A dataset as it was understood, beside the form that trains on it.
 
-import { get, path, post, remove } from "../api.js";
-import { fill, h } from "../dom.js";
+import { get, path, remove } from "../api.js";
+import { h } from "../dom.js";
 import { bytes, counted } from "../format.js";
-import { refresh, toDataset } from "../links.js";
 import { confirmed } from "../parts/confirm.js";
 import { card, clipped, folded, heading, named, table } from "../parts/layout.js";
-import { attempt, problem, warnings } from "../parts/messages.js";
-import { offersOption, quickAnswers, readingForm } from "../parts/reading.js";
+import { attempt, warnings } from "../parts/messages.js";
+import { offersOption, readingForm } from "../parts/reading.js";
 import { columnsCard } from "./columns.js";
+import { plans, rereading } from "./corrections.js";
 import { firstPlan, trainingForm } from "./training.js";
 
 const PREVIEW_ROWS = 6;
 const PREVIEW_COLUMNS = 40;
-
-/** Datasets made in this visit and not trained on. Correcting one replaces it. */
-export const drafts = new Set();
-/** What was chosen on each dataset's form, so that Back and corrections do not lose it. */
-const plans = new Map();
 
 export async function datasetPage(signal, id) {
   const [dataset, rows, learners] = await Promise.all([
@@ -30,44 +25,17 @@ export async function datasetPage(signal, id) {
   const failure = h("div.stack");
   const said = dataset.warnings.map((warning) => warning.message).join("\n");
 
-  let latest = null;
-  async function reread(changes) {
-    latest = changes;
-    const next = await post(path`datasets/${id}/reread`, changes);
-    if (latest !== changes || signal.aborted) return remove(path`datasets/${next.id}`);
-    const isAlike = (column, i) => column.name === dataset.columns[i]?.name;
-    if (next.columns.length === dataset.columns.length && next.columns.every(isAlike))
-      plans.set(next.id, plan);
-    drafts.add(next.id);
-    if (drafts.delete(id)) await remove(path`datasets/${id}`);
-    if (signal.aborted) return;
-    history.replaceState(null, "", toDataset(next.id));
-    refresh();
-  }
-
-  /** A corrected type may raise a question of its own, such as which comes first in a date. */
-  async function correct(changes, place) {
-    // One made while another is under way carries both.
-    await reread({ ...changes, types: { ...latest?.types, ...changes.types } }).catch(
-      ({ message }) => {
-        latest = null;
-        fill(
-          place,
-          problem(message),
-          quickAnswers(message, changes, (more) => correct(more, place)),
-        );
-      },
-    );
-  }
-
+  const form = trainingForm(dataset, plan, learners.items, () => columns.redraw());
+  const reread = rereading(dataset, form, signal);
+  const columns = columnsCard(dataset, plan, reread);
   const ondelete = attempt(failure, async () => {
     if (!(await confirmed("Delete this dataset?", "Its models keep working.", "Delete"))) return;
     await remove(path`datasets/${id}`);
     location.replace("#/datasets");
   });
-  const reading = folded("How the file was read", () => readingForm(said, dataset.options, reread));
+  const options = { ...dataset.options, types: {} }; // the service remembers earlier corrections
+  const reading = folded("How the file was read", () => readingForm(said, options, reread));
   reading.open = offersOption(said);
-  const columns = columnsCard(dataset, plan, correct);
   const facts = [
     counted(dataset.rows, "row"),
     counted(dataset.columns.length, "column"),
@@ -80,10 +48,7 @@ export async function datasetPage(signal, id) {
     warnings(dataset.warnings),
     h(
       "div.beside",
-      trainingForm(dataset, plan, learners.items, {
-        onTarget: columns.redraw,
-        onStart: () => drafts.delete(id),
-      }),
+      form,
       h(
         "div.stack",
         reading.open && h("section.card", reading),

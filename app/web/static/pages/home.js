@@ -3,7 +3,7 @@ import { h } from "../dom.js";
 import { toDataset } from "../links.js";
 import { card } from "../parts/layout.js";
 import { addDataset, uploader } from "../parts/uploader.js";
-import { drafts } from "./dataset.js";
+import { drafts } from "./corrections.js";
 import { listed } from "./lists.js";
 
 const RECENT = 5;

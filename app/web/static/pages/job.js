@@ -14,12 +14,10 @@ const REDRAW_MS = 150;
 
 export async function jobPage(signal, id) {
   const job = await get(path`jobs/${id}`);
-  if (job.model_id && !signal.aborted) return location.replace(toModelId(job.model_id));
-
   const [failure, scores] = [h("div"), h("div")];
   const doing = h("p", { role: "status" }, job.message ?? "Waiting for a worker");
   const done = h("b", percent(job.progress));
-  const bar = h("progress", { value: job.progress, "aria-label": "Training" });
+  const bar = h("progress", { value: job.started_at && job.progress, "aria-label": "Training" });
   const cancel = h(
     "button",
     { onclick: attempt(failure, () => post(path`jobs/${id}/cancel`)) },
@@ -50,7 +48,7 @@ export async function jobPage(signal, id) {
     let [members, metric, timer] = [[], null, null];
     const redraw = () => {
       timer = null;
-      const caption = `${counted(members.length, "member")} so far, each scored on rows that it did not train on.`;
+      const caption = `${counted(members.length, "member")}, scored on held-out rows.`;
       fill(scores, members.length > 0 && card("Members", caption, membersChart(members, metric)));
     };
     for await (const { event, data } of jobEvents(id, signal)) {
@@ -60,16 +58,14 @@ export async function jobPage(signal, id) {
       if (data.fraction === 0) members = []; // an interrupted job starts again
       if (data.member) members.push({ ...data.member, weight: null });
       metric = data.metric;
-      [bar.value, done.textContent, doing.textContent] = [
-        data.fraction,
-        percent(data.fraction),
-        data.message,
-      ];
+      bar.value = data.fraction;
+      fill(done, percent(data.fraction));
+      fill(doing, data.message);
       timer ??= setTimeout(redraw, REDRAW_MS);
     }
   }
 
-  if (job.finished_at) end(job);
+  if (job.finished_at && !signal.aborted) end(job);
   follow().catch((error) => fill(failure, problem(error.message)));
   const facts = [["Predicting ", named(job.target)], METHODS[job.method].label];
   return [

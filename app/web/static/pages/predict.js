@@ -96,6 +96,6 @@ async function scoreFile(model, file, transfer) {
       h("span", "Scored into ", named(filename), ` (${bytes(scored.size)}).`),
       h("button", { onclick: () => save(scored, filename) }, "Save again"),
     ),
-    warnings(JSON.parse(reply.headers.get("Foldstack-Warnings") ?? "[]")),
+    warnings(JSON.parse(reply.headers.get("Foldstack-Warnings"))),
   ];
 }

@@ -13,16 +13,14 @@ import { details } from "./details.js";
 import { verdict } from "./verdict.js";
 
 export function reportTab(model) {
-  const isBinary = model.classes?.length === 2;
+  const left = [members(model), importance(model), causes(model)];
+  const right = [fit(model), curves(model)];
+  (model.sketch ? left : right).push(mistakes(model)); // to keep the two about as long
+  left.push(h("div.details", details(model)));
   return [
     verdict(model),
     warnings(model.warnings),
-    h(
-      "div.halves",
-      h("div.stack", members(model), importance(model), causes(model), isBinary && mistakes(model)),
-      h("div.stack", fit(model), !isBinary && mistakes(model), curves(model)),
-    ),
-    details(model),
+    h("div.halves.report", h("div.stack", left), h("div.stack", right)),
   ];
 }
 

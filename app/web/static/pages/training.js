@@ -7,6 +7,7 @@ import { checkbox, field, numberInput, select, textInput } from "../parts/fields
 import { folded } from "../parts/layout.js";
 import { attempt } from "../parts/messages.js";
 import { choicesOf, METHODS, METRICS, WEIGHTS } from "../words.js";
+import { drafts } from "./corrections.js";
 
 const AUTOMATIC = [undefined, "Automatic"];
 const TASKS = [AUTOMATIC, ["classification", "A class"], ["regression", "A number"]];
@@ -22,7 +23,7 @@ export function firstPlan(dataset) {
   };
 }
 
-export function trainingForm(dataset, plan, learners, { onTarget, onStart }) {
+export function trainingForm(dataset, plan, learners, onTarget) {
   const columns = dataset.columns.map(({ name }) => [name, name]);
   // `column` cannot be chosen by its name alone.
   const names = learners.map(({ name }) => name).filter((name) => name !== "column");
@@ -49,7 +50,7 @@ export function trainingForm(dataset, plan, learners, { onTarget, onStart }) {
       ...plan.common,
       ...plan.own[plan.method],
     });
-    onStart();
+    drafts.delete(dataset.id);
     location.hash = toJob(job.id);
   });
 

@@ -152,6 +152,11 @@ async function compare(versions, model, file, transfer) {
 
 async function retrain(model, file, transfer) {
   const dataset = await addDataset(file, transfer);
+  const said = dataset.warnings.map((warning) => warning.message).join(" ");
+  if (said && !(await confirmed("Was the file read as you meant?", said, "Retrain"))) {
+    await remove(path`datasets/${dataset.id}`);
+    return warnings(dataset.warnings);
+  }
   try {
     location.hash = toJob(
       (await post(path`models/${model.id}/retrain`, { dataset_id: dataset.id })).id,

@@ -1,6 +1,6 @@
 import { h } from "../dom.js";
 
-/** Asks before something that is hard to undo. Resolves to whether the visitor agreed. */
+/** Asks before a step that needs a second look. Resolves to whether the visitor agreed. */
 export function confirmed(question, consequence, verb) {
   const answer = (value) => ({ type: "button", onclick: () => dialog.close(value) });
   const dialog = h(
@@ -8,7 +8,11 @@ export function confirmed(question, consequence, verb) {
     { "aria-label": question },
     h("h2", question),
     h("p", consequence),
-    h("div.actions", h("button", answer(""), "Leave it"), h("button.danger", answer("yes"), verb)),
+    h(
+      "div.actions",
+      h("button", answer(""), "Leave it"),
+      h(verb === "Delete" ? "button.danger" : "button.primary", answer("yes"), verb),
+    ),
   );
   document.querySelector("main").append(dialog);
   dialog.showModal();

@@ -41,8 +41,10 @@ export function uploader(label, signal, send) {
       onProgress,
       signal: AbortSignal.any([signal, mine.signal]),
     };
-    const result = await send(file, transfer).catch((error) =>
-      refusal(error, options, (changed) => start(file, changed)),
+    const retry = (changed) => start(file, changed);
+    const result = await send(file, transfer).then(
+      (shown) => shown && [shown, otherReading("", options, retry)],
+      (error) => refusal(error, options, retry),
     );
     if (!transfer.signal.aborted) fill(outcome, result);
   }
@@ -86,9 +88,13 @@ export function addDataset(file, transfer) {
 function refusal({ status, message }, options, retry) {
   if (status !== 422) return problem(message);
   const answers = quickAnswers(message, options, retry);
-  const form = folded("How to read this file", () => readingForm(message, options, retry));
+  const form = otherReading(message, options, retry);
   form.open = !answers && offersOption(message);
   return [problem(message), answers, form];
+}
+
+function otherReading(message, options, retry) {
+  return folded("How to read this file", () => readingForm(message, options, retry));
 }
 
 // A file that misses the zone would otherwise replace the page.
