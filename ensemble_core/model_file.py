@@ -29,12 +29,11 @@ def write(model: Stored, path: str | os.PathLike[str]) -> None:
 def read(path: str | os.PathLike[str]) -> Any:
     damaged = ModelFileError("The model file is damaged, or is not a Foldstack model.")
     try:
-        # Copy-on-write: processes share the pages, and kernels see ordinary arrays.
-        contents = joblib.load(path, mmap_mode="c")
+        contents = joblib.load(path, mmap_mode="r")
         version = int(contents["format_version"])
         # Kernels trust their indices, so a changed byte must never reach one.
         is_whole = version > FORMAT_VERSION or contents["checksum"] == _checksum(contents["model"])
-    except (FileNotFoundError, PermissionError):
+    except OSError:
         raise
     except Exception as error:  # a damaged pickle can raise anything
         raise damaged from error
@@ -45,7 +44,19 @@ def read(path: str | os.PathLike[str]) -> Any:
         )
     if not is_whole:
         raise damaged
-    return from_plain(contents["model"])
+    # Copy-on-write: processes share the pages, and kernels see ordinary arrays.
+    return from_plain(_within(np.memmap(path, np.uint8, "c"), contents["model"]))
+
+
+def _within(whole: np.memmap, value: Any) -> Any:
+    """Arrays as views of one map, since each of joblib's maps holds a file descriptor."""
+    if isinstance(value, dict):
+        return {name: _within(whole, item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_within(whole, item) for item in value]
+    if isinstance(value, np.memmap):
+        return np.ndarray(value.shape, value.dtype, whole, value.offset, value.strides)
+    return value
 
 
 def _checksum(value: Any, running: int = 0) -> int:

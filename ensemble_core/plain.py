@@ -42,6 +42,4 @@ def from_plain(value: Any) -> Any:
         return Stored.kinds[value["kind"]](**fields)
     if isinstance(value, list):
         return tuple(from_plain(item) for item in value)
-    if isinstance(value, np.ndarray):
-        return np.asarray(value)  # a plain view of the memory map, which numba accepts
     return value

@@ -1,40 +1,127 @@
-"""What `auto` may try, what each is likely to gain, and what it costs."""
+"""What `auto` may try, what each is likely to gain, and what it costs.
 
+All of it follows from the table's shape and the time on offer. Costs are seconds for one fold on
+one core, and need only be right in proportion: the search corrects them by the clock.
+"""
+
+import math
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from ensemble_core.features import TrainingSet
 from ensemble_core.learners.base import Learner
 from ensemble_core.learners.boosting import Boosting
 from ensemble_core.learners.kernel import Kernel
+from ensemble_core.learners.knn import Knn
 from ensemble_core.learners.linear import Ridge
 from ensemble_core.learners.mlp import Mlp
 from ensemble_core.learners.trees import ExtraTrees, Forest
 from ensemble_core.splits import Splitter
 from ensemble_core.training.run import Run
 
+HOLDOUT_ROWS = 20_000
+FOREST_TREES = 150
+FOREST_BYTES = 3e6
+SLOWEST_RATE, FASTEST_RATE = 0.05, 0.3
+
 
 @dataclass(frozen=True)
 class Candidate:
     learner: Learner
-    gain: float  # the share of the error that it removes from a blend, on a typical table
-    cost: float  # seconds for one fold on one core, roughly
-    refit: bool = False
+    gain: float  # the share of a blend's error that it removes, on a typical table
+    cost: float
     least_share: float = 1.0  # of its usual time, in which it still gives something useful
+    # Most learners gain from averaging their folds. A forest is an average already, and large.
+    refit: bool = False
 
     @property
     def family(self) -> str:
-        return self.learner.learner
+        return "forest" if self.refit else self.learner.learner
 
 
-def choose_splitter(run: Run, limit: float) -> Splitter:
-    return replace(run.splitter, folds=6)
+def _core_seconds(run: Run) -> float:
+    return (run.spec.seconds_allowed or math.inf) * run.threads
 
 
-def candidates(run: Run, folds: int, limit: float) -> list[Candidate]:
-    return [
-        Candidate(Ridge(name="ridge"), 0.01, 0.01),
-        Candidate(Boosting(name="boosting"), 0.05, 0.5),
-        Candidate(Mlp(name="mlp"), 0.02, 0.5),
-        Candidate(Kernel(name="kernel"), 0.01, 0.5, refit=True),
-        Candidate(ExtraTrees(name="extra_trees"), 0.005, 0.2, refit=True),
-        Candidate(Forest(name="forest"), 0.002, 0.2, refit=True),
+def _boosting_cost(data: TrainingSet, rate: float) -> float:
+    chains = data.n_classes if data.n_classes > 2 else 1
+    return float(
+        chains**0.7 * (0.08 + 1.6e-6 * data.rows * (len(data.features) + 10)) * 0.08 / rate
+    )
+
+
+def choose_splitter(run: Run) -> Splitter:
+    """More folds leave more rows to learn from, as long as there is time for the members."""
+    given, data = run.spec.validation, run.data
+    if given.kind or given.folds or given.fraction or given.fold or given.time:
+        return run.splitter
+    affordable = 0.25 * _core_seconds(run) / _boosting_cost(data, 0.1)
+    if affordable < 1.5 and data.rows > 2 * HOLDOUT_ROWS:
+        return replace(run.splitter, kind="holdout", fraction=min(0.1, HOLDOUT_ROWS / data.rows))
+    return replace(run.splitter, folds=8 if affordable > 30 else 6 if affordable > 6 else 4)
+
+
+def candidates(run: Run) -> list[Candidate]:
+    data = run.data
+    rows, width = data.rows, len(data.features)
+    folds = 1 if run.splitter.kind == "holdout" else run.splitter.folds
+    is_skewed = not data.n_classes and _has_long_tail(data)
+    ridge = 0.005 + 3e-8 * rows * (width + 10) * max(1, data.n_classes) * max(1, width / 200)
+    kernel = (0.1 + 5e-5 * min(rows, 30_000)) * (1 + width / 150 + data.n_classes / 40)
+    mlp = 0.007 * math.sqrt(rows) * (1 + width / 150) + 4e-8 * rows * width
+    found = [
+        Candidate(Ridge(name="ridge"), 0.03, ridge),
+        *_boosters(data, 0.15 * _core_seconds(run) / folds, is_skewed),
+        Candidate(Kernel(name="kernel"), 0.03, kernel, least_share=0.6),
+        Candidate(Mlp(name="mlp"), 0.012, mlp, least_share=0.4),
+        *_forests(data),
     ]
+    if is_skewed:
+        found.append(Candidate(Kernel(name="kernel_log", log_target=True), 0.003, kernel))
+    if rows < 7000:
+        found.append(Candidate(Knn(name="knn"), 0.001, 0.005 + 2e-11 * rows**2 * width))
+    return found
+
+
+def _has_long_tail(data: TrainingSet) -> bool:
+    standard = (data.y - data.y.mean()) / data.y.std()
+    return bool(data.y.min() > 0 and np.mean(standard**3) > 0.7)
+
+
+def _boosters(data: TrainingSet, seconds: float, is_skewed: bool) -> list[Candidate]:
+    """Each learns as slowly as it can afford to in these seconds a fold."""
+    rate = float(np.clip(_boosting_cost(data, 1) / seconds, SLOWEST_RATE, FASTEST_RATE))
+    cost = _boosting_cost(data, rate)
+    made = Boosting(
+        name="boosting_made",
+        learning_rate=rate,
+        max_features=0.5,
+        min_leaf=5,
+        random_thresholds=True,
+        made_features=True,
+        log_scale=is_skewed,
+    )
+    plain = Boosting(name="boosting", learning_rate=rate, max_features=0.4)
+    shallow = Boosting(
+        name="boosting_shallow",
+        learning_rate=min(1.5 * rate, FASTEST_RATE),
+        leaves=6,
+        min_leaf=5,
+        max_features=0.5,
+        row_share=0.7,
+    )
+    return [
+        Candidate(made, 0.015, cost, least_share=0.5),
+        Candidate(plain, 0.08, 0.7 * cost, least_share=0.1),
+        Candidate(shallow, 0.004, 0.5 * cost, least_share=0.5),
+    ]
+
+
+def _forests(data: TrainingSet) -> list[Candidate]:
+    grown = FOREST_TREES * data.rows * (min(data.n_classes, 6) or 12)  # bytes, about
+    leaf = math.ceil(grown / FOREST_BYTES)
+    cost = 0.01 + FOREST_TREES * 6e-9 * data.rows * (len(data.features) + 20)
+    extra = ExtraTrees(name="extra_trees", n_trees=FOREST_TREES, min_leaf=leaf)
+    forest = Forest(name="forest", n_trees=FOREST_TREES, min_leaf=max(leaf, 3), max_features=0.33)
+    return [Candidate(extra, 0.008, cost, refit=True), Candidate(forest, 0.002, cost, refit=True)]
