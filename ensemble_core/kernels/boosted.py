@@ -5,7 +5,8 @@ Indices are unsigned so that numba does not test them for wrapping round.
 """
 
 import numpy as np
-from numba import int64, njit, uint8, uint64
+from numba import njit
+from numpy import int64, uint8, uint64
 from numpy.typing import NDArray
 
 from ensemble_core.arrays import Bytes, Floats, Indices
@@ -19,7 +20,8 @@ _WALKERS = 256  # trees that one row goes down together
 _FEW_ROWS = 24  # fewer are quicker one at a time than in mostly empty lanes
 
 Nodes = NDArray[np.int32]
-Split = tuple[int, int, int, int]  # where its column starts, threshold, own place, left child
+# Where its column starts, its threshold, its own place and its left child's.
+Split = tuple[uint64, uint8, uint8, uint8]
 
 
 @njit(nogil=True, cache=True)
@@ -27,6 +29,7 @@ def predict_boosted(
     x: Floats,
     first: int,
     last: int,
+    out: Floats,
     spans: Indices,
     scales: Floats,
     nodes: Nodes,
@@ -38,7 +41,6 @@ def predict_boosted(
     tables: Bytes,
     terms: Floats,
     made_edges: NDArray[np.float32],
-    out: Floats,
 ) -> None:
     """Add the mean of copies `first` to `last` to `out`."""
     lanes = LANES if len(x) >= _FEW_ROWS else 1
@@ -86,9 +88,9 @@ def _shift(codes: Bytes, columns: NDArray[np.int32], tested: Bytes) -> None:
 
 
 @njit(nogil=True, cache=True)
-def _walk(nodes: Nodes, roots: Indices, tested: Bytes, walkers: Indices) -> int:
+def _walk(nodes: Nodes, roots: Indices, tested: Bytes, walkers: Indices) -> int64:
     """One row goes a level at a time down many trees, which drop out without a branch."""
-    total = 0
+    total = int64(0)
     for start in range(0, len(roots), _WALKERS):
         left = uint64(0)
         for tree in range(uint64(start), uint64(min(start + _WALKERS, len(roots)))):
@@ -124,10 +126,11 @@ def _sweep(
         for lane in range(LANES):
             at[lane] = 0
         # One split a pass would compile to masked stores, which stall. A repeat moves no row.
-        for split in range(0, count, 3):
+        last = int(count) - 1
+        for split in range(0, last + 1, 3):
             one = _unpack(nodes, root, splits[uint64(split)])
-            two = _unpack(nodes, root, splits[uint64(min(split + 1, int64(count) - 1))])
-            three = _unpack(nodes, root, splits[uint64(min(split + 2, int64(count) - 1))])
+            two = _unpack(nodes, root, splits[uint64(min(split + 1, last))])
+            three = _unpack(nodes, root, splits[uint64(min(split + 2, last))])
             for lane in range(uint64(LANES)):
                 now = _move(at[lane], one, tested[one[0] + lane])
                 now = _move(now, two, tested[two[0] + lane])
@@ -137,13 +140,13 @@ def _sweep(
 
 
 @njit(nogil=True, cache=True)
-def _unpack(nodes: Nodes, root: int, place: int) -> Split:
+def _unpack(nodes: Nodes, root: uint64, place: int64) -> Split:
     node = nodes[root + uint64(place)]
     return uint64(node >> 16) * uint64(LANES), uint8(node >> 8), uint8(place), uint8(place + node)
 
 
 @njit(nogil=True, cache=True)
-def _move(now: int, split: Split, code: int) -> int:
+def _move(now: uint8, split: Split, code: uint8) -> uint8:
     _, threshold, place, child = split
     return uint8(child + (code > threshold)) if now == place else now
 

@@ -42,5 +42,5 @@ def make_codes(
                     for term in range(start, start + height):
                         part = (x[row, int(terms[term, 0])] - terms[term, 1]) * terms[term, 2]
                         value += part if part == part else 0.0
-                code = code_of(value, edges, cuts)
+                code = code_of(value, edges, cuts)  # type: ignore[arg-type]  # half the size
             codes[x.shape[1] + step, row] = code

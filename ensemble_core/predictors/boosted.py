@@ -48,7 +48,7 @@ class BoostedTrees(Predictor):
     def predict(self, x: Floats, copies: range | None = None) -> Floats:
         first, last = (0, self.copies) if copies is None else (copies.start, copies.stop)
         out = np.zeros((len(x), self._outputs))
-        predict_boosted(x, first, last, *self._arguments, out)
+        predict_boosted(x, first, last, out, *self._arguments)
         return out
 
     def shortened(self, rounds: int) -> Self:

@@ -86,4 +86,5 @@ def test_projections_survive_awkward_columns():
     y = x[:, 3:].sum(axis=1)
     x[:, 0], x[:, 1], x[:, 2] = np.nan, 7, 1e307 * x[:, 2]
     data = training_set(x, y)
-    assert watched_error(data, made_features=True) < 0.3 * watched_error(data)
+    plain = watched_error(data, max_features=1)
+    assert watched_error(data, max_features=1, made_features=True) < 0.3 * plain
