@@ -1,5 +1,6 @@
 """`auto`: search the portfolio, then combine what was found."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -43,9 +44,9 @@ def train_auto(run: Run) -> Outcome:
         fitted, in_words = stack, f"a stack under {DEFAULT_META.learner}"
     predictors = _served(run, search, fitted.final.members)
     outcome = committee.conclude(run, members, scores, fitted, predictors, in_words)
-    if run.spec.max_latency_ms is None:
-        return outcome
-    return within_budget(run, outcome, members, scores, blend)
+    if run.spec.max_latency_ms is not None:
+        outcome = within_budget(run, outcome, members, scores, blend)
+    return replace(outcome, validation=run.splitter.describe(len(search.splits)))
 
 
 def _refits_all(run: Run) -> bool:

@@ -21,9 +21,10 @@ from ensemble_core.splits import Splitter
 from ensemble_core.training.run import Run
 
 HOLDOUT_ROWS = 20_000
+LONG_TAIL = 0.7  # skewness
 FOREST_TREES = 150
 FOREST_BYTES = 3e6
-SLOWEST_RATE, FASTEST_RATE = 0.05, 0.3
+SLOWEST_RATE, FASTEST_RATE = 0.06, 0.3
 
 
 @dataclass(frozen=True)
@@ -66,43 +67,67 @@ def candidates(run: Run) -> list[Candidate]:
     data = run.data
     rows, width = data.rows, len(data.features)
     folds = 1 if run.splitter.kind == "holdout" else run.splitter.folds
-    is_skewed = not data.n_classes and _has_long_tail(data)
+    tail = _upper_tail(data)
     ridge = 0.005 + 3e-8 * rows * (width + 10) * max(1, data.n_classes) * max(1, width / 200)
     kernel = (0.1 + 5e-5 * min(rows, 30_000)) * (1 + width / 150 + data.n_classes / 40)
     mlp = 0.007 * math.sqrt(rows) * (1 + width / 150) + 4e-8 * rows * width
     found = [
         Candidate(Ridge(name="ridge"), 0.03, ridge),
-        *_boosters(data, 0.15 * _core_seconds(run) / folds, is_skewed),
+        *_boosters(data, 0.15 * _core_seconds(run) / folds, tail),
         Candidate(Kernel(name="kernel"), 0.03, kernel, least_share=0.6),
         Candidate(Mlp(name="mlp"), 0.012, mlp, least_share=0.4),
         *_forests(data),
     ]
-    if is_skewed:
+    if tail > LONG_TAIL and data.y.min() > 0:
         found.append(Candidate(Kernel(name="kernel_log", log_target=True), 0.003, kernel))
     if rows < 7000:
         found.append(Candidate(Knn(name="knn"), 0.001, 0.005 + 2e-11 * rows**2 * width))
     return found
 
 
-def _has_long_tail(data: TrainingSet) -> bool:
-    standard = (data.y - data.y.mean()) / data.y.std()
-    return bool(data.y.min() > 0 and np.mean(standard**3) > 0.7)
+def _upper_tail(data: TrainingSet) -> float:
+    """The skewness of a target that a log scale could suit, or else 0."""
+    if data.n_classes or data.y.min() < 0:
+        return 0.0
+    return float(np.mean(((data.y - data.y.mean()) / data.y.std()) ** 3))
 
 
-def _boosters(data: TrainingSet, seconds: float, is_skewed: bool) -> list[Candidate]:
+def _boosters(data: TrainingSet, seconds: float, tail: float) -> list[Candidate]:
     """Each learns as slowly as it can afford to in these seconds a fold."""
     rate = float(np.clip(_boosting_cost(data, 1) / seconds, SLOWEST_RATE, FASTEST_RATE))
-    cost = _boosting_cost(data, rate)
+    cost, is_small, is_hurried = _boosting_cost(data, rate), data.rows < 2500, rate > 0.2
+    plain = Boosting(
+        name="boosting",
+        learning_rate=rate,
+        leaves=63 if data.rows > 100_000 else 31,
+        max_features=0.5,
+        log_scale=tail > LONG_TAIL,
+    )
     made = Boosting(
         name="boosting_made",
         learning_rate=rate,
-        max_features=0.5,
-        min_leaf=5,
-        random_thresholds=True,
         made_features=True,
-        log_scale=is_skewed,
+        random_thresholds=True,
+        min_leaf=5,
+        l2=0.3,
+        log_scale=tail > 0.2,
     )
-    plain = Boosting(name="boosting", learning_rate=rate, max_features=0.4)
+    narrow = Boosting(
+        name="boosting_narrow",
+        learning_rate=rate,
+        made_features=True,
+        leaves=20,
+        max_features=0.3,
+        log_scale=tail > LONG_TAIL,
+    )
+    smooth = Boosting(
+        name="boosting_smooth",
+        learning_rate=rate,
+        random_thresholds=True,
+        min_leaf=3,
+        l2=0.3,
+        max_features=0.8,
+    )
     shallow = Boosting(
         name="boosting_shallow",
         learning_rate=min(1.5 * rate, FASTEST_RATE),
@@ -111,10 +136,13 @@ def _boosters(data: TrainingSet, seconds: float, is_skewed: bool) -> list[Candid
         max_features=0.5,
         row_share=0.7,
     )
+    # Random thresholds need more rounds, so in a hurry the plain kind leads.
     return [
-        Candidate(made, 0.015, cost, least_share=0.5),
-        Candidate(plain, 0.08, 0.7 * cost, least_share=0.1),
-        Candidate(shallow, 0.004, 0.5 * cost, least_share=0.5),
+        Candidate(plain, 0.1 if is_hurried else 0.008, 0.6 * cost, 0.05 if is_hurried else 0.6),
+        Candidate(made, 0.01 if is_hurried else 0.1, cost, 0.6 if is_hurried else 0.05),
+        Candidate(narrow, 0.003 if is_small else 0.01, 0.8 * cost, 0.6),
+        Candidate(smooth, 0.01 if is_small else 0.002, 0.7 * cost, 0.6),
+        Candidate(shallow, 0.004, 0.4 * cost, 0.6),
     ]
 
 

@@ -77,7 +77,8 @@ class Search:
     def _gain(self, entry: Entry) -> float:
         """The prior holds until the family has been tried. Then its weight in the blend counts."""
         if entry.member:
-            return REPEAT_GAIN * entry.weight / entry.repeats**2
+            # Among the first few members, a weight says little.
+            return REPEAT_GAIN * entry.weight / entry.repeats**2 * (len(self.tried) > 3)
         kin = self._kin(entry)
         return entry.candidate.gain * (0.2 + 2 * sum(each.weight for each in kin) if kin else 1)
 
