@@ -87,6 +87,10 @@ class Settings(BaseSettings):
         return key
 
     @property
+    def sqlite_file(self) -> Path:
+        return self.data_dir / "foldstack.sqlite"
+
+    @property
     def on_loopback(self) -> bool:
         try:
             return ip_address(self.host).is_loopback

@@ -55,15 +55,20 @@ def _types_in(text: str) -> dict[str, Any]:
 
 
 class Rereading(ReadOptions):
-    """The options to change. The rest, and the types corrected before, stay as they were."""
+    """The options to change. The rest stay, as do corrected types while the columns do."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"types": {"zip": "category"}}]})
 
     name: DatasetName = Field(None, description="Default: the same name.")
 
     def applied_to(self, earlier: ReadOptions) -> ReadOptions:
-        changes = self.model_dump(exclude={"name"}, exclude_unset=True)
-        return earlier.model_copy(update=changes | {"types": earlier.types | self.types})
+        changed = earlier.model_copy(update=self.model_dump(exclude={"name"}, exclude_unset=True))
+        same_columns = all(
+            getattr(changed, option) == getattr(earlier, option)
+            for option in ("sheet", "header", "encoding")
+        )
+        kept = earlier.types if same_columns else {}
+        return changed.model_copy(update={"types": kept | self.types})
 
 
 class Dataset(BaseModel):

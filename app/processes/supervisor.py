@@ -6,9 +6,11 @@ import secrets
 import select
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 
 from app.logs import configure_logging
@@ -97,6 +99,14 @@ def _supervise(settings: Settings, workers: int, listener: socket.socket | None)
         if listener:
             listener.close()
         _stop(members, settings.drain_seconds + 3)
+    _empty_write_ahead_log(settings)
+
+
+def _empty_write_ahead_log(settings: Settings) -> None:
+    """So that after a clean stop, a copy of the SQLite file alone holds every record."""
+    if settings.database_url is None and settings.sqlite_file.exists():
+        with suppress(sqlite3.Error), closing(sqlite3.connect(settings.sqlite_file)) as database:
+            database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _signal_pipe() -> int:

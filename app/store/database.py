@@ -105,7 +105,7 @@ def count(session: Session, kind: type[Listed], *conditions: sa.ColumnElement[bo
 
 def _url(settings: Settings) -> sa.URL:
     if settings.database_url is None:
-        return sa.URL.create("sqlite", database=str(settings.data_dir / "foldstack.sqlite"))
+        return sa.URL.create("sqlite", database=str(settings.sqlite_file))
     url = sa.make_url(settings.database_url.get_secret_value())
     return url.set(drivername="postgresql+psycopg")
 

@@ -105,7 +105,8 @@ def test_rereading_corrects_types_and_keeps_the_other_options(api):
     assert (second["rows"], types_of(second)) == (3, ["category", "category", "number"])
     assert api.get(path) == first
     ok(api.http.delete(path))
-    assert ok(api.http.post(f"/datasets/{second['id']}/reread", json={}))["rows"] == 3
+    renamed = ok(api.http.post(f"/datasets/{second['id']}/reread", json={"header": True}))
+    assert (renamed["rows"], renamed["options"]["types"]) == (2, {})
 
 
 def test_lists_are_paged_newest_first(api):

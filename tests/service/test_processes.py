@@ -140,6 +140,7 @@ def test_stopping_drains_requests_and_keeps_the_job(service, endless, ctrl_c):
         assert upload.recv(12) == b"HTTP/1.1 201"
     assert service.process.wait(60) == 0
     assert not any(map(is_alive, processes))
+    assert not (service.data_dir / "foldstack.sqlite-wal").exists()
     assert "Traceback" not in service.log()
     service.start()
     wait_for_rerun()
