@@ -22,6 +22,7 @@ CONFIGURATION = """
 "path.version" = "1"
 "path.job_id" = "{job_id}"
 "path.dataset_id" = "{dataset_id}"
+"query.model" = "churn"
 "query.wait" = 0
 """
 

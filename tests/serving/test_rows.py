@@ -4,11 +4,19 @@ import json
 import httpx
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from app.predictions.schemas import Predictions
 from tests.service.harness import QUICK, csv_bytes, eventually, is_alive, ok, refused
 from tests.serving.samples import ROWS, csv_rows
 
 EVERYTHING = {"coverage": 0.8, "members": True, "explain": True}
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=2), inner),
+    max_leaves=3,
+)
 
 
 def test_a_plain_reply(api, classifier):
@@ -71,6 +79,17 @@ def test_bodies_as_clients_send_them(api, classifier, wrap, headers):
 )
 def test_mistakes_are_named(api, regressor, body, words, padding):
     refused(api.http.post("/predict", content=body + " " * padding), 422, *words)
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(tenure=st.floats() | VALUES, plan=VALUES)
+def test_any_value_is_scored_or_refused_by_its_column(api, classifier, tenure, plan):
+    body = {"model": "classifier", "rows": [{"tenure": tenure, "plan": plan}], **EVERYTHING}
+    reply = api.http.post("/predict", content=json.dumps(body))
+    if reply.is_success:
+        assert sum(Predictions.model_validate(ok(reply)).probabilities[0]) == pytest.approx(1)
+    else:
+        refused(reply, 422, "column")
 
 
 def test_options_in_the_wrong_place_are_not_dropped(api, regressor):
