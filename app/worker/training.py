@@ -36,7 +36,7 @@ def carry_out(order: Order, tell: Callable[[News], None]) -> News:
                 on_progress=lambda step: tell(News("progress", step.model_dump(mode="json"))),
             )
         trained.model.save(Path(order.model_file))
-        trained.held_out().write_parquet(order.held_out_file)
+        trained.held_out().write_parquet(order.held_out_file, compression="lz4")
         return News("done", trained.model.report.model_dump(mode="json"))
     except FoldstackError as error:
         return News("failed", str(error))
