@@ -74,7 +74,7 @@ class Settings(BaseSettings):
     # Training
     job_threads: int | None = Field(None, ge=1)
     job_memory_mb: float | None = Field(None, gt=0)
-    job_niceness: int = Field(10, ge=0, le=19)
+    job_niceness: int = Field(19, ge=0, le=19)
     takeover_seconds: float = Field(15, ge=2)
     dask_address: str | None = None
 

@@ -98,6 +98,7 @@ def busy(service: Service) -> Iterator[None]:
         service.http.post("/predict", content=rows).raise_for_status()
 
     def keep_scoring() -> None:
+        os.nice(19)  # this thread alone: a real client would not be using the server's cores
         while not done.is_set():
             score_both()
 

@@ -5,7 +5,7 @@ from multiprocessing.connection import Connection
 
 from app.processes.family import follow_parent
 
-NICENESS = 10
+NICENESS = 19  # at 10, one-row requests often wait a whole scheduler tick for a core
 
 
 def main() -> None:

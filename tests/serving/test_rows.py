@@ -114,7 +114,7 @@ def test_a_killed_scorer_is_replaced(api, regressor):
     rows = [{"a": 0.5, "b": 0.5}] * 10_000
     before = api.predict(regressor, *rows)
     scorers = api.processes("scorer")
-    assert scorers and all(scorer.nice() > api.processes("api")[0].nice() for scorer in scorers)
+    assert scorers and all(scorer.nice() == 19 for scorer in scorers)
     for scorer in scorers:
         scorer.kill()
     eventually(lambda: all(not is_alive(s) and s.num_threads() == 1 for s in scorers))
