@@ -69,11 +69,12 @@ def _nnls(design: Floats, target: Floats) -> Floats:
     return weights
 
 
-def convex(panel: Panel) -> Floats:
+def convex(panel: Panel, by_squares: bool = False) -> Floats:
     """Both losses have a non-negative problem whose answer, rescaled, is the convex one."""
     if len(panel.predictions) == 1:
         return np.ones(1)
-    weights = _least_log_loss(panel) if panel.data.n_classes else _least_squared_error(panel)
+    by_squares = by_squares or not panel.data.n_classes
+    weights = _least_squared_error(panel) if by_squares else _least_log_loss(panel)
     weights[weights < NEGLIGIBLE * weights.sum()] = 0
     return weights / weights.sum()
 

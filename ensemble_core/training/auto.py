@@ -66,9 +66,12 @@ def _served(run: Run, search: Search, chosen: tuple[int, ...]) -> list[Predictor
 
 
 def _weights(run: Run, panel: Panel) -> Floats:
-    """A smooth loss gives steadier weights than a rank or a count does, for those metrics too."""
+    """For a metric of ranks or labels, squared error gives steadier weights than the metric does."""
     panel = panel.take(at_most(len(panel.rows), MOST_BLEND_ROWS))
-    weights = greedy(panel, run.scorer, 20) if run.scorer.metric == "mae" else convex(panel)
+    metric = run.scorer.metric
+    weights = (
+        greedy(panel, run.scorer, 20) if metric == "mae" else convex(panel, metric != "log_loss")
+    )
     weights[weights < min(LEAST_WEIGHT, weights.max())] = 0
     return weights / weights.sum()
 
