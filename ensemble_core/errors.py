@@ -11,6 +11,10 @@ class InputError(FoldstackError, ValueError):
     """The table, the request or a value cannot be used. The message names the cause."""
 
 
+class InputWarning(UserWarning):
+    """Rows were scored, but some of their values were unseen or could not be read."""
+
+
 class ModelFileError(FoldstackError):
     """A model file is damaged, or was written in a newer format."""
 

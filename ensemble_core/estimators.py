@@ -93,7 +93,7 @@ class _Ensemble(BaseEstimator):
         cells = self._cells(X, reset=False)
         frame = cells.frame.clone()
         frame.columns = self._columns
-        x = self.model_.schema.encode_cells(replace(cells, frame=frame, named=True)).x
+        x = self.model_.features_of(replace(cells, frame=frame, named=True))
         return self.model_.outputs(x, self._threads)
 
 

@@ -12,7 +12,9 @@ from ensemble_core.threads import blocks
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 
-# Beyond this many rows for each distinct one, they are kinds of thing and not accidents.
+# Fewer distinct rows than this are kinds of thing, whatever their columns.
+FEWEST_DISTINCT = 20
+# So are rows that recur this often with differing targets, such as a shop's, day after day.
 MOST_COPIES = 20
 
 
@@ -38,24 +40,31 @@ def labelled(prints: NDArray[np.uint64], y: Floats) -> NDArray[np.uint64]:
 
 
 def copied_rows(
-    x: Floats, features: tuple[Feature, ...], prints: NDArray[np.uint64]
+    x: Floats, y: Floats, features: tuple[Feature, ...], prints: NDArray[np.uint64]
 ) -> Indices | None:
-    """A number for each set of identical rows, or None if chance explains the repeats."""
-    ordered = np.sort(prints)
+    """A number for each set of identical rows, or None if the repeats are natural."""
+    rows, ordered = len(x), np.sort(prints)
     distinct = 1 + np.count_nonzero(ordered[1:] != ordered[:-1])
-    if distinct == len(x) or distinct * MOST_COPIES < len(x):
+    if distinct == rows or distinct < FEWEST_DISTINCT:
+        return None
+    if distinct * MOST_COPIES < rows and len(np.unique(labelled(prints, y))) > distinct:
         return None
     _, sets, sizes = np.unique(prints, return_inverse=True, return_counts=True)
-    chance_pairs = len(x) * (len(x) - 1) * _chance_of_a_match(x, features)
+    # A row that fills much of the table, such as a blank one, is a kind of thing too.
+    is_kind = sizes[sets] > rows / 5
+    if is_kind.any():
+        sets = np.unique(np.where(is_kind, -1 - np.arange(rows), sets), return_inverse=True)[1]
+    others, sizes = np.flatnonzero(~is_kind), np.bincount(sets)
+    chance_pairs = len(others) * (len(others) - 1) * _chance_of_a_match(x, others, features)
     return sets if chance_pairs < 0.1 * (sizes @ (sizes - 1)) else None
 
 
-def _chance_of_a_match(x: Floats, features: tuple[Feature, ...]) -> float:
+def _chance_of_a_match(x: Floats, rows: Indices, features: tuple[Feature, ...]) -> float:
     """Of two random rows, were the columns independent. A column counts as its finest feature."""
-    rows = at_most(len(x), 5000)
+    rows = rows[at_most(len(rows), 5000)]
     by_column: dict[str, float] = {}
     for values, feature in zip(x[rows].T, features, strict=True):
         sizes = np.unique(values, return_counts=True)[1]
-        chance = (sizes @ (sizes - 1)) / (len(rows) * (len(rows) - 1))
+        chance = float(sizes @ (sizes - 1)) / (len(rows) * (len(rows) - 1))
         by_column[feature.column] = min(chance, by_column.get(feature.column, 1.0))
     return float(np.prod(list(by_column.values())))

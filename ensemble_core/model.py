@@ -1,6 +1,8 @@
 """A trained model: what it reads, how it predicts, and what it knows about itself."""
 
 import os
+import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
@@ -14,7 +16,7 @@ from ensemble_core.arrays import Floats
 from ensemble_core.diagnostics.conformal import Intervals, Sets
 from ensemble_core.diagnostics.explain import explain
 from ensemble_core.ensemble import Ensemble
-from ensemble_core.errors import InputError, Notice
+from ensemble_core.errors import InputError, InputWarning, Notice
 from ensemble_core.fingerprints import fingerprints, labelled
 from ensemble_core.plain import Stored
 from ensemble_core.report import Evaluation, Report
@@ -64,18 +66,22 @@ class Model(Stored):
 
     def predict(self, data: Any) -> np.ndarray:
         """Labels or values for a frame, an array, a list of dicts, or a file's path or bytes."""
-        return self._decided(self.outputs(self._encoded(data)), self.decision)
+        return self._decided(self.outputs(self.features_of(data)), self.decision)
 
     def predict_proba(self, data: Any) -> Floats:
         """A column for each of `report.classes`."""
         if self.target.classes is None:
             raise InputError("A regression has no probabilities; use predict.")
-        return self.outputs(self._encoded(data))
+        return self.outputs(self.features_of(data))
 
-    def _encoded(self, data: Any) -> Floats:
-        if isinstance(data, list):
-            return self.schema.encode_rows(data).x
-        return self.schema.encode_cells(read_cells(data)).x
+    def features_of(self, data: Any) -> Floats:
+        if isinstance(data, list) and (not data or isinstance(data[0], Mapping)):
+            encoded = self.schema.encode_rows(data)
+        else:
+            encoded = self.schema.encode_cells(read_cells(data))
+        for notice in encoded.warnings:
+            warnings.warn(notice.message, InputWarning, stacklevel=3)
+        return encoded.x
 
     def outputs(self, x: Floats, n_threads: int | None = None) -> Floats:
         """The value, or each class's probability, for rows of features."""

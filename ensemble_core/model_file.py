@@ -31,8 +31,10 @@ def read(path: str | os.PathLike[str]) -> Any:
     try:
         contents = joblib.load(path, mmap_mode="r")
         version = int(contents["format_version"])
+        # Copy-on-write: processes share the pages, and kernels see ordinary arrays.
+        plain = _within(np.memmap(path, np.uint8, "c"), contents.get("model"))
         # Kernels trust their indices, so a changed byte must never reach one.
-        is_whole = version > FORMAT_VERSION or contents["checksum"] == _checksum(contents["model"])
+        is_whole = contents.get("checksum") == _checksum(plain)
     except OSError:
         raise
     except Exception as error:  # a damaged pickle can raise anything
@@ -44,8 +46,7 @@ def read(path: str | os.PathLike[str]) -> Any:
         )
     if not is_whole:
         raise damaged
-    # Copy-on-write: processes share the pages, and kernels see ordinary arrays.
-    return from_plain(_within(np.memmap(path, np.uint8, "c"), contents["model"]))
+    return from_plain(plain)
 
 
 def _within(whole: np.memmap, value: Any) -> Any:
@@ -68,5 +69,5 @@ def _checksum(value: Any, running: int = 0) -> int:
         return running
     if isinstance(value, np.ndarray):
         running = _checksum(f"{value.dtype.str}{value.shape}", running)
-        return zlib.crc32(np.ascontiguousarray(value).reshape(-1).view(np.uint8), running)
+        return zlib.crc32(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data, running)
     return zlib.crc32(ascii(value).encode(), running)

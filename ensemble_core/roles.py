@@ -14,6 +14,20 @@ MOST_NUMERIC_CLASSES = 10
 LARGEST_TARGET = 1e100
 
 
+def with_own_names(spec: Spec, table: Table) -> Spec:
+    """Columns as the table spells them. It forgives padding, and the target must never be taken
+    for another column, and so for a feature."""
+
+    def own(name: str | None) -> str | None:
+        return name if name is None else table.profile(name).name
+
+    keys = {key: own(getattr(spec.validation, key)) for key in ("group", "time", "fold")}
+    single = {key: own(getattr(spec, key)) for key in ("target", "weight", "truth")}
+    lists = {key: tuple(map(own, getattr(spec, key))) for key in ("ignore", "categorical")}
+    validation = spec.validation.model_copy(update=keys)
+    return spec.model_copy(update={**single, **lists, "validation": validation})
+
+
 def roles(spec: Spec) -> dict[str, str]:
     """The columns that are never features, with the reason."""
     validation = spec.validation

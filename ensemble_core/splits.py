@@ -98,7 +98,7 @@ class Splitter:
 
     def spare(self) -> Split:
         """One split under these rules, for measurements that need no more."""
-        return replace(self, kind="holdout", fraction=0.2).splits()[-1]
+        return (replace(self, kind="holdout", fraction=0.2).splits() or self.splits())[-1]
 
     def cross_fitting(self, rows: Indices) -> list[Split]:
         """Splits of the held-out `rows`, by position, under the same group and time rules."""

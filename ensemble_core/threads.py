@@ -1,5 +1,6 @@
 """One pool of threads for kernels, sized to the cores that this process may use."""
 
+import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
@@ -22,6 +23,11 @@ def available() -> int:
 @cache
 def _pool(threads: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, thread_name_prefix="foldstack")
+
+
+# A forked child would inherit the pools without their threads, and wait on them for ever.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
 def spread(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> list[Result]:

@@ -12,7 +12,6 @@ from ensemble_core.scoring.metrics import METRICS, ByWeight, Outcomes, Ranking, 
 from ensemble_core.scoring.scorer import Scorer
 
 JACKKNIFE_GROUPS = 30
-T_QUANTILE = 2.045  # Student's t at 97.5%, for those groups
 CURVE_POINTS = 100
 SCATTER_POINTS = 300
 
@@ -57,13 +56,16 @@ def _interval(
     scorer: Scorer, by_weight: ByWeight, weight: Floats, units: Indices
 ) -> tuple[float, float] | None:
     """A jackknife that leaves out whole units, since rows of one unit are not independent."""
+    from scipy.special import stdtrit
+
     group = np.random.default_rng(0).permutation(units.max() + 1)[units] % JACKKNIFE_GROUPS
     present = np.flatnonzero(np.bincount(group))
     score = by_weight(weight)
     without = np.array([by_weight(weight * (group != each)) for each in present])
     if not np.isfinite(without).all():
         return None
-    margin = T_QUANTILE * math.sqrt(len(present) - 1) * float(without.std())
+    freedom = len(present) - 1
+    margin = float(stdtrit(freedom, 0.975) * math.sqrt(freedom) * without.std())
     ceiling = 1.0 if scorer.higher_is_better else math.inf
     return max(score - margin, 0.0), min(score + margin, ceiling)
 

@@ -7,7 +7,7 @@ the rows many ways and sort them only once. An undefined score is NaN.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import SupportsFloat, TypeAlias
 
 import numpy as np
 
@@ -35,8 +35,8 @@ class Outcomes:
         return [self.positive] if count == 2 else list(range(count))
 
 
-def ratio(above: float, below: float) -> float:
-    return float(above / below) if below > 0 else math.nan
+def ratio(above: SupportsFloat, below: float) -> float:
+    return float(above) / float(below) if below > 0 else math.nan
 
 
 def defined_mean(values: list[float]) -> float:
@@ -89,7 +89,7 @@ def _log_loss(seen: Outcomes) -> ByWeight:
 
 
 def _accuracy(seen: Outcomes) -> ByWeight:
-    return _row_mean((seen.labels == seen.actual).astype(np.float64))
+    return _row_mean(np.asarray(seen.labels == seen.actual, np.float64))
 
 
 def _balanced_accuracy(seen: Outcomes) -> ByWeight:

@@ -1,6 +1,5 @@
 """`auto`: search the portfolio, then combine what was found."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -26,8 +25,6 @@ LEAST_WEIGHT = 0.02
 MOST_BLEND_ROWS = 50_000
 # A second layer must beat the blend by this many standard errors.
 CONVINCING = 2.0
-# Repeated folds are all served only on tables so small that they stay light and quick.
-SERVED_FOLD_ROWS = 24_000
 
 
 def train_auto(run: Run) -> Outcome:
@@ -45,8 +42,9 @@ def train_auto(run: Run) -> Outcome:
     predictors = _served(run, search, fitted.final.members)
     outcome = committee.conclude(run, members, scores, fitted, predictors, in_words)
     if run.spec.max_latency_ms is not None:
-        outcome = within_budget(run, outcome, members, scores, blend)
-    return replace(outcome, validation=run.splitter.describe(len(search.splits)))
+        unrepeated = [entry.first for entry in search.tried if entry.first]
+        return within_budget(run, outcome, unrepeated, scores, blend)
+    return outcome
 
 
 def _refits_all(run: Run) -> bool:
@@ -61,12 +59,11 @@ def _served(run: Run, search: Search, chosen: tuple[int, ...]) -> list[Predictor
         p for p in chosen if _refits_all(run) or (search.tried[p].candidate.refit and folds > 1)
     ]
     whole = dict(zip(refit, committee.refitted(run, [members[p] for p in refit]), strict=True))
-    most = max(folds, SERVED_FOLD_ROWS // run.data.rows)
-    return [whole.get(p) or members[p].averaged(most) for p in chosen]
+    return [whole.get(p) or members[p].averaged() for p in chosen]
 
 
 def _weights(run: Run, panel: Panel) -> Floats:
-    """For a metric of ranks or labels, squared error gives steadier weights than the metric does."""
+    """For a metric of ranks or labels, squared error gives the steadier weights."""
     panel = panel.take(at_most(len(panel.rows), MOST_BLEND_ROWS))
     metric = run.scorer.metric
     weights = (

@@ -21,14 +21,15 @@ from ensemble_core.report import MemberScore, Spread
 from ensemble_core.sampling import child_seeds
 from ensemble_core.scoring.evaluation import defined
 from ensemble_core.splits import Split
-from ensemble_core.training.lineup import DEFAULT_META, learners_of, oriented, with_names
+from ensemble_core.threads import spread
+from ensemble_core.training.lineup import DEFAULT_META, learners_of, with_names
 from ensemble_core.training.members import Member, cross_validate, fit_each, seeds_of
 from ensemble_core.training.run import HeldOut, Outcome, Run
 
 
 def train_committee(run: Run) -> Outcome:
     spec = run.spec
-    learners = oriented(with_names(learners_of(spec)), run.data)
+    learners = with_names(learners_of(spec))
     members, scores = try_members(run, learners)
     run.tell(0.75, "Combining the members")
     fitted = combine(
@@ -140,7 +141,7 @@ def conclude(
         validation=run.splitter.describe(len(members[0].folds)),
         combiner=in_words,
         spread=_spread(run, chosen, fitted.final),
-        replay=partial(_replay, _with_fold_models(run, members), fitted),
+        replay=partial(_replay, _with_fold_models(run, members), fitted, run.threads),
         repeat=partial(_repeat, run, [m.learner for m in members], spare_combiner, spare),
         spare=spare,
     )
@@ -152,11 +153,15 @@ def refitted(run: Run, chosen: Sequence[Member]) -> list[Predictor]:
     samples = [Sample(counts, seed, deadline=run.deadline) for seed in seeds_of(run, learners)]
     fits = fit_each(run, learners, samples)
     run.cut_short |= any(fit.cut_short for fit in fits)
-    # An unfinished refit is not the model that was scored, but the folds' average is.
     return [
-        member.averaged() if fit.cut_short and member.folds else fit.predictor
+        _unrefitted(run, member) if fit.cut_short and member.folds else fit.predictor
         for member, fit in zip(chosen, fits, strict=True)
     ]
+
+
+def _unrefitted(run: Run, member: Member) -> Predictor:
+    """An unfinished refit is not what was scored. The folds are, and in time the last saw most."""
+    return member.averaged() if run.splitter.time is None else member.folds[-1][1]
 
 
 def _spread(run: Run, chosen: Sequence[Member], combiner: Combiner) -> Spread | None:
@@ -170,22 +175,27 @@ def _spread(run: Run, chosen: Sequence[Member], combiner: Combiner) -> Spread | 
     return blend_spread(run.data, chosen[0].held_out.rows, predictions, combiner.weights)
 
 
-def _with_fold_models(run: Run, members: Sequence[Member]) -> Sequence[Member | None]:
+def _with_fold_models(run: Run, members: Sequence[Member]) -> Sequence[Member]:
     """Leave-one-out keeps no fold models, so five folds stand in for them."""
     if all(member.folds for member in members):
         return members
     splits = run.splitter.random_folds(5).splits()
-    return list(cross_validate(run, [member.learner for member in members], splits, math.inf))
+    # One at a time, since the first member of a call is never skipped.
+    return [
+        new
+        for old in members
+        for new in cross_validate(run, [old.learner], splits, run.deadline)
+        if new
+    ]
 
 
 def _replay(
-    members: Sequence[Member | None], fitted: CrossFit, x: Floats, origins: Indices
+    members: Sequence[Member], fitted: CrossFit, threads: int, x: Floats, origins: Indices
 ) -> Floats:
     result = np.empty((len(x), fitted.predictions.shape[1]))
-    used = {position for combiner, _ in fitted.parts for position in combiner.members}
-    each = {
-        p: member.replay(x, origins) for p, member in enumerate(members) if member and p in used
-    }
+    used = sorted({position for combiner, _ in fitted.parts for position in combiner.members})
+    replayed = spread(lambda position: members[position].replay(x, origins), used, threads)
+    each = dict(zip(used, replayed, strict=True))
     for combiner, rows in fitted.parts:
         part = np.flatnonzero(np.isin(origins, rows))
         if len(part):

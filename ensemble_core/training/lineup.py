@@ -6,6 +6,7 @@ import numpy as np
 
 from ensemble_core.errors import InputError
 from ensemble_core.features import TrainingSet
+from ensemble_core.learners.bagged import Bagged
 from ensemble_core.learners.base import Learner
 from ensemble_core.learners.boosting import Boosting
 from ensemble_core.learners.column import Column
@@ -14,7 +15,11 @@ from ensemble_core.learners.trees import Forest
 from ensemble_core.spec import Spec
 
 # Cheapest first, so that under a time limit the time saved goes to the dearest.
-DEFAULT_MEMBERS = (Ridge(), Forest(), Boosting())
+DEFAULT_MEMBERS = (
+    Ridge(),
+    Forest(),
+    Boosting(made_features=True, random_thresholds=True, min_leaf=5, l2=0.3, learning_rate=0.08),
+)
 DEFAULT_META = Ridge()
 # These head columns of the held-out predictions, beside the members' names.
 RESERVED_NAMES = ("ensemble", "actual", "row")
@@ -47,17 +52,24 @@ def with_names(learners: Iterable[Learner]) -> list[Learner]:
     return named
 
 
-def oriented(learners: Sequence[Learner], data: TrainingSet) -> list[Learner]:
+def oriented(spec: Spec, data: TrainingSet) -> Spec:
     """Lone columns of probabilities do not say which of two classes they are for.
 
     They are taken, all together, to be for the class whose rows they rate higher.
     """
+    bases = (each.base if isinstance(each, Bagged) else each for each in learners_of(spec))
     lone = {
-        each.columns[0] for each in learners if isinstance(each, Column) and len(each.columns) == 1
+        each.columns[0] for each in bases if isinstance(each, Column) and len(each.columns) == 1
     }
     positions = [j for j, f in enumerate(data.features) if f.column in lone and not f.levels]
     if data.n_classes != 2 or not positions:
-        return list(learners)
+        return spec
     agreement = np.nansum((data.y - data.y.mean())[:, None] * (data.x[:, positions] - 0.5))
-    position = int(agreement >= 0)
-    return [each.for_class(position) if isinstance(each, Column) else each for each in learners]
+
+    def turned(learner: Learner) -> Learner:
+        if isinstance(learner, Bagged):
+            return learner.model_copy(update={"base": turned(learner.base)})
+        return learner.for_class(int(agreement >= 0)) if isinstance(learner, Column) else learner
+
+    members = tuple(turned(member) for member in spec.members or ()) or None
+    return spec.model_copy(update={"learner": turned(spec.learner), "members": members})

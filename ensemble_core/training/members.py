@@ -28,15 +28,8 @@ class Member:
     folds: list[tuple[Split, Predictor]]  # none after a leave-one-out that will be refitted
     cut_short: bool = False
 
-    def averaged(self, most: int | None = None) -> Predictor:
-        return self.folds[0][1].join([predictor for _, predictor in self.folds[:most]])
-
-    def repeated(self, again: "Member") -> "Member":
-        """With the same learner's fits on another set of folds."""
-        folds = self.folds + again.folds
-        mine, share = self.held_out.predictions, len(again.folds) / len(folds)
-        mean = mine + share * (again.held_out.predictions - mine)
-        return replace(self, held_out=replace(self.held_out, predictions=mean), folds=folds)
+    def averaged(self) -> Predictor:
+        return self.folds[0][1].join([predictor for _, predictor in self.folds])
 
     def replay(self, x: Floats, origins: Indices) -> Floats:
         total = np.zeros((len(x), self.held_out.predictions.shape[1]))
@@ -96,7 +89,7 @@ def cross_validate(
     keeps = not (is_loo and run.spec.refit and run.spec.max_latency_ms is None)
     one_row_each = not keeps and len(splits) == run.data.rows
     solved = [learner.leave_one_out(run.data) if one_row_each else None for learner in learners]
-    can_watch = len(splits) >= 3 and not is_loo and run.splitter.time is None
+    can_watch = len(splits) >= 3 and run.splitter.kind == "kfold"
 
     def tasks() -> Iterator[tuple[_Task]]:
         for position, seed in enumerate(seeds_of(run, learners, start)):

@@ -24,6 +24,7 @@ from ensemble_core.training.auto import train_auto
 from ensemble_core.training.bagging import train_bag
 from ensemble_core.training.committee import train_committee
 from ensemble_core.training.held_out_table import held_out_table
+from ensemble_core.training.lineup import oriented
 from ensemble_core.training.plan import Plan, make_plan
 from ensemble_core.training.reporting import write_report
 from ensemble_core.training.run import Outcome, Run
@@ -56,13 +57,15 @@ def train(
     """`started` is the `time.time()` from which the time limit counts."""
     started = started or time.time()
     plan = make_plan(table, spec)
-    x = plan.schema.encode_table(plan.table)
+    spec, x = plan.spec, plan.schema.encode_table(plan.table)
     prints = fingerprints(x)
-    units, notices = _keep_copies_together(plan, copied_rows(x, plan.schema.features, prints))
+    units, notices = _keep_copies_together(
+        plan, copied_rows(x, plan.y, plan.schema.features, prints)
+    )
     data = TrainingSet(x, plan.y, plan.weight, units, plan.schema.features, plan.scorer.n_classes)
     end = _end_of_work(spec, started, data)
     run = Run(
-        spec=spec,
+        spec=oriented(spec, data),
         data=data,
         scorer=plan.scorer,
         splitter=replace(plan.splitter, units=units),
@@ -115,7 +118,7 @@ def _end_of_work(spec: Spec, started: float, data: TrainingSet) -> float:
     limit = spec.seconds_allowed
     if limit is None:
         return math.inf
-    reserve = 0.25 + 0.02 * limit + 1e-6 * data.rows * data.outputs + 3e-4 * len(data.features)
+    reserve = 0.35 + 0.02 * limit + 1e-6 * data.rows * data.outputs + 1e-3 * len(data.features)
     return started + limit - min(reserve, limit / 3)
 
 

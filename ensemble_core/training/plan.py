@@ -47,9 +47,8 @@ class Plan:
 
 
 def make_plan(whole: Table, spec: Spec) -> Plan:
+    spec = roles.with_own_names(spec, whole)
     reserved = roles.roles(spec)
-    for name in (spec.target, *reserved, *spec.categorical):
-        whole.profile(name)
     if spec.target in reserved:
         raise InputError(
             f"'{spec.target}' is the target, so it can have no other role, nor be ignored."
@@ -102,7 +101,9 @@ def _choose_columns(
     offered = [name for name in columns if name not in reasons]
     schema = Schema.fit(table, offered, spec.categorical, spec.target)
     reasons |= {each.column: each.reason for each in schema.dropped}
-    for name in named:
+    for name, column in named.items():
+        if name != column.name:
+            raise InputError(f"A learner asks for '{name}', which is spelled '{column.name}'.")
         if name == spec.target or name in reasons:
             why = reasons.get(name, "It is the target.")
             raise InputError(f"A learner asks for '{name}', which is not a feature ({why})")

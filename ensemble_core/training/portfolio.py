@@ -33,12 +33,12 @@ class Candidate:
     gain: float  # the share of a blend's error that it removes, on a typical table
     cost: float
     least_share: float = 1.0  # of its usual time, in which it still gives something useful
-    # Most learners gain from averaging their folds. A forest is an average already, and large.
+    # Most learners gain from averaging their folds. Forests and neighbours only grow by it.
     refit: bool = False
 
     @property
     def family(self) -> str:
-        return "forest" if self.refit else self.learner.learner
+        return "forest" if isinstance(self.learner, ExtraTrees) else self.learner.learner
 
 
 def _core_seconds(run: Run) -> float:
@@ -81,7 +81,7 @@ def candidates(run: Run) -> list[Candidate]:
     if tail > LONG_TAIL and data.y.min() > 0:
         found.append(Candidate(Kernel(name="kernel_log", log_target=True), 0.003, kernel))
     if rows < 7000:
-        found.append(Candidate(Knn(name="knn"), 0.001, 0.005 + 2e-11 * rows**2 * width))
+        found.append(Candidate(Knn(name="knn"), 0.001, 0.005 + 2e-11 * rows**2 * width, refit=True))
     return found
 
 

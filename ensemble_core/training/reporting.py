@@ -3,7 +3,6 @@
 import math
 import time
 
-from ensemble_core.arrays import Indices
 from ensemble_core.diagnostics.bias_variance import decompose
 from ensemble_core.diagnostics.cautions import cautions
 from ensemble_core.diagnostics.importance import importances
@@ -11,10 +10,9 @@ from ensemble_core.diagnostics.sketch import sketch
 from ensemble_core.errors import Notice
 from ensemble_core.report import Input, Report
 from ensemble_core.scoring.evaluation import evaluate
-from ensemble_core.scoring.metrics import Outcomes
 from ensemble_core.scoring.scorer import Decision
 from ensemble_core.training.plan import Plan
-from ensemble_core.training.run import HeldOut, Outcome, Run
+from ensemble_core.training.run import Outcome, Run
 
 SELECTION_RISK = 0.05
 
@@ -23,8 +21,7 @@ def write_report(
     run: Run, plan: Plan, outcome: Outcome, decision: Decision, started: float, deadline: float
 ) -> Report:
     data, held, classes = run.data, outcome.held_out, plan.target.classes
-    labels = _cross_fitted_labels(run, held) if classes else None
-    seen = Outcomes(data.y[held.rows], held.predictions, labels, run.scorer.positive)
+    seen = run.outcomes(held.rows, held.predictions)
     scored = evaluate(run.scorer, seen, data.weight[held.rows], data.units[held.rows], classes)
     importance = importances(run, outcome)
     parts = decompose(run, outcome, plan.truth, deadline) if run.spec.bias_variance else None
@@ -58,18 +55,6 @@ def write_report(
         cut_short=run.cut_short,
         seconds=round(time.time() - started, 3),
     )
-
-
-def _cross_fitted_labels(run: Run, held: HeldOut) -> Indices:
-    """Each row's label comes from a threshold that was tuned without it."""
-    y, weight = run.data.y[held.rows], run.data.weight[held.rows]
-    labels = Decision(run.scorer.positive).labels(held.predictions)
-    if run.scorer.tunes and len(held.rows):
-        for split in run.splitter.cross_fitting(held.rows):
-            rest = split.counts() > 0
-            decision = run.scorer.decide(y[rest], held.predictions[rest], weight[rest])
-            labels[split.test] = decision.labels(held.predictions[split.test])
-    return labels
 
 
 def _selection_bound(run: Run, outcome: Outcome) -> float | None:

@@ -13,7 +13,8 @@ from ensemble_core.errors import Notice
 from ensemble_core.features import TrainingSet
 from ensemble_core.learners.base import Sample
 from ensemble_core.report import Latency, MemberScore, Progress, Spread
-from ensemble_core.scoring.scorer import Scorer
+from ensemble_core.scoring.metrics import METRICS, Outcomes
+from ensemble_core.scoring.scorer import Decision, Scorer
 from ensemble_core.spec import Spec
 from ensemble_core.splits import Split, Splitter
 
@@ -50,8 +51,23 @@ class Run:
         self.cut_short |= late
         return late
 
+    def outcomes(self, rows: Indices, predictions: Floats) -> Outcomes:
+        """Each row's label comes from a threshold that was tuned without it."""
+        scorer, y = self.scorer, self.data.y[rows]
+        if not scorer.n_classes:
+            return Outcomes(y, predictions, None, scorer.positive)
+        labels = Decision(scorer.positive).labels(predictions)
+        for split in self.splitter.cross_fitting(rows) if scorer.tunes and len(rows) else ():
+            rest = split.counts() > 0
+            decision = scorer.decide(y[rest], predictions[rest], self.data.weight[rows[rest]])
+            labels[split.test] = decision.labels(predictions[split.test])
+        return Outcomes(y, predictions, labels, scorer.positive)
+
     def score(self, rows: Indices, predictions: Floats) -> float:
-        return self.scorer.score(self.data.y[rows], predictions, self.data.weight[rows])
+        weight = self.data.weight[rows]
+        if self.scorer.tunes and len(rows):
+            return METRICS[self.scorer.metric].prepare(self.outcomes(rows, predictions))(weight)
+        return self.scorer.score(self.data.y[rows], predictions, weight)
 
     def fan_out(
         self, work: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]

@@ -15,8 +15,8 @@ from ensemble_core.training.run import Run
 
 # A step that is expected to lower the error by less than this share is not worth taking.
 LEAST_GAIN = 0.0005
-# What a second set of folds gains a member that has all the weight. Later sets gain less.
-REPEAT_GAIN = 0.012
+# What a second set of folds gains, through steadier weights, for a member with all the weight.
+REPEAT_GAIN = 0.008
 MOST_REPEATS = 3
 # A refit, in fits of one fold: it has more rows, and the threads may not all be busy.
 REFIT_FOLDS = 2.5
@@ -27,6 +27,7 @@ class Entry:
     """A candidate, and what has been learned of it."""
 
     candidate: Candidate
+    first: Member | None = None  # from the first set of folds alone
     member: Member | None = None
     repeats: int = 0
     seconds: float = 0.0  # for one set of folds
@@ -108,9 +109,21 @@ class Search:
         if member is None or (entry.member and member.cut_short):
             return
         if entry.member is None:
+            entry.first = entry.member = member
             self.tried.append(entry)
-        entry.member = entry.member.repeated(member) if entry.member else member
+        else:
+            entry.member = _with_repeat(entry.member, member, entry.repeats)
         weights = self.weigh(committee.panel_of(run, self.members))
         for each, weight in zip(self.tried, weights, strict=True):
             each.weight = weight
         entry.seconds = time.time() - began
+
+
+def _with_repeat(member: Member, again: Member, sets: int) -> Member:
+    """The model averages many folds, so held-out predictions that average a few come nearer to it.
+
+    The new fold models are not kept: they would slow every prediction and gain little.
+    """
+    so_far = member.held_out.predictions
+    mean = so_far + (again.held_out.predictions - so_far) / sets
+    return replace(member, held_out=replace(member.held_out, predictions=mean))

@@ -12,8 +12,9 @@ AMPLE = {"time_limit": 600, "threads": 2}
 @pytest.mark.parametrize("task", ["binary", "multiclass"])
 def test_it_streams_scores_and_gives_calibrated_chances(task):
     steps = []
-    model = train(read_table(sample(task, 400)), Spec(target="y"), on_progress=steps.append).model
-    assert [s.member.name for s in steps if s.member] == [m.name for m in model.report.members]
+    model = train(read_table(sample(task, 1200)), Spec(target="y"), on_progress=steps.append).model
+    latest = {step.member.name: step.member.score for step in steps if step.member}
+    assert latest == {member.name: member.score for member in model.report.members}
     assert [s.fraction for s in steps] == sorted(s.fraction for s in steps)
     given, observed = np.array(model.evaluate(sample(task, 5000, seed=1)).curves.calibration).T
     assert abs(given - observed).mean() < 0.04

@@ -118,3 +118,21 @@ def test_a_job_that_is_out_of_time_still_gives_a_model_and_says_so(method):
     spec = Spec(target="y", method=method, time_limit=1)
     model = train(read_table(sample("binary")), spec, started=time.time() - 5).model
     assert model.report.cut_short and len(model.predict(sample("binary"))) == 300
+
+
+def test_a_padded_name_does_not_make_the_target_a_feature():
+    table = read_table(b"a,b ,y \n" + b"".join(b"%d,%d,%d.5\n" % (i, -i, i) for i in range(30)))
+    report = train(table, Spec(target="y ", ignore=["b "], method="bagging")).model.report
+    assert [feature.name for feature in report.features] == ["a"]
+
+
+def test_many_copies_and_blank_rows_do_not_hide_the_copies(rng):
+    once = pl.DataFrame(rng.normal(size=(100, 3))).with_columns(y=rng.random(100) < 0.5)
+    blank = pl.DataFrame(np.zeros((600, 3))).with_columns(y=rng.random(600) < 0.5)
+    for frame in (pl.concat([once] * 25), pl.concat([once] * 4 + [blank])):
+        assert fit(frame, method="bagging", n_members=30).report.score < 0.62
+
+
+def test_a_lone_member_scores_as_its_ensemble_does_under_a_tuned_threshold():
+    report = fit(sample("binary"), method="select", members=["linear"], metric="f1").report
+    assert report.members[0].score == report.score

@@ -138,3 +138,8 @@ def test_a_recipe_keeps_the_task_and_the_columns():
     report = train(newer, first.recipe_for(newer)).model.report
     assert (report.task, len(report.members)) == ("regression", 2)
     assert [feature.name for feature in report.features] == ["a", "kind"]
+
+
+def test_values_that_cannot_be_used_are_not_passed_over_in_silence(model):
+    with pytest.warns(UserWarning, match="zebra"):
+        model.predict(pl.DataFrame({"a": [1.0], "b": [2.0], "kind": ["zebra"]}))
