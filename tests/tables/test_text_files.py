@@ -232,3 +232,15 @@ def test_blocks_and_batches_change_nothing(monkeypatch):
     assert max(batch.rows for batch in batches) <= 16
     assert pl.concat(batch.frame for batch in batches).equals(whole.frame)
     assert [code for batch in batches for code in codes(batch)] == ["totals_row"]
+
+
+@pytest.mark.parametrize(
+    "foot", [",80200,160400", "All regions,80200,160400", "Average,200.5,401", "south,9000,9000"]
+)
+def test_a_foot_is_judged_by_the_whole_file_in_batches_too(monkeypatch, foot):
+    lines = [(("north", "south")[i % 2], i, 2 * i) for i in range(1, 401)]
+    content = (as_csv([("region", "units", "sales"), *lines]) + foot + "\n").encode()
+    expected = 401 if foot.startswith("south") else 400
+    assert read_cells(content).rows == expected
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 500)
+    assert sum(batch.rows for batch in read_batches(content)) == expected

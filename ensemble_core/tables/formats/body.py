@@ -6,7 +6,7 @@ import polars as pl
 
 from ensemble_core.errors import Notice
 from ensemble_core.tables.cells import Cells, no_rows
-from ensemble_core.tables.formats.footing import cut_foot
+from ensemble_core.tables.formats.footing import Earlier, cut_foot
 from ensemble_core.tables.formats.heading import Heading
 from ensemble_core.tables.phrases import counted, quote_some
 from ensemble_core.tables.values.numbers import is_doubtful, proven_marks
@@ -48,8 +48,8 @@ class Body:
             decimal=self.decimal,
         )
 
-    def last(self, frame: pl.DataFrame) -> Cells:
-        frame, notices = cut_foot(frame, Spelling("." if self.decimal == "," else ","))
+    def last(self, frame: pl.DataFrame, earlier: Earlier | None = None) -> Cells:
+        frame, notices = cut_foot(frame, Spelling("." if self.decimal == "," else ","), earlier)
         self.notices += notices
         cells = self.piece(frame)
         if not self._rows:

@@ -6,6 +6,7 @@ Python's `csv` module, which is slower but forgives more and can name the line a
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import IO
 
@@ -16,7 +17,7 @@ from ensemble_core.errors import InputError, Notice
 from ensemble_core.tables.cells import Cells
 from ensemble_core.tables.formats.body import Body
 from ensemble_core.tables.formats.dialect import sniff, stated_separator
-from ensemble_core.tables.formats.footing import FOOT_ROWS
+from ensemble_core.tables.formats.footing import FOOT_ROWS, Earlier
 from ensemble_core.tables.formats.heading import COMMENT_MARKS, Row, find_heading, head_size
 from ensemble_core.tables.formats.lines import Lines
 from ensemble_core.tables.formats.purpose import Purpose
@@ -101,26 +102,30 @@ class _File:
         return dtypes
 
     def batches(self) -> Iterator[Cells]:
-        held = None
+        held, passed = None, 0
         for block in self.blocks({}):
             if held is not None:
                 # The last rows wait, in case they are the foot.
                 ready = max(held.height - FOOT_ROWS, 0)
+                passed += ready
                 if (cells := self.body.piece(held.head(ready))).rows or cells.warnings:
                     yield cells
                 block = pl.concat([held.slice(ready), block])
             held = block
         assert held is not None
-        yield self.finish(held)
+        yield self.finish(held, partial(self._column, passed) if passed else None)
 
-    def finish(self, frame: pl.DataFrame) -> Cells:
+    def _column(self, rows: int, position: int) -> pl.Series:
+        return pl.concat(block.to_series(position) for block in self.blocks({})).head(rows)
+
+    def finish(self, frame: pl.DataFrame, earlier: Earlier | None = None) -> Cells:
         if short := self.short_lines:
             message = (
                 f"{counted(len(short), 'line')} had fewer values than the table has columns "
                 f"(first at line {short[0]}); the last columns were taken as missing."
             )
             self.body.notices.append(Notice("short_rows", message))
-        return self.body.last(frame)
+        return self.body.last(frame, earlier)
 
     def blocks(self, numbers: dict[int, type[pl.DataType]]) -> Iterator[pl.DataFrame]:
         stream, line = self.stream, self.first_line

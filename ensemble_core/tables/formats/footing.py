@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from itertools import islice, takewhile
 
 import numpy as np
 import polars as pl
 
+from ensemble_core.arrays import Floats
 from ensemble_core.errors import Notice
 from ensemble_core.tables.phrases import counted, quote_some
 from ensemble_core.tables.values.kinds import kind_of
@@ -17,6 +19,9 @@ from ensemble_core.tables.values.text import spell
 # The foot is sought in the last rows, and compared with those above it.
 FOOT_ROWS = 60
 SUMMED_COLUMNS = 8
+
+# By a column's position, its values in the rows of a file that are no longer in memory.
+Earlier = Callable[[int], pl.Series]
 
 _TOTAL = re.compile(
     r"(?i)\W*(?:(?:grand|sub|overall|column)[- ]?)?"
@@ -31,7 +36,9 @@ _NOTE = re.compile(
 )
 
 
-def cut_foot(frame: pl.DataFrame, spelling: Spelling) -> tuple[pl.DataFrame, list[Notice]]:
+def cut_foot(
+    frame: pl.DataFrame, spelling: Spelling, earlier: Earlier | None
+) -> tuple[pl.DataFrame, list[Notice]]:
     """The frame has its blank rows still, since a gap sets a note apart."""
     tail = frame.tail(FOOT_ROWS if frame.width < 500 else 12)
     rows = [[spell(value) for value in row] for row in tail.iter_rows()]
@@ -44,7 +51,7 @@ def cut_foot(frame: pl.DataFrame, spelling: Spelling) -> tuple[pl.DataFrame, lis
         if not text:
             if frame.width == 1:
                 break
-        elif _is_total(row, above, frame.head(hidden + end - 1), spelling):
+        elif _is_total(row, above, frame.head(hidden + end - 1), spelling, earlier):
             totals.insert(0, text)
         elif _is_note(row, above):
             notes.insert(0, text)
@@ -87,7 +94,11 @@ def _is_note(row: list[str], above: list[list[str]]) -> bool:
 
 
 def _is_total(
-    row: list[str], above: list[list[str]], data: pl.DataFrame, spelling: Spelling
+    row: list[str],
+    above: list[list[str]],
+    data: pl.DataFrame,
+    spelling: Spelling,
+    earlier: Earlier | None,
 ) -> bool:
     # An average below a total is of the data, not of the data and the total.
     summaries = list(
@@ -116,7 +127,7 @@ def _is_total(
     is_labelled = bool(labels) or any(map(_TOTAL_WITHIN.search, new_words.values()))
     if not is_labelled and (len(new_words) < len(words) or not only_label):
         return False
-    sums = _count_sums(amounts, above, data, spelling, labelled=bool(labels))
+    sums = _count_sums(amounts, above, data, spelling, earlier, labelled=bool(labels))
     if is_labelled:
         return sums > 0
     # Unmarked, it must be past chance: 1, 2, 3 ends in its own sum.
@@ -135,11 +146,17 @@ def _dwarfs(amounts: dict[int, float], above: list[list[str]], spelling: Spellin
     )
 
 
+def _known(series: pl.Series, spelling: Spelling) -> Floats:
+    values = read_numbers(series, spelling).values
+    return values[~np.isnan(values)]
+
+
 def _count_sums(
     amounts: dict[int, float],
     above: list[list[str]],
     data: pl.DataFrame,
     spelling: Spelling,
+    earlier: Earlier | None,
     labelled: bool,
 ) -> int:
     """How many of the amounts sum their column. A wide table is judged by its first columns."""
@@ -148,8 +165,10 @@ def _count_sums(
         recent = _column_above(above, position, spelling)
         if not labelled and min(recent) >= 0 and amount < 0.99 * sum(recent):
             continue
-        values = read_numbers(data.to_series(position), spelling).values
-        values = values[~np.isnan(values)]
+        values = _known(data.to_series(position), spelling)
+        # Reading the file again is slow, and of no use unless this could be a total.
+        if earlier and (labelled or abs(amount) > np.abs(values).max(initial=0)):
+            values = np.append(_known(earlier(position), spelling), values)
         if np.count_nonzero(values) < 2 or not amount:
             continue
         if not labelled and abs(amount) <= np.abs(values).max():
