@@ -12,6 +12,8 @@ from ensemble_core.tables.values import dates, numbers
 from ensemble_core.tables.values.distinct import factorize, sample
 from ensemble_core.tables.values.text import clean, spell
 
+_SLIPS = 2  # this many dates in the other order may be typing errors
+
 
 def thousands_mark(name: str, series: pl.Series, cells: Cells) -> tuple[str, list[Notice]]:
     """The column's `Spelling.thousands`."""
@@ -60,19 +62,10 @@ def day_order(name: str, series: pl.Series, stated: bool | None) -> bool | None:
     """The column's `Spelling.dayfirst`. A few dates in the other order are left as strays."""
     if series.dtype != pl.String:
         return stated
-    ordered = series.filter(series.str.contains(r"^\D*\d\d?[-/.] ?\d\d?[-/.]"))
-    texts, codes = factorize(ordered.str.extract(r"(\d\d?[-/.] ?\d\d?[-/.] ?\d+)"))
-    proofs: dict[bool, Counter[str]] = {True: Counter(), False: Counter()}
-    doubts = []
-    for text, count in zip(texts, np.bincount(codes).tolist(), strict=True):
-        day_first, month_first = dates.readings(text or "")
-        if bool(day_first) != bool(month_first):
-            proofs[bool(day_first)][text] = count
-        elif day_first != month_first:
-            doubts.append(text)
+    proofs, doubts, rows = _day_evidence(series)
 
     days, months = proofs[True].total(), proofs[False].total()
-    if stated is not None and proofs[not stated].total() <= len(ordered) // 20:
+    if stated is not None and proofs[not stated].total() <= rows // 20:
         return stated
     if min(days, months) > max(days, months) // 20:
         raise InputError(
@@ -88,3 +81,31 @@ def day_order(name: str, series: pl.Series, stated: bool | None) -> bool | None:
             "day or the month first; set `dayfirst` to true or false."
         )
     return None
+
+
+def check_day_order(name: str, series: pl.Series, dayfirst: bool) -> None:
+    """Refuses a column that is plainly in the other order, since some of it would be misread."""
+    if series.dtype != pl.String:
+        return
+    proofs, doubts, _ = _day_evidence(series)
+    if doubts and not proofs[dayfirst] and len(proofs[not dayfirst]) > _SLIPS:
+        found, expected = ("month", "day") if dayfirst else ("day", "month")
+        raise InputError(
+            f"Column {quote(name)} has the {found} first ({quote(min(proofs[not dayfirst]))}), "
+            f"where the {expected} was expected; set `dayfirst` to {spell(not dayfirst)}."
+        )
+
+
+def _day_evidence(series: pl.Series) -> tuple[dict[bool, Counter[str]], list[str], int]:
+    """Dates that prove each order, those that could have either, and the rows that have one."""
+    ordered = series.filter(series.str.contains(r"^\D*\d\d?[-/.] ?\d\d?[-/.]"))
+    texts, codes = factorize(ordered.str.extract(r"(\d\d?[-/.] ?\d\d?[-/.] ?\d+)"))
+    proofs: dict[bool, Counter[str]] = {True: Counter(), False: Counter()}
+    doubts = []
+    for text, count in zip(texts, np.bincount(codes).tolist(), strict=True):
+        day_first, month_first = dates.readings(text or "")
+        if bool(day_first) != bool(month_first):
+            proofs[bool(day_first)][text] = count
+        elif day_first != month_first:
+            doubts.append(text)
+    return proofs, doubts, len(ordered)

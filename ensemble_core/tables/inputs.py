@@ -15,7 +15,7 @@ from ensemble_core.plain import Stored
 from ensemble_core.report import Label
 from ensemble_core.tables import cautions
 from ensemble_core.tables.column import Column
-from ensemble_core.tables.conventions import day_order
+from ensemble_core.tables.conventions import check_day_order, day_order
 from ensemble_core.tables.options import ColumnType
 from ensemble_core.tables.values import dates
 from ensemble_core.tables.values.distinct import (
@@ -195,6 +195,8 @@ class DateInput(Input):
         if spelling.dayfirst is None:
             spelling = replace(spelling, dayfirst=day_order(self.name, series, None))
         parsed = dates.read_moments(series, spelling)
+        if parsed.strays and spelling.dayfirst is not None:
+            check_day_order(self.name, series, spelling.dayfirst)
         parts = calendar(parsed.values)
         values = np.array([parts[part] for part in self.parts], np.float64).T
         values[parsed.values == dates.NO_MOMENT] = np.nan

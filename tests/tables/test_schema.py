@@ -8,7 +8,7 @@ import pytest
 
 from ensemble_core.errors import InputError
 from ensemble_core.plain import from_plain, to_plain
-from ensemble_core.tables import Schema, Target, read_cells
+from ensemble_core.tables import ReadOptions, Schema, Target, read_cells
 from tests.tables.helpers import codes, csv_of, fit, read
 
 NAN = float("nan")
@@ -240,3 +240,15 @@ def test_unusable_targets():
             Target.fit(table, name, classes)
     with pytest.raises(InputError, match="'b' is not a class"):
         Target.fit(table, "kind", classes=True).position("b")
+
+
+def test_a_file_in_the_other_order_of_day_and_month_is_refused_and_not_misread():
+    schema = fit(csv_of(v=["25/01/2024", "01/02/2024", "26/03/2024"], other=[1, 2, 3]))
+    american = ["01/02/2024", "01/25/2024", "01/26/2024", "01/27/2024"]
+    content = csv_of(v=american, other=[1, 2, 3, 4]).encode()
+    with pytest.raises(InputError, match=r"'v' has the month first.*`dayfirst` to false"):
+        schema.encode_cells(read_cells(content))
+    x = schema.encode_cells(read_cells(content, ReadOptions(dayfirst=False))).x
+    np.testing.assert_equal(x[0], schema.encode_rows([{"v": "2024-01-02", "other": 1}]).x[0])
+    one_slip = csv_of(v=american[:2], other=[1, 2]).encode()
+    assert codes(schema.encode_cells(read_cells(one_slip))) == ["unreadable_values"]
