@@ -96,7 +96,8 @@ def _rounded_points(metric: Metric) -> tuple[Singles, Singles, float]:
     embedding, places, table = metric.embedding, metric.examples.places, metric.table()
     projection = metric.projection()
     reach = np.abs(embedding.vectors(places, table) @ projection).max(initial=1e-3)
-    dimensions = GROUP * max(math.ceil(projection.shape[1] / GROUP), 1)
+    # Not from the projection, which few rows make narrower: all copies must have one shape.
+    dimensions = GROUP * max(math.ceil(min(metric.dimensions, embedding.outputs) / GROUP), 1)
     layer = np.pad(projection * (_REACH / reach), [(0, 1), (0, dimensions - projection.shape[1])])
     panels = pack(layer)
     points = project(places, embedding.grid.layout, table, panels, dimensions)

@@ -119,3 +119,11 @@ def test_folds_of_a_large_table_share_a_bounded_set_of_neighbours(rng):
     parts = [fit(Knn(max_rows=400), data, np.arange(5000) % 5 != fold) for fold in range(5)]
     joined = type(parts[0]).join(parts)
     assert (np.count_nonzero(joined.weights, axis=1) == 400).all() and len(joined.rows) < 560
+
+
+def test_fits_on_fewer_rows_than_dimensions_can_be_joined(rng):
+    x = rng.normal(size=(20, 30))
+    data = training_set(x, x[:, 0])
+    parts = [fit(Kernel(steps=2), data, np.arange(20) < rows) for rows in (5, 12, 20)]
+    mean = np.mean([part.predict(data.x) for part in parts], axis=0)
+    np.testing.assert_allclose(parts[0].join(parts).predict(data.x), mean, atol=1e-5)
