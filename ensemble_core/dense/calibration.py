@@ -10,8 +10,9 @@ from typing import Protocol
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
-from ensemble_core.dense.columns import class_shares, mean_and_spread, target_columns
+from ensemble_core.dense.columns import class_shares, mean_and_spread
 from ensemble_core.dense.descent import minimise
+from ensemble_core.scoring.metrics import as_outputs
 
 _KNEE = 0.03  # below this, the logarithm of a class's score gives way to a straight line
 _CALIBRATED_CELLS = 200_000  # rows times classes
@@ -56,7 +57,7 @@ class ClassScale:
 
     def __init__(self, y: Floats, weight: Floats, n_classes: int) -> None:
         self.shares, self.weight = class_shares(y, weight, n_classes), weight
-        self.truth = target_columns(y, n_classes)
+        self.truth = as_outputs(y, n_classes)
         self.targets = (self.truth - self.shares)[:, int(n_classes == 2) :]
 
     def link(self, rows: Indices, held_out: Floats) -> list[float]:

@@ -59,11 +59,6 @@ def has_gaps(data: TrainingSet) -> Mask:
     return data.shared("has gaps", lambda: np.isnan(data.x.min(axis=0, initial=0)))
 
 
-def target_columns(y: Floats, n_classes: int) -> Floats:
-    """The values as one column, or a column of 0 and 1 for each class."""
-    return (y[:, None] == np.arange(n_classes)).astype(np.float64) if n_classes else y[:, None]
-
-
 def class_shares(y: Floats, weight: Floats, n_classes: int) -> Floats:
     """Smoothed by one row spread over all classes, so that none has a share of 0."""
     totals = np.bincount(y.astype(np.int64), weight / weight.mean(), n_classes) + 1 / n_classes

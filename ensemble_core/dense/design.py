@@ -9,10 +9,11 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
-from ensemble_core.dense.columns import has_gaps, survey, target_columns
+from ensemble_core.dense.columns import has_gaps, survey
 from ensemble_core.features import TrainingSet
 from ensemble_core.kernels import affine
 from ensemble_core.predictors.affine import Terms
+from ensemble_core.scoring.metrics import as_outputs
 
 MAX_DIRECT_TERMS = 2500
 _BLOCK_CELLS = 2**21
@@ -98,7 +99,7 @@ class Design:
         return Block(rows, dense, slots, (self.data.y[rows] - self.centre) / self.spread, weight)
 
     def targets(self, block: Block) -> Floats:
-        return target_columns(block.y, self.data.n_classes)
+        return as_outputs(block.y, self.data.n_classes)
 
     def blocks(self, size: int) -> Iterator[Block]:
         """Each block spans the table, so that the first few are a fair sample of a sorted one."""
