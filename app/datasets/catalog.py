@@ -39,10 +39,16 @@ def add(services: Services, upload: Path, name: str, options: ReadOptions) -> Da
 def reread(services: Services, dataset_id: str, changes: Rereading) -> DatasetRecord:
     """A new dataset from the same bytes. Datasets never change, since jobs depend on them."""
     with services.storage.scratch() as copy:
-        with using(services, dataset_id) as dataset:
-            shutil.copyfile(services.storage.local(dataset.upload_key), copy)
-        options = changes.applied_to(ReadOptions(**dataset.options))
-        return add(services, copy, changes.name or dataset.name, options)
+        return add(services, copy, *copy_upload(services, dataset_id, changes, copy))
+
+
+def copy_upload(
+    services: Services, dataset_id: str, changes: Rereading, copy: Path
+) -> tuple[str, ReadOptions]:
+    """Write a dataset's bytes to `copy`. Returns the name and the options to add it under."""
+    with using(services, dataset_id) as dataset:
+        shutil.copyfile(services.storage.local(dataset.upload_key), copy)
+    return changes.name or dataset.name, changes.applied_to(ReadOptions(**dataset.options))
 
 
 def get(services: Services, dataset_id: str) -> DatasetRecord:

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
@@ -6,13 +7,19 @@ from fastapi.concurrency import run_in_threadpool
 from app.datasets import catalog
 from app.datasets.schemas import Dataset, Rereading, UploadQuery
 from app.errors import problems
+from app.predictions.desk import Desk
 from app.routing import JsonRoute, Page, PagingQuery
 from app.services import WithServices
+from app.settings import MB
 from app.store.database import newest_first
 from app.store.records import DatasetRecord
 from app.uploads import FILE_CONTENT, receive_upload
+from ensemble_core.tables import ReadOptions
 
 router = APIRouter(prefix="/datasets", tags=["datasets"], route_class=JsonRoute)
+
+# A larger file is read in a scorer: parsing can hold the GIL for seconds, or use up the memory.
+SMALL_FILE_BYTES = MB
 
 _JSON_ROWS = {
     "schema": {
@@ -25,13 +32,24 @@ _JSON_ROWS = {
 _BODY = {"required": True, "content": FILE_CONTENT | {"application/json": _JSON_ROWS}}
 
 
-def _created(response: Response, dataset: DatasetRecord) -> Dataset:
+def _add(desk: Desk, upload: Path, name: str, options: ReadOptions) -> DatasetRecord:
+    return catalog.add(desk.services, upload, name, options)
+
+
+async def _create(
+    request: Request, response: Response, upload: Path, name: str, options: ReadOptions
+) -> Dataset:
+    state = request.app.state
+    if upload.stat().st_size > SMALL_FILE_BYTES:
+        dataset = await state.lanes.scorers.run(request, _add, upload, name, options)
+    else:
+        dataset = await run_in_threadpool(catalog.add, state.services, upload, name, options)
     response.headers["Location"] = f"/datasets/{dataset.id}"
     return Dataset.model_validate(dataset)
 
 
 @router.post(
-    "", status_code=201, responses=problems(413, 507), openapi_extra={"requestBody": _BODY}
+    "", status_code=201, responses=problems(413, 503, 507), openapi_extra={"requestBody": _BODY}
 )
 async def upload_dataset(
     query: Annotated[UploadQuery, Query()],
@@ -43,8 +61,7 @@ async def upload_dataset(
     options = query.read_options()
     async with receive_upload(request, services.storage) as upload:
         name = query.name or upload.filename or "dataset"
-        dataset = await run_in_threadpool(catalog.add, services, upload.path, name, options)
-    return _created(response, dataset)
+        return await _create(request, response, upload.path, name, options)
 
 
 @router.get("")
@@ -66,12 +83,20 @@ def list_rows(dataset_id: str, paging: PagingQuery, services: WithServices) -> P
         return Page(items=table.records(paging.offset, paging.limit), total=table.rows)
 
 
-@router.post("/{dataset_id}/reread", status_code=201, responses=problems(404, 507))
-def reread_dataset(
-    dataset_id: str, changes: Rereading, response: Response, services: WithServices
+@router.post("/{dataset_id}/reread", status_code=201, responses=problems(404, 503, 507))
+async def reread_dataset(
+    dataset_id: str,
+    changes: Rereading,
+    request: Request,
+    response: Response,
+    services: WithServices,
 ) -> Dataset:
     """Read the same upload with other options, such as a corrected type, as a new dataset."""
-    return _created(response, catalog.reread(services, dataset_id, changes))
+    with services.storage.scratch() as copy:
+        name, options = await run_in_threadpool(
+            catalog.copy_upload, services, dataset_id, changes, copy
+        )
+        return await _create(request, response, copy, name, options)
 
 
 @router.delete("/{dataset_id}", status_code=204, responses=problems(404, 409))

@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
@@ -129,3 +130,22 @@ def test_a_dataset_can_be_deleted_once_no_job_needs_it(api):
     refused(api.http.get(path), 404, dataset["id"])
     assert not list(api.data_dir.rglob(f"{dataset['id']}*"))
     assert api.predict(model, {"x": 50}) == pytest.approx([100.5], abs=5)
+
+
+def test_a_large_file_is_read_outside_the_api_process(api):
+    content = line(200_000)
+    dataset = api.upload(content)
+    refused(api.send(content + b"1,2,3\n"), 422, "Line 200002")
+    scorers = api.processes("scorer")
+    for scorer in scorers:
+        scorer.suspend()
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            path = f"/datasets/{dataset['id']}/reread"
+            waiting = pool.submit(api.http.post, path, json={"types": {"x": "category"}})
+            assert api.upload(TOWNS)["rows"] == 3
+            assert not wait([waiting], timeout=1).done
+        finally:
+            for scorer in scorers:
+                scorer.resume()
+    assert types_of(ok(waiting.result())) == ["category", "number"]
