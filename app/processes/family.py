@@ -15,11 +15,15 @@ from contextlib import contextmanager
 
 
 def spawn(
-    module: str, descriptors: Sequence[int] = (), stdout: int | None = None
+    module: str,
+    descriptors: Sequence[int] = (),
+    stdout: int | None = None,
+    *,
+    arguments: Sequence[int] = (),
 ) -> subprocess.Popen[bytes]:
-    """Run a module, which gets the descriptors' numbers as its arguments."""
+    """Run a module, which gets the descriptors' numbers and then `arguments`."""
     # -P keeps the working directory, where users have an app.py of their own, off the path.
-    command = [sys.executable, "-P", "-m", module, *map(str, descriptors)]
+    command = [sys.executable, "-P", "-m", module, *map(str, (*descriptors, *arguments))]
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=stdout, pass_fds=descriptors)
 
 

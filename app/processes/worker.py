@@ -6,9 +6,11 @@ from app.processes.family import follow_parent, starting
 def main() -> None:
     [bell] = follow_parent()
 
+    from app.settings import Settings
     from app.worker.children import Children
 
-    children = Children()  # first, so that the child's imports run beside this process's
+    # First, so that the child's imports run beside this process's.
+    children = Children(Settings().job_niceness)
 
     with starting():
         from app.processes.upkeep import start_services

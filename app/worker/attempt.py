@@ -14,6 +14,7 @@ from app.store.database import find
 from app.store.records import DatasetRecord, JobEventRecord, JobRecord, now
 from app.worker.children import Child, Children
 from app.worker.messages import News, Order
+from app.worker.starvation import Meter
 from ensemble_core.errors import TrainingError
 from ensemble_core.report import Progress
 
@@ -35,14 +36,15 @@ class Attempt:
         self._services, self._children = services, children
         self._worker_id, self._job_id = worker_id, job_id
         self._unsaved: list[dict[str, Any]] = []
+        self._meter = Meter()
 
-    def run(self) -> None:
+    def run(self, gives_way: bool) -> None:
         storage, settings = self._services.storage, self._services.settings
         with self._services.database.read() as session:
             job = self._unfinished(find(session, JobRecord, self._job_id))
             spec, dataset = job.spec, find(session, DatasetRecord, job.dataset_id)
         with storage.scratch() as model_file, storage.scratch() as held_out_file:
-            with self._children.borrow() as child:
+            with self._children.borrow(gives_way) as child:
                 self._wait_until_ready(child)
                 started = self._claim()
                 order = Order(
@@ -100,6 +102,9 @@ class Attempt:
         news = child.news(TICK_SECONDS)
         if news and news.kind == "exited":
             raise ChildDied(news.body)
+        # With Dask the child mostly waits, as it should.
+        if not news and child.niceness and not self._services.settings.dask_address:
+            self._meter.note(time.monotonic(), child.cpu_seconds())
         return news
 
     def _tick(self, child: Child, order: Order) -> None:

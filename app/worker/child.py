@@ -17,7 +17,7 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     orders: SimpleQueue[Order] = SimpleQueue()
     threading.Thread(target=_take_orders, args=(orders,), daemon=True).start()
-    _give_way()
+    _give_way(int(sys.argv[1]))
     pipe = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # whatever a library prints goes to the log, not to the worker
     lock = threading.Lock()
@@ -35,11 +35,9 @@ def main() -> None:
         tell(carry_out(orders.get(), tell))
 
 
-def _give_way() -> None:
+def _give_way(niceness: int) -> None:
     """Predictions get the cores first, and the kernel kills this first when memory runs out."""
-    from app.settings import Settings
-
-    os.nice(Settings().job_niceness)  # Linux applies it to this thread, and those yet to start
+    os.nice(niceness)  # Linux applies it to this thread, and those yet to start
     with suppress(OSError):  # Linux only
         Path("/proc/self/oom_score_adj").write_text("1000")
 

@@ -18,8 +18,9 @@ KEEP_BELOW_GROWTH = 300 * MB
 
 
 class Child:
-    def __init__(self) -> None:
-        self._process = spawn("app.worker.child", stdout=subprocess.PIPE)
+    def __init__(self, niceness: int) -> None:
+        self.niceness = niceness
+        self._process = spawn("app.worker.child", stdout=subprocess.PIPE, arguments=[niceness])
         self._usage = psutil.Process(self._process.pid)
         self._news: SimpleQueue[News] = SimpleQueue()
         self._memory_when_ready: int | None = None
@@ -39,6 +40,14 @@ class Child:
             return self._usage.memory_info().rss
         except psutil.NoSuchProcess:
             return 0
+
+    def cpu_seconds(self) -> float | None:
+        """None if it could not use a core if it had one."""
+        with suppress(psutil.NoSuchProcess):
+            if self._usage.status() not in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE):
+                times = self._usage.cpu_times()
+                return times.user + times.system
+        return None
 
     def has_grown(self) -> bool:
         start = self._memory_when_ready
@@ -76,25 +85,29 @@ class Child:
 
 
 class Children:
-    def __init__(self) -> None:
+    def __init__(self, niceness: int) -> None:
+        self._niceness = niceness
         self._lock = threading.Lock()
-        self._spare: Child | None = Child()
+        self._spare: Child | None = Child(niceness)
         self._lent: Child | None = None
         self._closed = False
 
     @contextmanager
-    def borrow(self) -> Iterator[Child]:
+    def borrow(self, gives_way: bool) -> Iterator[Child]:
         """A child for one job. It is kept only if it ends that job cleanly and small."""
         self.start_spare()
         with self._lock:
-            child = self._lent = self._spare
-            self._spare = None
+            if gives_way:
+                child, self._spare = self._spare, None
+            else:
+                child = Child(niceness=0)  # a process may lower its priority, but never raise it
+            self._lent = child
         assert child
         try:
             yield child
         finally:
             with self._lock:
-                if not (self._spare or child.busy or child.has_grown()):
+                if gives_way and not (self._spare or child.busy or child.has_grown()):
                     self._spare = child
                 self._lent = None
             if self._spare is not child:
@@ -104,7 +117,7 @@ class Children:
     def start_spare(self) -> None:
         with self._lock:
             if not self._closed and (self._spare is None or self._spare.exit_code is not None):
-                self._spare = Child()
+                self._spare = Child(self._niceness)
 
     def replace_if_killed(self) -> None:
         """A spare that failed by itself would do so again, so that waits for the next job."""

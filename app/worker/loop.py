@@ -19,6 +19,7 @@ from app.store.records import JobRecord, new_id
 from app.worker import roster
 from app.worker.attempt import Attempt, ChildDied
 from app.worker.children import Children
+from app.worker.starvation import Starved
 from ensemble_core.errors import TrainingError
 
 log = logging.getLogger(__name__)
@@ -95,7 +96,11 @@ class Worker:
     def _run(self, job_id: str) -> None:
         self._busy = True
         try:
-            self._attempt(job_id)
+            try:
+                self._attempt(job_id, gives_way=True)
+            except Starved:
+                log.warning("Job %s got no time, and starts again at normal priority", job_id)
+                self._attempt(job_id, gives_way=False)
             log.info("Job %s succeeded", job_id)
         except Conflict as reason:
             log.info("Job %s was dropped: %s", job_id, reason)
@@ -107,10 +112,10 @@ class Worker:
         self._busy = False
         self._job_ended.set()
 
-    def _attempt(self, job_id: str) -> None:
+    def _attempt(self, job_id: str, gives_way: bool) -> None:
         for _ in range(MAX_CHILD_DEATHS):
             try:
-                return Attempt(self._services, self._children, self._id, job_id).run()
+                return Attempt(self._services, self._children, self._id, job_id).run(gives_way)
             except ChildDied as death:
                 if self._stopping.is_set():
                     raise
