@@ -10,6 +10,7 @@ import argparse
 import json
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,7 @@ from benchmarks.harness import (
     suite_tables,
 )
 from ensemble_core import Options, Spec, load, read_cells, read_table, train, training
+from ensemble_core.errors import InputWarning
 
 
 def measure(table: SuiteTable, method: str, time_limit: float | None) -> dict[str, float]:
@@ -86,6 +88,7 @@ def main() -> None:
         json.loads(path.read_text())[options.peer]
         for path in (recorded, options.speeds or recorded)
     )
+    warnings.simplefilter("ignore", InputWarning)  # test rows have unseen categories
     training.warm()
     print_header(
         f"{options.method} beside {options.peer}", ["Table", "Error", *COLUMNS, "Warnings"]

@@ -29,7 +29,7 @@ from ensemble_core.training.run import HeldOut, Outcome, Run
 
 def train_committee(run: Run) -> Outcome:
     spec = run.spec
-    learners = with_names(learners_of(spec))
+    learners = with_names(learners_of(spec, run.data.rows))
     members, scores = try_members(run, learners)
     run.tell(0.75, "Combining the members")
     fitted = combine(

@@ -14,24 +14,28 @@ from ensemble_core.learners.linear import Ridge
 from ensemble_core.learners.trees import Forest
 from ensemble_core.spec import Spec
 
-# Cheapest first, so that under a time limit the time saved goes to the dearest.
-DEFAULT_MEMBERS = (
-    Ridge(),
-    Forest(),
-    Boosting(made_features=True, random_thresholds=True, min_leaf=5, l2=0.3, learning_rate=0.08),
-)
 DEFAULT_META = Ridge()
 # These head columns of the held-out predictions, beside the members' names.
 RESERVED_NAMES = ("ensemble", "actual", "row")
 
 
-def learners_of(spec: Spec) -> Sequence[Learner]:
+def default_members(rows: int) -> Sequence[Learner]:
+    """Cheapest first, so that under a time limit the time saved goes to the dearest.
+
+    They are restrained: a member that learns single rows gains so much from the refit that its
+    held-out score understates it, and it makes a large file.
+    """
+    forest = Forest(min_leaf=max(3, rows // 25_000), max_features=0.33)
+    return Ridge(), forest, Boosting(learning_rate=0.08 if rows < 100_000 else None)
+
+
+def learners_of(spec: Spec, rows: int) -> Sequence[Learner]:
     """None for `auto`, which chooses as it goes."""
     if spec.method == "auto":
         return ()
     if spec.method == "bagging":
         return (spec.learner,)
-    return spec.members or DEFAULT_MEMBERS
+    return spec.members or default_members(rows)
 
 
 def with_names(learners: Iterable[Learner]) -> list[Learner]:
@@ -57,7 +61,9 @@ def oriented(spec: Spec, data: TrainingSet) -> Spec:
 
     They are taken, all together, to be for the class whose rows they rate higher.
     """
-    bases = (each.base if isinstance(each, Bagged) else each for each in learners_of(spec))
+    bases = (
+        each.base if isinstance(each, Bagged) else each for each in learners_of(spec, data.rows)
+    )
     lone = {
         each.columns[0] for each in bases if isinstance(each, Column) and len(each.columns) == 1
     }

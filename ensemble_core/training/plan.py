@@ -94,7 +94,7 @@ def _choose_columns(
 ) -> tuple[Schema, list[Dropped]]:
     reasons = dict(reserved)
     columns = [name for name in table.names if name != spec.target]
-    reads = [learner.reads for learner in learners_of(spec)]
+    reads = [learner.reads for learner in learners_of(spec, table.rows)]
     named = {name: table.profile(name) for each in reads for name in each or ()}
     if reads and None not in reads and spec.meta != "gate":
         reasons = {name: "No member uses it." for name in columns if name not in named} | reasons
@@ -146,7 +146,7 @@ def _make_splitter(table: Table, spec: Spec, strata: Floats | None) -> Splitter:
 
 def _check_learners(plan: Plan) -> None:
     spec, outline = plan.spec, plan.outline
-    learners = learners_of(spec)
+    learners = learners_of(spec, len(plan.y))
     for learner in with_names(learners):
         learner.validate_for(outline)
     if isinstance(spec.meta, Learner):
@@ -192,7 +192,7 @@ def _check_validation(plan: Plan) -> None:
 
 def _has_closed_form(plan: Plan) -> bool:
     spec = plan.spec
-    learners = learners_of(spec)
+    learners = learners_of(spec, len(plan.y))
     overridden = all(type(each).leave_one_out is not Learner.leave_one_out for each in learners)
     is_plain = spec.refit and not spec.validation.group and not plan.scorer.n_classes
     return overridden and is_plain and spec.method not in ("auto", "bagging")

@@ -1,0 +1,18 @@
+"""Every speed and accuracy benchmark in turn: python -m benchmarks [SUITE]"""
+
+import subprocess
+import sys
+
+ALONE = [["reading"], ["boosted_prediction"], ["forest_prediction"], ["serving"], ["everything"]]
+ON_A_SUITE = [
+    ["bagging", "--million"],
+    ["accuracy", "--time-limit", "30"],
+    ["accuracy", "--time-limit", "5", "--peer", "sklearn_stack"],
+    ["accuracy", "--method", "blend"],
+]
+
+suite = sys.argv[1:]
+for name, *options in ALONE + [[*each, *suite] for each in ON_A_SUITE if suite]:
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *options], check=True)
+if not suite:
+    print("\nBagging and accuracy need a folder of tables: make bench SUITE=FOLDER")
