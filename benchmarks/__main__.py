@@ -3,7 +3,14 @@
 import subprocess
 import sys
 
-ALONE = [["reading"], ["boosted_prediction"], ["forest_prediction"], ["serving"], ["everything"]]
+ALONE = [
+    "reading",
+    "boosted_prediction",
+    "forest_prediction",
+    "serving",
+    "large_auto",
+    "everything",
+]
 ON_A_SUITE = [
     ["bagging", "--million"],
     ["accuracy", "--time-limit", "30"],
@@ -12,7 +19,7 @@ ON_A_SUITE = [
 ]
 
 suite = sys.argv[1:]
-for name, *options in ALONE + [[*each, *suite] for each in ON_A_SUITE if suite]:
+for name, *options in [[name] for name in ALONE] + [each + suite for each in ON_A_SUITE if suite]:
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *options], check=True)
 if not suite:
     print("\nBagging and accuracy need a folder of tables: make bench SUITE=FOLDER")

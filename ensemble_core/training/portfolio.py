@@ -47,9 +47,9 @@ def _core_seconds(run: Run) -> float:
 
 def _boosting_cost(data: TrainingSet, rate: float) -> float:
     chains = data.n_classes if data.n_classes > 2 else 1
-    return float(
-        chains**0.7 * (0.08 + 1.6e-6 * data.rows * (len(data.features) + 10)) * 0.08 / rate
-    )
+    width = len(data.features)
+    rounds = chains**0.8 * (0.08 + 1.6e-6 * data.rows * (width + 10)) * 0.08 / rate
+    return float(rounds + 1e-3 * width)
 
 
 def choose_splitter(run: Run) -> Splitter:
@@ -58,8 +58,11 @@ def choose_splitter(run: Run) -> Splitter:
     if given.kind or given.folds or given.fraction or given.fold or given.time:
         return run.splitter
     affordable = 0.25 * _core_seconds(run) / _boosting_cost(data, 0.1)
-    if affordable < 1.5 and data.rows > 2 * HOLDOUT_ROWS:
-        return replace(run.splitter, kind="holdout", fraction=min(0.1, HOLDOUT_ROWS / data.rows))
+    if (affordable < 1.5 and data.rows > 2 * HOLDOUT_ROWS) or (
+        affordable < 1 and data.rows >= 1000
+    ):
+        held = np.clip(data.rows / 10, min(data.rows / 5, 1000), HOLDOUT_ROWS)
+        return replace(run.splitter, kind="holdout", fraction=float(held / data.rows))
     return replace(run.splitter, folds=8 if affordable > 30 else 6 if affordable > 6 else 4)
 
 
@@ -75,7 +78,7 @@ def candidates(run: Run) -> list[Candidate]:
         Candidate(Ridge(name="ridge"), 0.03, ridge),
         *_boosters(data, 0.15 * _core_seconds(run) / folds, tail),
         Candidate(Kernel(name="kernel"), 0.03, kernel, least_share=0.6),
-        Candidate(Mlp(name="mlp"), 0.012, mlp, least_share=0.4),
+        Candidate(Mlp(name="mlp"), 0.025 if data.n_classes > 2 else 0.012, mlp, least_share=0.4),
         *_forests(data),
     ]
     if tail > LONG_TAIL and data.y.min() > 0:
@@ -94,7 +97,8 @@ def _upper_tail(data: TrainingSet) -> float:
 
 def _boosters(data: TrainingSet, seconds: float, tail: float) -> list[Candidate]:
     """Each learns as slowly as it can afford to in these seconds a fold."""
-    rate = float(np.clip(_boosting_cost(data, 1) / seconds, SLOWEST_RATE, FASTEST_RATE))
+    rate = SLOWEST_RATE * _boosting_cost(data, SLOWEST_RATE) / seconds
+    rate = min(max(rate, SLOWEST_RATE), FASTEST_RATE)
     cost, is_small, is_hurried = _boosting_cost(data, rate), data.rows < 2500, rate > 0.2
     plain = Boosting(
         name="boosting",
@@ -136,10 +140,12 @@ def _boosters(data: TrainingSet, seconds: float, tail: float) -> list[Candidate]
         max_features=0.5,
         row_share=0.7,
     )
+    # Cut short, it gains less, and quicker families should go first.
+    lead = 0.1 * min(1, 3 * seconds / cost) ** 2
     # Random thresholds need more rounds, so in a hurry the plain kind leads.
     return [
-        Candidate(plain, 0.1 if is_hurried else 0.008, 0.6 * cost, 0.05 if is_hurried else 0.6),
-        Candidate(made, 0.01 if is_hurried else 0.1, cost, 0.6 if is_hurried else 0.05),
+        Candidate(plain, lead if is_hurried else 0.008, 0.6 * cost, 0.05 if is_hurried else 0.6),
+        Candidate(made, lead / 10 if is_hurried else lead, cost, 0.6 if is_hurried else 0.05),
         Candidate(narrow, 0.003 if is_small else 0.01, 0.8 * cost, 0.6),
         Candidate(smooth, 0.01 if is_small else 0.002, 0.7 * cost, 0.6),
         Candidate(shallow, 0.004, 0.4 * cost, 0.6),
