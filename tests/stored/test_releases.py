@@ -1,0 +1,54 @@
+"""What each release stored still opens, and gives the answers that it gave then."""
+
+import json
+import shutil
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pytest
+
+from ensemble_core import load
+from ensemble_core.plain import Stored
+from tests.service.harness import Service, ok
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+
+
+def same(now, then):
+    is_numeric = np.asarray(then, object).ravel()[0].__class__ is float
+    return np.allclose(now, then, rtol=1e-4, atol=1e-5) if is_numeric else now == then
+
+
+@each_release
+def test_its_model_file_predicts_as_it_did(release):
+    expected = json.loads((release / "expected.json").read_text())
+    predicted = load(release / "blend.joblib").predict(expected["rows"])
+    assert same(predicted, expected["models"]["blend"]["reply"]["predictions"])
+
+
+@each_release
+def test_its_data_folder_serves_and_trains_on(release, tmp_path):
+    expected = json.loads((release / "expected.json").read_text())
+    dataset, rows = expected["dataset"], expected["rows"]
+    with Service(shutil.copytree(release / "data", tmp_path / "data")) as api:
+        assert api.get(f"/datasets/{dataset}/rows", limit=len(rows))["items"] == rows
+        assert api.get("/jobs")["total"] == len(expected["models"])
+        for name, then in expected["models"].items():
+            assert api.get(f"/models/{name}")["score"] == then["score"]
+            assert api.http.get(f"/models/{name}/held-out").text.count("\n") == 121
+            now = ok(api.ask(name, *rows, coverage=0.8))
+            assert all(same(now[key], value) for key, value in then["reply"].items() if value)
+        job = api.finish(ok(api.http.post("/models/bag/retrain", json={"dataset_id": dataset})))
+        assert api.get(f"/models/{job['model_id']}")["version"] == 2
+
+
+def test_every_stored_kind_is_in_some_release():
+    def kinds(value):
+        if isinstance(value, dict):
+            return {value.get("kind")}.union(*map(kinds, value.values()))
+        return set().union(*map(kinds, value)) if isinstance(value, list) else set()
+
+    files = [path for release in RELEASES for path in release.rglob("*.joblib")]
+    assert set(Stored.kinds) - kinds([joblib.load(path) for path in files]) == set()
