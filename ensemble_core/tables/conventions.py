@@ -22,6 +22,8 @@ def thousands_mark(name: str, series: pl.Series, cells: Cells) -> tuple[str, lis
         several_points = series.str.count_matches(".", literal=True).gt(1).any()
         if not several_points:
             return ",", []
+    if cells.decimal == "," and not series.str.contains(r"\.|,.*,").any():
+        return "", []
 
     marked = series.filter(series.str.contains_any([".", ","]))
     is_doubtful = marked.str.contains(numbers.DOUBTFUL)

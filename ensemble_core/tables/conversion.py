@@ -12,13 +12,14 @@ from ensemble_core.tables.cells import Cells
 from ensemble_core.tables.conventions import day_order, thousands_mark
 from ensemble_core.tables.options import ColumnType
 from ensemble_core.tables.values import dates, numbers
-from ensemble_core.tables.values.distinct import commonest_first, read_each, sample
+from ensemble_core.tables.values.distinct import FEW_ROWS, commonest_first, read_each, sample
 from ensemble_core.tables.values.spelling import Spelling
 from ensemble_core.tables.values.text import EXACT_INTEGERS, clean, read_truth, spell
 from ensemble_core.tables.values.words import length_in_words
 
 # How many values show what a column is like.
 SAMPLE = 32
+MANY_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def as_text(
 ) -> Reading:
     if series.dtype != pl.String:
         series = pl.Series([spell(value) for value in series], dtype=pl.String)
-    distinct = series.unique().drop_nulls()
+    distinct = _distinct(series)
     if changes := _tidied(series, distinct):
         series = series.replace(changes)
         distinct = distinct.replace(changes).drop_nulls().unique()
@@ -107,6 +108,16 @@ def as_text(
         notices=[*notices, *cautions.totals_within(name, series, distinct)],
         figures={"distinct": len(distinct)},
     )
+
+
+def _distinct(series: pl.Series) -> pl.Series:
+    """Hashes show far sooner than `unique` does that no identifier or long text repeats."""
+    present = series.drop_nulls()
+    if len(present) > MANY_ROWS and present.head(FEW_ROWS).n_unique() == FEW_ROWS:
+        hashes = np.sort(present.hash().to_numpy())
+        if (hashes[1:] != hashes[:-1]).all():
+            return present
+    return present.unique()
 
 
 def _tidied(series: pl.Series, distinct: pl.Series) -> dict[str, str | None]:
@@ -124,7 +135,8 @@ def _tidied(series: pl.Series, distinct: pl.Series) -> dict[str, str | None]:
 
 
 def _may_be_unclean(texts: pl.Series) -> pl.Series:
-    return ~texts.str.contains(r"^[!-~](?:[ -~]*[!-~])?$")
+    """Accents that combine, and so have two forms, begin at U+0300."""
+    return ~texts.str.contains(r"^[!-~¡-\u02ff](?:[ -\u02ff]*[!-~¡-\u02ff])?$")
 
 
 def _is_free_text(series: pl.Series, distinct: int) -> bool:

@@ -14,7 +14,7 @@ from ensemble_core.tables.limits import MAX_CLASSES
 from ensemble_core.tables.names import match_names
 from ensemble_core.tables.options import ColumnType
 from ensemble_core.tables.phrases import quote
-from ensemble_core.tables.table import Table
+from ensemble_core.tables.table import Table, column_threads
 from ensemble_core.tables.values import numbers
 from ensemble_core.tables.values.distinct import commonest_first, sample
 from ensemble_core.tables.values.kinds import is_failed_number, kind_of
@@ -33,7 +33,7 @@ def type_cells(cells: Cells) -> Table:
     typed = threads.spread(
         lambda name: _type_column(name, stated.get(name), cells),
         cells.columns,
-        threads.available() if cells.rows > 50_000 else 1,
+        column_threads(cells.rows),
     )
     notices = [*cells.warnings, *(notice for _, found in typed for notice in found)]
     return Table(cells.rows, (column for column, _ in typed), notices)

@@ -25,6 +25,11 @@ FORMAT_VERSION = 1
 _METADATA_KEY = "foldstack"
 
 
+def column_threads(rows: int) -> int:
+    """On short columns, threads mostly wait for each other."""
+    return threads.available() if rows > 50_000 else 1
+
+
 class Table:
     def __init__(
         self,
@@ -48,7 +53,7 @@ class Table:
 
     def describe(self) -> list[Profile]:
         """Every column's figures, counted side by side."""
-        return threads.spread(Profile.model_validate, self.columns, threads.available())
+        return threads.spread(Profile.model_validate, self.columns, column_threads(self.rows))
 
     def load(self, names: Iterable[str]) -> None:
         """Fetches columns in one pass over the file, which is far quicker than one by one."""

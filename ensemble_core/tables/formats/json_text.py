@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import IO, Any, TypeGuard
 
+import orjson
+
 from ensemble_core.errors import InputError
 from ensemble_core.tables.cells import Cells, no_rows
 from ensemble_core.tables.formats import grid
@@ -16,6 +18,7 @@ from ensemble_core.tables.options import ReadOptions
 from ensemble_core.tables.phrases import quote_some
 
 RECORDS_AT_ONCE = 10_000
+BLOCK_BYTES = 2**18
 
 # What may stand between values: space, commas, comment lines and the fences of a pasted block.
 _GAP = r"(?:[\s,\x1e]|(?://|#|```)[^\n]*+)*+"
@@ -25,6 +28,8 @@ _START = re.compile(
 )
 # Python's own parser keeps long integers exact, and takes the NaN that Python itself writes.
 _DECODER = json.JSONDecoder()
+# For `bytes.translate`: every digit becomes 0, a point stays, and all else becomes a space.
+_DIGITS = bytes(48 if 48 <= byte <= 57 else byte if byte == 46 else 32 for byte in range(256))
 
 
 def is_json(stream: IO[bytes]) -> bool:
@@ -72,8 +77,28 @@ def _in_groups(stream: IO[bytes]) -> Iterator[list[Any]]:
 
 
 def _values(stream: IO[bytes]) -> Iterator[Any]:
-    """Each JSON value in turn: a line at a time, until one spans several lines."""
-    for number, line in enumerate(stream, 1):
+    """Each JSON value in turn: by orjson, for as long as the lines are plain."""
+    number, start = 1, stream.tell()
+    while (lines := stream.readlines(BLOCK_BYTES)) and (values := _decode_quickly(lines)):
+        yield from values
+        number, start = number + len(lines), stream.tell()
+    stream.seek(start)
+    yield from _careful_values(stream, number)
+
+
+def _decode_quickly(lines: list[bytes]) -> list[Any] | None:
+    # orjson would round an integer past 64 bits.
+    if b" " + b"0" * 19 in b"".join([b" ", *lines]).translate(_DIGITS):
+        return None
+    try:
+        return list(map(orjson.loads, filter(bytes.strip, lines)))
+    except orjson.JSONDecodeError:
+        return None
+
+
+def _careful_values(stream: IO[bytes], first_line: int) -> Iterator[Any]:
+    """A line at a time, until a value spans several lines."""
+    for number, line in enumerate(stream, first_line):
         text = line.decode(errors="replace")
         try:
             try:

@@ -85,7 +85,7 @@ class Gathered:
 
     def add(self, records: Sequence[Any]) -> None:
         for number, record in enumerate(records, self.rows + 1):
-            if not isinstance(record, Mapping):
+            if type(record) is not dict and not isinstance(record, Mapping):
                 raise not_a_record(number)
         values = self._by_key(records)
         types = set(map(type, chain.from_iterable(record.values() for record in records)))

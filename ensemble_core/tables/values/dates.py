@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ensemble_core.tables.values.distinct import Parsed, read_each
+from ensemble_core.tables.values.distinct import FEW_ROWS, Parsed, read_each
 from ensemble_core.tables.values.spelling import Spelling, Unreadable
 from ensemble_core.tables.values.text import is_missing, spell
 
@@ -45,9 +45,15 @@ _ZONES = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "est": -5, "edt": -4,
 _ZONES |= {"cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d.*)?|\d{8}T\d{4}.*")
+_PLAIN_ISO = re.compile(
+    r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d:\d\d(\.\d+)?(?:(Z)|([-+]\d\d(?::?\d\d)?))?)?"
+)
 _TIME = re.compile(
     r"(?:t|,? (?:at )?|_)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([ap])\.?m\.?)?"
     rf" ?({'|'.join(_ZONES)})? ?(?:([-+]\d\d):?(\d\d)?)?(?= |$)"
+)
+_DAY_AND_CLOCK = (
+    r"^(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}) ((?:[01]?\d|2[0-3]):\d\d(?::\d\d)?(?: ?[AaPp][Mm])?)$"
 )
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/]|[.年년] ?)(\d\d?)(?:[-/]|[.月월] ?)(\d\d?)[.日일]?")
 _YEAR_AND_MONTH = re.compile(r"((?:19|20)\d\d)[-/](\d\d)|(\d\d?)/((?:19|20)\d\d)")
@@ -110,9 +116,28 @@ def read_moment(value: Any, spelling: Spelling) -> int:
 def read_moments(series: pl.Series, spelling: Spelling) -> Parsed:
     native = series if series.dtype.is_temporal() else read_iso(series)
     if native is None:
-        return read_each(series, lambda value: read_moment(value, spelling), np.int64(NO_MOMENT))
+        is_long = series.dtype == pl.String and len(series) >= FEW_ROWS
+        return (_read_in_halves if is_long else _read_each)(series, spelling)
     moments = native.dt.epoch("us").fill_null(NO_MOMENT).to_numpy()
     return Parsed(np.where((moments < _FIRST) | (moments > _LAST), NO_MOMENT, moments))
+
+
+def _read_each(series: pl.Series, spelling: Spelling) -> Parsed:
+    return read_each(series, lambda value: read_moment(value, spelling), np.int64(NO_MOMENT))
+
+
+def _read_in_halves(series: pl.Series, spelling: Spelling) -> Parsed:
+    """Timestamps seldom repeat, but their days and their clocks do."""
+    if not series.str.contains(":", literal=True).any():
+        return _read_each(series, spelling)
+    day, clock = series.str.extract_groups(_DAY_AND_CLOCK).struct.unnest()
+    days, clocks = (_read_each(half, spelling).values for half in (day, "1970-01-01 " + clock))
+    moments, unread = days + clocks, (days == NO_MOMENT) | (clocks == NO_MOMENT)
+    if not unread.any():
+        return Parsed(moments)
+    rest = _read_each(series.filter(unread), spelling)
+    moments[unread] = rest.values
+    return Parsed(moments, rest.strays)
 
 
 def read_iso(series: pl.Series) -> pl.Series | None:
@@ -120,10 +145,11 @@ def read_iso(series: pl.Series) -> pl.Series | None:
     if series.dtype != pl.String or series.null_count() == len(series):
         return None
     first = series.drop_nulls().item(0)
-    form = re.fullmatch(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d:\d\d(\.\d+)?(Z?))?", first)
+    form = _PLAIN_ISO.fullmatch(first)
     if not form:
         return None
-    clock = f"{form[1]}%H:%M:%S{'%.f' if form[2] else ''}{form[3]}" if form[1] else ""
+    zone = "%#z" if form[4] else form[3] or ""
+    clock = f"{form[1]}%H:%M:%S{'%.f' if form[2] else ''}{zone}" if form[1] else ""
     moments = series.str.to_datetime(
         f"%Y-%m-%d{clock}", time_unit="us", strict=False, cache=not clock
     )
