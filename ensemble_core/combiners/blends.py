@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ensemble_core.arrays import Floats
-from ensemble_core.combiners.forms import FLOOR, Blend, CalibratedBlend, as_votes, normalised
+from ensemble_core.combiners.forms import FLOOR, Blend, CalibratedBlend, as_votes
 from ensemble_core.combiners.panel import Panel
 from ensemble_core.sampling import at_most
 from ensemble_core.scoring.metrics import as_outputs
@@ -16,6 +16,7 @@ from ensemble_core.spec import Weights
 GREEDY_ROUNDS = 40
 GREEDY_ROWS = 30_000
 NEGLIGIBLE = 1e-7
+CALIBRATION_CELLS = 300_000  # rows times classes
 
 
 def fit_blend(panel: Panel, scorer: Scorer, weights: Weights, hard: bool = False) -> Blend:
@@ -122,17 +123,22 @@ def calibrated(blend: Blend, panel: Panel) -> CalibratedBlend:
     """A temperature and a shift for each class, both held towards changing nothing."""
     from scipy.optimize import minimize
 
+    panel = panel.take(at_most(len(panel.rows), CALIBRATION_CELLS // panel.data.n_classes))
     logs = np.log(panel.combined(blend) + FLOOR)
-    actual = as_outputs(panel.y, panel.data.n_classes)
-    share = (panel.weight / panel.weight.sum())[:, None]
+    share, labels = panel.weight / panel.weight.sum(), panel.y.astype(np.int64)
+    observed = np.append(
+        share @ logs[np.arange(len(logs)), labels], np.bincount(labels, share, logs.shape[1])
+    )
     pull = np.append(10.0, np.full(logs.shape[1], 100.0)) / len(logs)
     start = np.append(1.0, np.zeros(logs.shape[1]))
 
     def loss(values: Floats) -> tuple[float, Floats]:
-        chances = normalised(np.exp(values[0] * logs + values[1:]))
-        slope, moved = (chances - actual) * share, values - start
-        gradient = np.append((slope * logs).sum(), slope.sum(0)) + pull * moved
-        return pull @ moved**2 / 2 - (share * actual * np.log(chances)).sum(), gradient
+        powers, scale, moved = np.exp(values[0] * logs), np.exp(values[1:]), values - start
+        totals = powers @ scale
+        each = share / totals
+        expected = np.append(each @ (powers * logs) @ scale, each @ powers * scale)
+        log_loss = share @ np.log(totals) - observed @ values
+        return log_loss + pull @ moved**2 / 2, expected - observed + pull * moved
 
     bounds = [(0.05, 4.0)] + [(-5.0, 5.0)] * logs.shape[1]
     power, *shifts = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x.tolist()

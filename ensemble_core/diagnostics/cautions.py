@@ -126,7 +126,7 @@ def _never_predicted(scored: Evaluation, positive: int) -> Iterator[Notice]:
     called = np.sum(scored.confusion, axis=0)
     if len(called) == 2:
         own = scored.per_class[positive]
-        if called[positive] < 0.02 * own.rows:
+        if called[positive] < 0.1 * own.rows:
             yield Notice(
                 "class_never_predicted",
                 f"The model almost never predicts '{own.label}'. Rank rows by their probabilities,"

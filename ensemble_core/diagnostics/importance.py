@@ -12,8 +12,11 @@ from ensemble_core.training.run import Outcome, Run
 
 MOST_ROWS = 2000
 FEWEST_ROWS = 300
-MOST_CELLS = 200_000_000
+MOST_CELLS = 50_000_000
 CELLS_AT_ONCE = 10_000_000
+# More columns than this are first shuffled in groups, and the best quarter of the groups go on.
+MOST_COLUMNS = 256
+GROUPS = 128
 
 
 def importances(run: Run, outcome: Outcome) -> list[Importance]:
@@ -22,26 +25,36 @@ def importances(run: Run, outcome: Outcome) -> list[Importance]:
         return []
     # About two more passes over the table, so that the report costs far less than the training.
     count = int(np.clip(2 * data.rows // len(columns), FEWEST_ROWS, MOST_ROWS))
-    count = max(20, min(count, MOST_CELLS // (len(columns) * len(data.features))))
+    cells_a_row = min(len(columns), 2 * MOST_COLUMNS) * len(data.features)
+    count = max(20, min(count, MOST_CELLS // cells_a_row))
     rng = np.random.default_rng(run.spec.seed)
     rows, weight = _choose_rows(run, outcome.held_out.rows, count, rng)
     x, donors = data.x[rows], data.x[rng.choice(data.rows, len(rows), replace=False)]
-    shuffles = [np.empty(0, np.int64), *columns.values()]
-    errors = []
-    for block in blocks(len(shuffles), max(1, CELLS_AT_ONCE // x.size)):
-        altered = np.tile(x, (len(shuffles[block]), 1, 1))
-        for table, features in zip(altered, shuffles[block], strict=True):
-            table[:, features] = donors[:, features]
-        predicted = outcome.replay(altered.reshape(-1, x.shape[1]), np.tile(rows, len(altered)))
-        errors += [
-            run.scorer.error(data.y[rows], each, weight)
-            for each in np.split(predicted, len(altered))
-        ]
-    if not math.isfinite(errors[0]):
+
+    def errors_with(shuffles: list[Indices]) -> Floats:
+        errors = []
+        for block in blocks(len(shuffles), max(1, CELLS_AT_ONCE // x.size)):
+            altered = np.tile(x, (len(shuffles[block]), 1, 1))
+            for table, features in zip(altered, shuffles[block], strict=True):
+                table[:, features] = donors[:, features]
+            predicted = outcome.replay(altered.reshape(-1, x.shape[1]), np.tile(rows, len(altered)))
+            errors += [
+                run.scorer.error(data.y[rows], each, weight)
+                for each in np.split(predicted, len(altered))
+            ]
+        return np.array(errors)
+
+    names = list(columns)
+    while len(names) > MOST_COLUMNS:
+        groups = [names[first::GROUPS] for first in range(GROUPS)]
+        errors = errors_with([np.concatenate([columns[n] for n in group]) for group in groups])
+        best = np.argsort(-errors, kind="stable")[: GROUPS // 4]
+        names = [name for group in best for name in groups[group]]
+    whole, *shuffled = errors_with([np.empty(0, np.int64), *map(columns.__getitem__, names)])
+    if not math.isfinite(whole):
         return []
     found = [
-        Importance(column=c, importance=e - errors[0])
-        for c, e in zip(columns, errors[1:], strict=True)
+        Importance(column=c, importance=e - whole) for c, e in zip(names, shuffled, strict=True)
     ]
     return sorted(found, key=lambda each: -each.importance)
 
