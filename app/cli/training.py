@@ -50,6 +50,9 @@ def train(
     member: Annotated[
         list[str] | None, _recipe("blend, stack, select: a learner. Repeatable.")
     ] = None,
+    column: Annotated[
+        list[str] | None, _recipe("blend, stack, select: a column of predictions. Repeatable.")
+    ] = None,
     fields: Annotated[
         list[str] | None,
         _recipe("Any field of a job, as in validation.folds=10.", "--set", metavar="FIELD=JSON"),
@@ -64,6 +67,7 @@ def train(
     from app.cli import following, terminal, transfers
     from app.cli.client import Client
 
+    passed = [{"learner": "column", "columns": [each]} for each in column or []]
     request = _given(
         target=target,
         name=name,
@@ -77,7 +81,7 @@ def train(
         seed=seed,
         learner=learner,
         n_members=n_members,
-        members=member,
+        members=[*(member or []), *passed] or None,
         promote=promote,
     )
     for assignment in fields or []:

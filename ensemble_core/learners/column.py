@@ -16,8 +16,9 @@ from ensemble_core.predictors.passed import Passed
 class Column(Learner):
     """Passes through predictions made elsewhere, so that models you already have can be blended.
 
-    A missing prediction becomes the mean target, or the classes' shares. A category of predicted
-    labels becomes the chance of each class given that label.
+    A missing prediction becomes the mean of the other members' lone columns or, if there is none,
+    the mean target or the classes' shares. A category of predicted labels becomes the chance of
+    each class given that label.
     """
 
     stable: ClassVar[bool] = True
@@ -30,15 +31,23 @@ class Column(Learner):
         "column of probabilities for each class, in the classes' sorted order.",
     )
     _position: int = PrivateAttr(1)
+    _fellows: tuple[int, ...] = PrivateAttr(())
 
     @property
     def reads(self) -> tuple[str, ...]:
         return self.columns
 
-    def for_class(self, position: int) -> Self:
-        """A copy whose lone column is the probability of this one of two classes."""
+    @property
+    def default_name(self) -> str:
+        return self.columns[0] if len(self.columns) == 1 else self.learner
+
+    def for_class(self, position: int, fellows: tuple[int, ...] = ()) -> Self:
+        """A copy whose lone column is the probability of this one of two classes.
+
+        `fellows` are the features of the job's lone columns, which stand in for each other.
+        """
         copy = self.model_copy()
-        copy._position = position
+        copy._position, copy._fellows = position, fellows
         return copy
 
     def check(self, outline: Outline) -> None:
@@ -73,7 +82,10 @@ class Column(Learner):
             fallback = class_shares(y, weight, data.n_classes)
         else:
             fallback = np.array([y @ (weight / weight.sum())])
-        return Fit(Passed(np.array(features), self.columns, self._position, fallback[None]))
+        fellows = self._fellows if len(features) == 1 else ()
+        return Fit(
+            Passed(np.array(features), self.columns, self._position, fallback[None], fellows)
+        )
 
     def _find(self, features: tuple[Feature, ...]) -> list[int]:
         found = []

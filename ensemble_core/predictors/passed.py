@@ -21,6 +21,7 @@ class Passed(Predictor):
     names: tuple[str, ...]
     position: int  # the class whose probability a lone column holds
     fallbacks: Floats  # copies by outputs: the answer for a row with a missing value
+    fellows: tuple[int, ...] = ()  # features whose mean stands in for it first
 
     @property
     def copies(self) -> int:
@@ -31,10 +32,19 @@ class Passed(Predictor):
         if self.fallbacks.shape[1] > 1:
             values = self._probabilities(values)
         missing = np.isnan(values).any(axis=1)
+        if self.fellows and missing.any():
+            values[missing] = self._from_fellows(x[np.ix_(missing, self.fellows)])
+            missing = np.isnan(values).any(axis=1)
         if missing.any():
             chosen = slice(None) if copies is None else slice(copies.start, copies.stop)
             values[missing] = self.fallbacks[chosen].mean(axis=0)
         return values
+
+    def _from_fellows(self, others: Floats) -> Floats:
+        known = np.count_nonzero(~np.isnan(others), axis=1, keepdims=True)
+        mean = np.nansum(others, axis=1, keepdims=True) / np.where(known, known, np.nan)
+        # A fellow that is no probability is refused by its own member, under its own name.
+        return self._probabilities(mean.clip(0, 1)) if self.fallbacks.shape[1] > 1 else mean
 
     def _probabilities(self, values: Floats) -> Floats:
         outside = np.abs(values - 0.5) > 0.5 + _ROUNDING

@@ -47,10 +47,10 @@ def with_names(learners: Iterable[Learner]) -> list[Learner]:
         taken.add(name)
     named = []
     for learner in learners:
-        name, number = learner.name or learner.learner, 1
+        name, number = learner.name or learner.default_name, 1
         while not learner.name and name in taken:
             number += 1
-            name = f"{learner.learner}_{number}"
+            name = f"{learner.default_name}_{number}"
         taken.add(name)
         named.append(learner.model_copy(update={"name": name}))
     return named
@@ -59,7 +59,8 @@ def with_names(learners: Iterable[Learner]) -> list[Learner]:
 def oriented(spec: Spec, data: TrainingSet) -> Spec:
     """Lone columns of probabilities do not say which of two classes they are for.
 
-    They are taken, all together, to be for the class whose rows they rate higher.
+    They are taken, all together, to be for the class whose rows they rate higher. In any task,
+    they fill each other's gaps.
     """
     bases = (
         each.base if isinstance(each, Bagged) else each for each in learners_of(spec, data.rows)
@@ -68,14 +69,19 @@ def oriented(spec: Spec, data: TrainingSet) -> Spec:
         each.columns[0] for each in bases if isinstance(each, Column) and len(each.columns) == 1
     }
     positions = [j for j, f in enumerate(data.features) if f.column in lone and not f.levels]
-    if data.n_classes != 2 or not positions:
+    if not positions:
         return spec
-    agreement = np.nansum((data.y - data.y.mean())[:, None] * (data.x[:, positions] - 0.5))
+    position = 1
+    if data.n_classes == 2:
+        agreement = np.nansum((data.y - data.y.mean())[:, None] * (data.x[:, positions] - 0.5))
+        position = int(agreement >= 0)
 
     def turned(learner: Learner) -> Learner:
         if isinstance(learner, Bagged):
             return learner.model_copy(update={"base": turned(learner.base)})
-        return learner.for_class(int(agreement >= 0)) if isinstance(learner, Column) else learner
+        if isinstance(learner, Column):
+            return learner.for_class(position, tuple(positions))
+        return learner
 
     members = tuple(turned(member) for member in spec.members or ()) or None
     return spec.model_copy(update={"learner": turned(spec.learner), "members": members})

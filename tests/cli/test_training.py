@@ -111,3 +111,13 @@ def test_a_job_is_followed_through_a_restart_with_a_key(tmp_path):
         service.start()
         out, err = training.communicate()
     assert training.returncode == 0 and "Ensemble" in out, err
+
+
+def test_columns_of_predictions_are_blended_by_name(shell):
+    table = csv_bytes(high=range(3, 63), low=range(-1, 59), y=range(60))
+    words = ("train", shell.write("p.csv", table), "--target", "y", "--method", "blend")
+    model = shell.json(*words, "--column", "high", "--column", "low")
+    assert {m["name"]: round(m["weight"], 6) for m in model["members"]} == {
+        "high": 0.25,
+        "low": 0.75,
+    }

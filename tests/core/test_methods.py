@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy.optimize import minimize, nnls
+from scipy.special import softmax
 from sklearn.ensemble import BaggingRegressor, StackingRegressor, VotingRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import log_loss, root_mean_squared_error
@@ -12,6 +13,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from ensemble_core.answer import Options
+from ensemble_core.combiners.blends import calibrated
+from ensemble_core.combiners.forms import Blend
+from ensemble_core.combiners.panel import Panel
+from ensemble_core.features import TrainingSet
 from tests.core.samples import QUICK, codes, fit, sample, trained, weights
 
 LINES = [{"learner": "linear", "features": [name], "name": name} for name in "abc"]
@@ -192,3 +197,31 @@ def test_the_seed_alone_decides_the_model(spec):
     one, two = (fit(frame, threads=threads, **spec).predict(frame) for threads in (1, 3))
     assert (one == two).all()
     assert spec["method"] == "select" or (one != fit(frame, seed=1, **spec).predict(frame)).any()
+
+
+@pytest.mark.parametrize("task", ["regression", "classification"])
+def test_columns_of_predictions_fill_each_others_gaps(task):
+    chance = np.linspace(0.05, 0.95, 100)
+    y = chance if task == "regression" else chance > 0.5
+    members = [{"learner": "column", "columns": [name]} for name in "abc"]
+    frame = {"a": chance, "b": chance**2, "c": chance**0.5, "y": y}
+    model = fit(frame, task=task, method="blend", weights="uniform", members=members)
+    rows = [{"a": 0.9, "b": 0.7, "c": None}, {"a": None, "b": None, "c": None}]
+    assert model.outputs(model.schema.encode_rows(rows).x)[:, -1] == pytest.approx([0.8, 0.5])
+    assert list(weights(model)) == ["a", "b", "c"]
+
+
+def test_the_columns_that_matter_are_found_among_very_many():
+    x = np.random.default_rng(0).normal(size=(300, 600))
+    frame = pl.DataFrame(x).with_columns(y=3 * x[:, 411] + 2 * x[:, 7])
+    report = fit(frame, method="bagging", n_members=5).report
+    assert [each.column for each in report.importance[:2]] == ["column_411", "column_7"]
+
+
+def test_calibration_undoes_overconfidence_among_many_classes():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(size=(20_000, 30))
+    y = (logits + rng.gumbel(size=logits.shape)).argmax(1).astype(float)
+    data = TrainingSet(logits, y, np.ones(len(y)), np.arange(len(y)), (), 30)
+    panel = Panel(data, np.arange(len(y)), softmax(2 * logits, axis=1)[None])
+    assert calibrated(Blend((0,), (1.0,)), panel).power == pytest.approx(0.5, abs=0.03)
