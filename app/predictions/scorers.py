@@ -34,14 +34,9 @@ class _Scorer:
 
     async def ask(self, order: object) -> Any:
         self.start()
-        loop, ready = asyncio.get_running_loop(), asyncio.Event()
         self._pipe.send(order)
-        loop.add_reader(self._pipe.fileno(), ready.set)
-        try:
-            await ready.wait()
-        finally:
-            loop.remove_reader(self._pipe.fileno())
-        return self._pipe.recv()
+        # On a thread, since a long reply comes in parts. Stopping the scorer ends the wait.
+        return await asyncio.to_thread(self._pipe.recv)
 
 
 class Scorers:
@@ -62,7 +57,7 @@ class Scorers:
     async def run(self, request: Request, work: Callable[..., Result], *arguments: Any) -> Result:
         """`work(desk, *arguments)` in a scorer, unless the request's client hangs up first.
 
-        Both ways, only small things travel. The request's body must have been read.
+        Files travel by their paths. The request's body must have been read.
         """
         working = asyncio.create_task(self._run(work, arguments))
         watching = asyncio.create_task(_hang_up(request))

@@ -149,3 +149,9 @@ def test_a_large_file_is_read_outside_the_api_process(api):
             for scorer in scorers:
                 scorer.resume()
     assert types_of(ok(waiting.result())) == ["category", "number"]
+
+
+def test_a_wide_table_whose_description_outgrows_a_pipe(api):
+    content = csv_bytes(**{f"{'reading ' * 40}{j}": range(j, j + 200) for j in range(2000)})
+    for _ in range(3):
+        assert len(api.upload(content)["columns"]) == 2000

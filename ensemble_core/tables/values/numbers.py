@@ -147,9 +147,10 @@ def _value(found: re.Match[str], thousands: str) -> float:
 
 def _as_machines_write(series: pl.Series, spelling: Spelling) -> pl.Series:
     """The commonest spellings in the form that polars casts. It fails on the rest, as it should."""
-    series = series.str.strip_chars(" ")
     if spelling.thousands == ",":
-        return series
+        cast = series.cast(pl.Float64, strict=False)
+        return cast if cast.null_count() == series.null_count() else series.str.strip_chars(" ")
+    series = series.str.strip_chars(" ")
     if spelling.thousands == ".":
         series = series.str.replace(".", "?", literal=True)
     return series.str.replace(",", ".", literal=True)
