@@ -7,6 +7,17 @@ from ensemble_core import Spec, read_table, train
 
 QUICK = ["ridge", {"learner": "forest", "n_trees": 10}, {"learner": "boosting", "rounds": 20}]
 
+# For a table with groups `g` and times `t`.
+SCHEMES = [
+    {"kind": "holdout"},
+    {"kind": "bootstrap"},
+    {"kind": "loo", "group": "g"},
+    {"folds": 3, "group": "g"},
+    {"time": "t"},
+    {"time": "t", "kind": "holdout"},
+    {"fold": "g"},
+]
+
 
 def sample(task, rows=300, seed=0):
     """`a` matters most, `kind` a little and `b` not at all."""

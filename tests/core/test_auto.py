@@ -4,7 +4,7 @@ import pytest
 from sklearn.datasets import make_friedman1
 
 from ensemble_core import Spec, read_table, train
-from tests.core.samples import fit, sample
+from tests.core.samples import SCHEMES, fit, sample
 
 AMPLE = {"time_limit": 600, "threads": 2}
 
@@ -41,3 +41,16 @@ def test_a_latency_budget_that_nothing_meets_gives_the_quickest_member_and_its_c
     assert sum(bool(member.weight) for member in report.members) == 1
     assert report.latency.unlimited_score <= report.score
     assert "latency_over_budget" in {notice.code for notice in report.warnings}
+
+
+@pytest.mark.parametrize("validation", SCHEMES, ids=str)
+def test_it_works_under_every_validation(validation):
+    frame = sample("binary", 200).with_columns(g=np.arange(200) % 8, t=np.arange(200) // 3)
+    model = fit(frame, validation=validation, metric="f1", time_limit=2, threads=2)
+    assert model.evaluate(frame).score > model.report.baseline
+
+
+@pytest.mark.parametrize("y", [[1.5, 2.5], ["a", "b"], ["a", "b", "c", "a"], [0.5, 0.5, 0.5, 2.5]])
+def test_the_smallest_tables_train(y):
+    model = fit({"x": np.arange(len(y)) + 0.5, "y": y}, time_limit=3)
+    assert np.isfinite(model.outputs(np.array([[1.0], [np.nan]]))).all()

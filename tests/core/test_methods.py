@@ -17,7 +17,7 @@ from ensemble_core.combiners.blends import calibrated
 from ensemble_core.combiners.forms import Blend
 from ensemble_core.combiners.panel import Panel
 from ensemble_core.features import TrainingSet
-from tests.core.samples import QUICK, codes, fit, sample, trained, weights
+from tests.core.samples import QUICK, SCHEMES, codes, fit, sample, trained, weights
 
 LINES = [{"learner": "linear", "features": [name], "name": name} for name in "abc"]
 COLUMNS = [{"learner": "column", "columns": [name], "name": name} for name in "abc"]
@@ -149,15 +149,6 @@ METHODS = [
         "refit": False,
     },
     {"method": "stack", "members": QUICK},
-]
-SCHEMES = [
-    {"kind": "holdout"},
-    {"kind": "bootstrap"},
-    {"kind": "loo", "group": "g"},
-    {"folds": 3, "group": "g"},
-    {"time": "t"},
-    {"time": "t", "kind": "holdout"},
-    {"fold": "g"},
 ]
 
 
