@@ -3,7 +3,9 @@
     python -m benchmarks.everything [--size large] [--only formats learners ...]
 
 A ratio is our time over the peer's, so less is better. Both sides grow few trees and rounds, to
-keep the run to minutes. Learners get one thread, and all else every core.
+keep the run to minutes. Learners, methods and options get one thread on both sides. Readers, `auto`
+and the service get every core. scikit-learn's OpenMP always gets one thread, since on a busy
+machine its teams were thirty times slower.
 """
 
 import argparse
@@ -163,15 +165,15 @@ def compare_learner(case: Case, name: str, parameters: dict, peer: BaseEstimator
 
 def learners(cases: list[Case]) -> None:
     start_table(f"Learners: fit, and predict up to {MOST_PREDICTED:,} rows, on one thread")
-    with threadpool_limits(1):
-        for case in cases:
-            for name, parameters, peer in equivalents(case):
-                compare_learner(case, name, parameters, peer)
+    for case in cases:
+        for name, parameters, peer in equivalents(case):
+            compare_learner(case, name, parameters, peer)
 
 
-def trained(case: Case, **fields: object) -> Model:
+def trained(case: Case, threads: int | None = 1, **fields: object) -> Model:
     task = "classification" if case.classes else "regression"
-    return train(read_table(case.frame), Spec(target="y", task=task, **fields)).model
+    spec = Spec(target="y", task=task, **fields)
+    return train(read_table(case.frame), spec, threads=threads).model
 
 
 def cross_validate_and_fit(case: Case) -> None:
@@ -198,7 +200,7 @@ def methods(cases: list[Case]) -> None:
         }.items():
             ours = partial(trained, case, **fields, **given)
             compare(case, name, ours, "cross_val_predict + fit", peer)
-        ours = partial(trained, case, time_limit=AUTO_SECONDS)
+        ours = partial(trained, case, threads=None, time_limit=AUTO_SECONDS)
         compare(case, "auto", ours, "its time limit", AUTO_SECONDS)
 
 
@@ -209,7 +211,7 @@ def compare_options(case: Case) -> None:
     peer, row = case.vote().fit(part.x, part.y), case.frame.head(1).to_dicts()
 
     def ours(**options: object) -> None:
-        model.answer(model.schema.encode_cells(read_cells(case.frame)), Options(**options))
+        model.answer(model.schema.encode_cells(read_cells(case.frame)), Options(**options), 1)
 
     def theirs() -> np.ndarray:
         return case.outputs(peer, case.frame.drop("y").to_numpy())
@@ -224,7 +226,7 @@ def compare_options(case: Case) -> None:
     each = lambda: [theirs(), *(member.predict(case.x) for member in peer.estimators_)]  # noqa: E731
     compare(case, "members", partial(ours, members=True), f"{beside} and each member", each)
     trials = np.repeat(case.x[:1], max(TRIALS_A_ROW, 4 * case.columns), axis=0)
-    why = partial(model.answer, model.schema.encode_rows(row), Options(explain=True))
+    why = partial(model.answer, model.schema.encode_rows(row), Options(explain=True), 1)
     compare(case, "explain one row", why, "as many trials", partial(case.outputs, peer, trials))
 
 
@@ -250,8 +252,9 @@ def main() -> None:
     chosen = parser.parse_args()
     warnings.simplefilter("ignore")  # with so few rounds, peers warn that they have not converged
     training.warm()
-    for name in chosen.only:
-        SECTIONS[name](SIZES[chosen.size])
+    with threadpool_limits(1):
+        for name in chosen.only:
+            SECTIONS[name](SIZES[chosen.size])
 
 
 if __name__ == "__main__":
