@@ -33,7 +33,7 @@ class Passed(Predictor):
             values = self._probabilities(values)
         missing = np.isnan(values).any(axis=1)
         if self.fellows and missing.any():
-            values[missing] = self._from_fellows(x[np.ix_(missing, self.fellows)])
+            values[missing] = self._from_fellows(x.take(self.fellows, axis=1)[missing])
             missing = np.isnan(values).any(axis=1)
         if missing.any():
             chosen = slice(None) if copies is None else slice(copies.start, copies.stop)
