@@ -41,13 +41,13 @@ def measure(table: SuiteTable, method: str, time_limit: float | None) -> dict[st
     rows, report = test.drop(columns=table.target), model.report
     predict = model.predict if task == "regression" else model.predict_proba
     truth = model.target.encode_cells(read_cells(test))
-    records = json.loads(rows[:50].to_json(orient="records"))
+    singles = [rows[i : i + 1] for i in range(50)]
     return {
         "error": suite_error(table.task, truth, predict(rows)),
         "reported": 1 - report.score if report.higher_is_better else report.score,
         "coverage": coverage(model, rows, truth),
         "fit_s": fit_s,
-        "one_row_ms": 1e3 * np.median([seconds(lambda r=r: predict([r]), 1) for r in records]),
+        "one_row_ms": 1e3 * np.median([seconds(lambda r=r: predict(r), 1) for r in singles]),
         "rows_per_s": len(rows) / seconds(lambda: predict(rows)),
         "model_mb": megabytes,
         "warnings": " ".join(notice.code for notice in report.warnings),
@@ -55,7 +55,7 @@ def measure(table: SuiteTable, method: str, time_limit: float | None) -> dict[st
 
 
 def coverage(model, rows: pd.DataFrame, truth: np.ndarray) -> float:
-    answer = model.answer(model.schema.encode_cells(read_cells(rows)), Options(coverage=0.9))
+    answer = model.answer(model.schema.encode(rows), Options(coverage=0.9))
     if answer.sets is None:
         return np.mean((answer.intervals[:, 0] <= truth) & (truth <= answer.intervals[:, 1]))
     labels = [answer.classes[int(code)] for code in truth]

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ensemble_core.arrays import Floats
 from ensemble_core.report import Task
 from ensemble_core.spec import Spec
-from ensemble_core.tables import Cells, read_cells, read_table
+from ensemble_core.tables import read_cells, read_table
 from ensemble_core.threads import available
 from ensemble_core.training import train
 
@@ -62,14 +62,14 @@ class _Ensemble(BaseEstimator):
         jobs = vars(self)["n_jobs"] or -1
         return jobs if jobs > 0 else max(1, available() + 1 + jobs)
 
-    def _cells(self, X: Any, reset: bool) -> Cells:
+    def _validated(self, X: Any, reset: bool) -> Any:
         if not hasattr(X, "columns"):
             X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
         validate_data(self, X, reset=reset, skip_check_array=True)
-        return read_cells(X)
+        return X
 
     def _fit(self, X: Any, y: np.ndarray, name: object, sample_weight: Any) -> None:
-        cells = self._cells(X, reset=True)
+        cells = read_cells(self._validated(X, reset=True))
         check_consistent_length(cells.frame, y, sample_weight)
         self._columns = cells.frame.columns
         given = {k: v for k, v in self.get_params().items() if v is not None and k != "n_jobs"}
@@ -90,10 +90,11 @@ class _Ensemble(BaseEstimator):
 
     def _outputs(self, X: Any) -> Floats:
         check_is_fitted(self, "model_")
-        cells = self._cells(X, reset=False)
-        frame = cells.frame.clone()
-        frame.columns = self._columns
-        x = self.model_.features_of(replace(cells, frame=frame, named=True))
+        X = self._validated(X, reset=False)
+        if list(getattr(X, "columns", ())) != self._columns:
+            frame = read_cells(X).frame
+            X = frame.rename(dict(zip(frame.columns, self._columns, strict=True)))
+        x = self.model_.features_of(X)
         return self.model_.outputs(x, self._threads)
 
 

@@ -2,9 +2,9 @@
 
 import os
 import warnings
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, ClassVar
 
 import numpy as np
@@ -75,10 +75,7 @@ class Model(Stored):
         return self.outputs(self.features_of(data))
 
     def features_of(self, data: Any) -> Floats:
-        if isinstance(data, list) and (not data or isinstance(data[0], Mapping)):
-            encoded = self.schema.encode_rows(data)
-        else:
-            encoded = self.schema.encode_cells(read_cells(data))
+        encoded = self.schema.encode(data)
         for notice in encoded.warnings:
             warnings.warn(notice.message, InputWarning, stacklevel=3)
         return encoded.x
@@ -142,9 +139,11 @@ class Model(Stored):
             return
         classes = self.target.classes or ()
         held, notices = self.conformal.holding(outputs, coverage, classes)
-        answer.sets = [
-            [c for c, kept in zip(classes, row, strict=True) if kept] for row in held.tolist()
-        ]
+        # Few distinct sets occur, so each is spelled out once.
+        packed = np.packbits(held, axis=1)
+        _, first, which = np.unique(packed.view(f"V{packed.shape[1]}")[:, 0], True, True)
+        sets = [list(compress(classes, held[row])) for row in first]
+        answer.sets = [sets[each].copy() for each in which.tolist()]
         answer.warnings += notices
 
     def _by_member(self, x: Floats, decision: Decision) -> dict[str, list[Any]]:

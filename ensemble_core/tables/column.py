@@ -16,6 +16,8 @@ from ensemble_core.tables.values.distinct import sample
 from ensemble_core.tables.values.spelling import Spelling
 
 LONGEST_EXAMPLE = 200
+# Past both, counting a column of decimals exactly takes as long as reading it.
+EXACT_ROWS, EXACT_DISTINCT = 100_000, 10_000
 
 
 class Profile(BaseModel):
@@ -26,7 +28,7 @@ class Profile(BaseModel):
     name: str
     type: ColumnType
     missing: int
-    distinct: int
+    distinct: int = Field(description="An estimate for over 10,000 decimals in over 100,000 rows.")
     minimum: Label | None = Field(description="Of numbers, booleans and dates.")
     maximum: Label | None
     example: Label | None = Field(description="A typical value.")
@@ -54,6 +56,9 @@ class Column:
     def distinct(self) -> int:
         values = self.values
         if values.dtype == pl.Float64:
+            present = len(values) - self.missing
+            if present > EXACT_ROWS and (about := values.approx_n_unique()) > EXACT_DISTINCT:
+                return min(int(about), present)
             # Bit patterns are counted twice as fast as floats. Adding zero turns -0.0 into 0.0.
             values = pl.Series((values.to_numpy() + 0.0).view(np.int64))
         return values.n_unique() - self.values.has_nulls()

@@ -3,6 +3,7 @@
 import math
 import struct
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
@@ -18,6 +19,7 @@ from ensemble_core.plain import Stored
 from ensemble_core.tables import cautions
 from ensemble_core.tables.cells import Cells
 from ensemble_core.tables.column import Column
+from ensemble_core.tables.formats.memory import few_rows
 from ensemble_core.tables.formats.records import flatten, not_a_record
 from ensemble_core.tables.inputs import (
     BooleanInput,
@@ -30,6 +32,7 @@ from ensemble_core.tables.inputs import (
 )
 from ensemble_core.tables.names import match_names
 from ensemble_core.tables.phrases import counted, nearest, quote, quote_some
+from ensemble_core.tables.reading import Source, read_cells
 from ensemble_core.tables.table import Table
 from ensemble_core.tables.values.spelling import Spelling, Unreadable
 from ensemble_core.tables.values.text import clean, spell
@@ -92,6 +95,15 @@ class Schema(Stored):
     @cached_property
     def features(self) -> tuple[Feature, ...]:
         return tuple(feature for item in self.inputs for feature in item.features)
+
+    def encode(self, source: Source) -> Encoded:
+        """A list of dicts by the rules for rows, and any other source by those for files."""
+        if isinstance(source, list) and (not source or isinstance(source[0], Mapping)):
+            return self.encode_rows(source)
+        if rows := few_rows(source):
+            with suppress(InputError):  # what the strict rules refuse, the lenient ones may read
+                return self.encode_rows(rows)
+        return self.encode_cells(read_cells(source))
 
     def encode_table(self, table: Table) -> Floats:
         table.load(item.name for item in self.inputs)

@@ -8,7 +8,7 @@ import pytest
 
 from ensemble_core.errors import InputError
 from ensemble_core.plain import from_plain, to_plain
-from ensemble_core.tables import ReadOptions, Schema, Target, read_cells
+from ensemble_core.tables import ReadOptions, Schema, Target, read_cells, read_table
 from tests.tables.helpers import codes, csv_of, fit, read
 
 NAN = float("nan")
@@ -252,3 +252,27 @@ def test_a_file_in_the_other_order_of_day_and_month_is_refused_and_not_misread()
     np.testing.assert_equal(x[0], schema.encode_rows([{"v": "2024-01-02", "other": 1}]).x[0])
     one_slip = csv_of(v=american[:2], other=[1, 2]).encode()
     assert codes(schema.encode_cells(read_cells(one_slip))) == ["unreadable_values"]
+
+
+def test_a_short_frame_gives_the_features_that_a_long_one_does():
+    rng = np.random.default_rng(0)
+    gaps = rng.random(150) < 0.2
+    frame = pd.DataFrame(
+        {
+            "single": np.where(gaps, np.nan, rng.normal(size=150)).astype(np.float32),
+            "large": rng.integers(2**60, size=150),
+            "nullable": pd.Series(rng.integers(5, size=150), dtype="Int64").mask(gaps),
+            "flag": pd.Series(rng.random(150) < 0.5, dtype="boolean").mask(gaps),
+            "kind": pd.Series(rng.choice(["a", "NA", " b"], 150)).mask(gaps),
+            "level": pd.Series(rng.integers(3, size=150), dtype="category").mask(gaps),
+            "price": [f"${value:,}" for value in rng.integers(10**5, size=150)],
+            "when": pd.Series(pd.date_range("2024-03-01", periods=150, freq="31h")).mask(gaps),
+            "zoned": pd.date_range("2024-03-01", periods=150, freq="31h", tz="Asia/Tokyo"),
+        }
+    )
+    table = read_table(frame)
+    schema = Schema.fit(table, table.names)
+    for whole in (frame, pl.from_pandas(frame.astype({"level": object})), frame[["when"]]):
+        own = schema if whole.shape[1] > 1 else Schema.fit(table, ["when"])
+        singles = np.vstack([own.encode(whole[i : i + 1]).x for i in range(150)])
+        np.testing.assert_array_equal(singles, own.encode(whole).x)

@@ -1,5 +1,7 @@
+import numpy as np
 import pytest
 
+from ensemble_core.tables import read_table
 from tests.tables.helpers import codes, column_of, csv_of, read, refused, values_of
 
 
@@ -172,3 +174,9 @@ def test_types_correct_a_guess(type_, written, meant):
 def test_wrong_types_are_refused():
     refused("price\n1\n", "'prise'", "'price'", types={"prise": "number"})
     refused("town\nRome\n", "'town'", "number", types={"town": "number"})
+
+
+def test_only_very_many_decimals_are_counted_by_estimate():
+    steps = np.arange(200_000)
+    few, many = read_table(np.c_[steps % 9_000, steps % 150_000] / 7).describe()
+    assert few.distinct == 9_000 and many.distinct == pytest.approx(150_000, rel=0.02)

@@ -13,6 +13,7 @@ from typing import IO
 import numpy as np
 import polars as pl
 
+from ensemble_core import threads
 from ensemble_core.errors import InputError, Notice
 from ensemble_core.tables.cells import Cells
 from ensemble_core.tables.formats.body import Body
@@ -34,19 +35,13 @@ _INTEGER = re.compile(r"(?:0|-?[1-9]\d{0,14})?", re.ASCII)
 _DECIMAL = re.compile(r"(?:-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:[eE][-+]?\d\d?)?)?", re.ASCII)
 
 
-class _NotPlain(Exception):
-    """A column that began as plain numbers turned out to hold something else."""
-
-
 def read(stream: IO[bytes], options: ReadOptions, purpose: Purpose) -> Iterator[Cells]:
     file = _File(stream, options)
     if purpose is Purpose.BATCHES:
         yield from file.batches()
         return
-    try:
-        blocks = list(file.blocks(file.plain_numbers() if purpose is Purpose.TYPING else {}))
-    except _NotPlain:
-        blocks = list(file.blocks({}))
+    plain = file.plain_blocks() if purpose is Purpose.TYPING else None
+    blocks = plain or list(file.blocks())
     yield file.finish(pl.concat(blocks, how="vertical_relaxed", rechunk=False))
 
 
@@ -86,7 +81,7 @@ class _File:
         self.body = Body(self.heading, texts, self.dialect.separator)
         self.short_lines: list[int] = []
 
-    def plain_numbers(self) -> dict[int, type[pl.DataType]]:
+    def _plain_numbers(self) -> dict[int, type[pl.DataType]]:
         """Columns that start as plain numbers. Parsing them at once saves time and memory."""
         decimal = self.options.decimal or self.body.decimal
         has_points = decimal == "." or (decimal is None and self.dialect.separator != ";")
@@ -103,7 +98,7 @@ class _File:
 
     def batches(self) -> Iterator[Cells]:
         held, passed = None, 0
-        for block in self.blocks({}):
+        for block in self.blocks():
             if held is not None:
                 # The last rows wait, in case they are the foot.
                 ready = max(held.height - FOOT_ROWS, 0)
@@ -116,7 +111,7 @@ class _File:
         yield self.finish(held, partial(self._column, passed) if passed else None)
 
     def _column(self, rows: int, position: int) -> pl.Series:
-        return pl.concat(block.to_series(position) for block in self.blocks({})).head(rows)
+        return pl.concat(block.to_series(position) for block in self.blocks()).head(rows)
 
     def finish(self, frame: pl.DataFrame, earlier: Earlier | None = None) -> Cells:
         if short := self.short_lines:
@@ -127,28 +122,49 @@ class _File:
             self.body.notices.append(Notice("short_rows", message))
         return self.body.last(frame, earlier)
 
-    def blocks(self, numbers: dict[int, type[pl.DataType]]) -> Iterator[pl.DataFrame]:
+    def plain_blocks(self) -> list[pl.DataFrame] | None:
+        """Several blocks at a time. None if a column of plain numbers turns out to hold more."""
+        numbers, frames, line = self._plain_numbers(), [], self.first_line
+        self.stream.seek(self.start)
+        unread = iter(self._next_block, b"")
+        while numbers and (some := list(islice(unread, min(threads.available(), 4)))):
+            for data in some:
+                line += self._count_lines(data, line)
+            if any(not data.endswith(b"\n") for data in some[:-1]) or self._is_cut(some[-1]):
+                return None
+            parse = partial(self._parse_quickly, numbers=numbers)
+            for frame in threads.spread(parse, some, threads.available()):
+                if frame is None:
+                    return None
+                frames.append(frame)
+        return frames
+
+    def blocks(self) -> Iterator[pl.DataFrame]:
         stream, line = self.stream, self.first_line
         stream.seek(self.start)
         self.short_lines = []
         while data := self._next_block():
-            start = stream.tell() - len(data)
-            lines = _count(data, b"\n")
-            check_shape(line + lines, len(self.heading.names))
-            if lines * len(self.heading.names) > len(data) + MAX_ABSENT_CELLS:
-                raise InputError(
-                    f"The lines from {line} on have far fewer values than the header has names; "
-                    "give each row a value or a separator for every column."
-                )
-            frame = self._parse_quickly(data, numbers)
+            start, lines = stream.tell() - len(data), self._count_lines(data, line)
+            frame = None if self._is_cut(data) else self._parse_quickly(data, {})
             if frame is not None:
                 line += lines
-            elif numbers:
-                raise _NotPlain
             else:
                 stream.seek(start)
                 frame, line = self._parse_carefully(line, start + len(data))
             yield frame
+
+    def _count_lines(self, data: bytes, line: int) -> int:
+        lines = _count(data, b"\n")
+        check_shape(line + lines, len(self.heading.names))
+        if lines * len(self.heading.names) > len(data) + MAX_ABSENT_CELLS:
+            raise InputError(
+                f"The lines from {line} on have far fewer values than the header has names; "
+                "give each row a value or a separator for every column."
+            )
+        return lines
+
+    def _is_cut(self, latest: bytes) -> bool:
+        return not latest.endswith(b"\n") and bool(self.stream.read(1))
 
     def _next_block(self) -> bytes:
         """Up to a line end that lies outside quotation marks, if there is one within reach."""
@@ -170,8 +186,6 @@ class _File:
         if separator == b" " or self.dialect.escape or self.heading.margin:
             return None
         if quote in data and (_count(data, quote) % 2 or separator + b" " + quote in data):
-            return None
-        if not data.endswith(b"\n") and self.stream.read(1):
             return None
         width = len(self.heading.names)
         fields = max(width, min(len(row.cells) for row in self.head))

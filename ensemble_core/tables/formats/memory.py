@@ -15,6 +15,8 @@ from ensemble_core.tables.limits import MAX_NESTING, check_shape, too_deep
 from ensemble_core.tables.names import numbered
 from ensemble_core.tables.options import ColumnType
 
+FEW_ROWS = 100
+
 
 def read(source: Any) -> Cells:
     if isinstance(source, Cells):
@@ -38,6 +40,17 @@ def read(source: Any) -> Cells:
         series.name: "number" for series in cells.frame.get_columns() if series.dtype.is_integer()
     }
     return replace(cells, types=integers | cells.types)
+
+
+def few_rows(source: Any) -> list[dict[str, Any]] | None:
+    """A short frame as dicts, which are encoded without the fixed cost of each column."""
+    if isinstance(source, pl.DataFrame) and source.height <= FEW_ROWS:
+        return source.to_dicts()
+    if hasattr(source, "iloc") and source.ndim == 2 and len(source) <= FEW_ROWS:
+        names, rows = source.columns.tolist(), source.to_numpy(object, na_value=None).tolist()
+        if len(set(names)) == len(names):
+            return [dict(zip(names, row, strict=True)) for row in rows]
+    return None
 
 
 def from_polars(frame: pl.DataFrame) -> Cells:
