@@ -67,7 +67,7 @@ def train(
     from app.cli import following, terminal, transfers
     from app.cli.client import Client
 
-    passed = [{"learner": "column", "columns": [each]} for each in column or []]
+    passed = [{"learner": "column", "columns": [each], "name": each} for each in column or []]
     request = _given(
         target=target,
         name=name,

@@ -18,7 +18,7 @@ from ensemble_core.report import Label
 from ensemble_core.sampling import at_most, fold_numbers
 from ensemble_core.threads import spread
 
-MOST_SCORES = 10_000
+MOST_SCORES = 5000
 FEWEST_TO_ADAPT = 100
 # No interval is narrower than this share of the typical error makes it.
 LEAST_DOUBT = 0.1

@@ -10,7 +10,7 @@ from ensemble_core.report import Importance
 from ensemble_core.threads import blocks
 from ensemble_core.training.run import Outcome, Run
 
-MOST_ROWS = 2000
+MOST_ROWS = 1000
 FEWEST_ROWS = 300
 MOST_CELLS = 50_000_000
 CELLS_AT_ONCE = 10_000_000
@@ -23,8 +23,8 @@ def importances(run: Run, outcome: Outcome) -> list[Importance]:
     data, columns = run.data, columns_of(run.data.features)
     if not len(outcome.held_out.rows):
         return []
-    # About two more passes over the table, so that the report costs far less than the training.
-    count = int(np.clip(2 * data.rows // len(columns), FEWEST_ROWS, MOST_ROWS))
+    # About one more pass over the table, so that the report costs far less than the training.
+    count = int(np.clip(data.rows // len(columns), FEWEST_ROWS, MOST_ROWS))
     cells_a_row = min(len(columns), 2 * MOST_COLUMNS) * len(data.features)
     count = max(20, min(count, MOST_CELLS // cells_a_row))
     rng = np.random.default_rng(run.spec.seed)

@@ -64,10 +64,6 @@ class Learner(BaseModel):
         return [task for task in able if able[task]]
 
     @property
-    def default_name(self) -> str:
-        return self.learner
-
-    @property
     def reads(self) -> tuple[str, ...] | None:
         """The columns that it needs, or None for all."""
         return self.features

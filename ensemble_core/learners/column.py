@@ -37,10 +37,6 @@ class Column(Learner):
     def reads(self) -> tuple[str, ...]:
         return self.columns
 
-    @property
-    def default_name(self) -> str:
-        return self.columns[0] if len(self.columns) == 1 else self.learner
-
     def for_class(self, position: int, fellows: tuple[int, ...] = ()) -> Self:
         """A copy whose lone column is the probability of this one of two classes.
 

@@ -47,10 +47,10 @@ def with_names(learners: Iterable[Learner]) -> list[Learner]:
         taken.add(name)
     named = []
     for learner in learners:
-        name, number = learner.name or learner.default_name, 1
+        name, number = learner.name or learner.learner, 1
         while not learner.name and name in taken:
             number += 1
-            name = f"{learner.default_name}_{number}"
+            name = f"{learner.learner}_{number}"
         taken.add(name)
         named.append(learner.model_copy(update={"name": name}))
     return named

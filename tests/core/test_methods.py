@@ -199,7 +199,7 @@ def test_columns_of_predictions_fill_each_others_gaps(task):
     model = fit(frame, task=task, method="blend", weights="uniform", members=members)
     rows = [{"a": 0.9, "b": 0.7, "c": None}, {"a": None, "b": None, "c": None}]
     assert model.outputs(model.schema.encode_rows(rows).x)[:, -1] == pytest.approx([0.8, 0.5])
-    assert list(weights(model)) == ["a", "b", "c"]
+    assert list(weights(model)) == ["column", "column_2", "column_3"]
 
 
 def test_the_columns_that_matter_are_found_among_very_many():

@@ -1,7 +1,7 @@
 import os
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import psutil
 import pytest
@@ -42,13 +42,14 @@ def test_a_job_on_a_busy_core_starts_again_at_normal_priority(tmp_path):
         rival = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
         stack.callback(rival.kill)
         os.sched_setaffinity(rival.pid, core)
-        [child] = service.processes("child")
-        for thread in child.threads():
-            os.sched_setaffinity(thread.id, core)
+        # The job's child, and the spare that may wait beside it.
+        for thread in [each for child in service.processes("child") for each in child.threads()]:
+            with suppress(ProcessLookupError):
+                os.sched_setaffinity(thread.id, core)
         eventually(lambda: "normal priority" in service.log())
         rival.kill()
         path = f"/jobs/{job['id']}"
         eventually(lambda: 0 in [each.nice() for each in service.processes("child")])
         assert service.get(path)["status"] == "running"
         ok(service.http.post(f"{path}/cancel"))
-        eventually(lambda: [each.nice() for each in service.processes("child")] == [19])
+        eventually(lambda: {each.nice() for each in service.processes("child")} == {19})

@@ -65,13 +65,14 @@ def test_joined_trees_stay_copies(classes):
 
 def test_a_stored_forest_is_small_and_needs_no_new_kernel(tmp_path):
     DeepTrees.warm()
+    compiled = len(average_trees.signatures), len(code_rows.signatures)
     data = messy(2, 2000, 5, classes=100)
     trees = fitted(ExtraTrees(n_trees=10), data)
     joblib.dump(to_plain(trees), tmp_path / "trees")
     opened = from_plain(joblib.load(tmp_path / "trees", mmap_mode="c"))
     np.testing.assert_array_equal(opened.predict(data.x), trees.predict(data.x))
     assert (tmp_path / "trees").stat().st_size < 13 * 10 * 2000
-    assert len(average_trees.signatures) == len(code_rows.signatures) == 1
+    assert (len(average_trees.signatures), len(code_rows.signatures)) == compiled
 
 
 @both_forests

@@ -182,11 +182,11 @@ def test_retraining_asks_before_using_a_doubtful_reading(page, api):
 
 
 def test_promoting_a_version_that_needs_more_columns_asks_first(page, api):
-    api.train(line(), name="wider", **QUICK)
-    api.train(csv_bytes(x=range(50), extra=[0, 1] * 25, y=range(50)), name="wider", **QUICK)
-    visit(page, api, "models/wider@2/versions")
+    api.train(line(), name="grown", **QUICK)
+    api.train(csv_bytes(x=range(50), extra=[0, 1] * 25, y=range(50)), name="grown", **QUICK)
+    visit(page, api, "models/grown@2/versions")
     button(page, "Promote version 2").click()
     expect(page.get_by_role("dialog")).to_contain_text("'extra'")
-    assert api.get("/models/wider")["version"] == 1
+    assert api.get("/models/grown")["version"] == 1
     button(page.get_by_role("dialog"), "Promote").click()
-    expect(title(page)).to_have_text("wider Version 2 Live")
+    expect(title(page)).to_have_text("grown Version 2 Live")
