@@ -21,7 +21,9 @@ from ensemble_core.training.run import Outcome, Run
 from ensemble_core.training.search import Search
 
 # A lighter member would cost time in every prediction and gain next to nothing.
-LEAST_WEIGHT = 0.02
+LEAST_WEIGHT = 0.03
+# The same holds for averaging more fold models than this.
+SERVED_FOLDS = 5
 MOST_BLEND_ROWS = 50_000
 # A second layer must beat the blend by this many standard errors.
 CONVINCING = 2.0
@@ -59,7 +61,7 @@ def _served(run: Run, search: Search, chosen: tuple[int, ...]) -> list[Predictor
         p for p in chosen if _refits_all(run) or (search.tried[p].candidate.refit and folds > 1)
     ]
     whole = dict(zip(refit, committee.refitted(run, [members[p] for p in refit]), strict=True))
-    return [whole.get(p) or members[p].averaged() for p in chosen]
+    return [whole.get(p) or members[p].averaged(SERVED_FOLDS) for p in chosen]
 
 
 def _weights(run: Run, panel: Panel) -> Floats:

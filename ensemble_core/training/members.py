@@ -28,8 +28,8 @@ class Member:
     folds: list[tuple[Split, Predictor]]  # none after a leave-one-out that will be refitted
     cut_short: bool = False
 
-    def averaged(self) -> Predictor:
-        return self.folds[0][1].join([predictor for _, predictor in self.folds])
+    def averaged(self, most: int | None = None) -> Predictor:
+        return self.folds[0][1].join([predictor for _, predictor in self.folds[:most]])
 
     def replay(self, x: Floats, origins: Indices) -> Floats:
         total = np.zeros((len(x), self.held_out.predictions.shape[1]))
