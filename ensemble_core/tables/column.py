@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -57,8 +57,9 @@ class Column:
         values = self.values
         if values.dtype == pl.Float64:
             present = len(values) - self.missing
-            if present > EXACT_ROWS and (about := values.approx_n_unique()) > EXACT_DISTINCT:
-                return min(int(about), present)
+            about = cast(int, values.approx_n_unique()) if present > EXACT_ROWS else 0
+            if about > EXACT_DISTINCT:
+                return min(about, present)
             # Bit patterns are counted twice as fast as floats. Adding zero turns -0.0 into 0.0.
             values = pl.Series((values.to_numpy() + 0.0).view(np.int64))
         return values.n_unique() - self.values.has_nulls()
