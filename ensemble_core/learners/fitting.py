@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ensemble_core.arrays import Indices, Mask
 from ensemble_core.features import TrainingSet
 from ensemble_core.learners.base import Fit, Learner, Sample
 from ensemble_core.sampling import random_part
@@ -14,16 +15,24 @@ MOST_WATCHED = 20_000
 FEWEST_TO_WATCH = 60
 
 
+def watched_part(data: TrainingSet, rows: Indices, most: int, seed: int) -> Mask | None:
+    """Which of `rows` to set aside for judging when to stop, or None if none can be spared."""
+    if len(rows) < FEWEST_TO_WATCH:
+        return None
+    strata = data.y[rows] if data.n_classes else None
+    part = random_part(data.units[rows], strata, min(WATCHED_SHARE, most / len(rows)), seed)
+    return None if part.all() else part
+
+
 def fit_alone(learner: Learner, data: TrainingSet, sample: Sample) -> Fit:
     """A learner that stops early watches a part of its own sample, never the held-out rows."""
-    if not learner.stops_early or np.count_nonzero(sample.counts) < FEWEST_TO_WATCH:
+    if not learner.stops_early:
         return learner.fit(data, sample)
     rows = np.flatnonzero(sample.counts)
-    strata = data.y[rows] if data.n_classes else None
-    share = min(WATCHED_SHARE, MOST_WATCHED / len(rows))
-    watch = rows[random_part(data.units[rows], strata, share, sample.seed)]
-    if len(watch) == len(rows):
+    part = watched_part(data, rows, MOST_WATCHED, sample.seed)
+    if part is None:
         return learner.fit(data, sample)
+    watch = rows[part]
     counts = sample.counts.copy()
     counts[watch] = 0
     fit = learner.fit(data, replace(sample, counts=counts, watch=watch))

@@ -14,8 +14,7 @@ from ensemble_core.features import TrainingSet
 from ensemble_core.kernels.links import IDENTITY, SOFTMAX
 from ensemble_core.kernels.network_training import LOG, SQUARED
 from ensemble_core.learners.base import Fit, Learner, Sample
-from ensemble_core.learners.fitting import FEWEST_TO_WATCH, WATCHED_SHARE, share_of_time
-from ensemble_core.sampling import random_part
+from ensemble_core.learners.fitting import share_of_time, watched_part
 
 _MOST_WATCHED = 3000
 _EXPLORED = 0.6  # of the longest schedule; the rest anneals
@@ -93,12 +92,8 @@ def _explore(
     The best length differs a hundredfold between noisy and clean tables of one size.
     """
     longest = math.ceil(30 * math.sqrt(len(rows)) * min(1, 128 / trainer.settings.batch))
-    if len(rows) < FEWEST_TO_WATCH:
-        return longest, False
-    share = min(WATCHED_SHARE, _MOST_WATCHED / len(rows))
-    strata = data.y[rows] if data.n_classes else None
-    part = random_part(data.units[rows], strata, share, sample.seed)
-    if part.all():
+    part = watched_part(data, rows, _MOST_WATCHED, sample.seed)
+    if part is None:
         return longest, False
     watched = rows[part][: 2 * _MOST_WATCHED]
     x, y = data.x[watched], trainer.objective.targets[watched, 0]
