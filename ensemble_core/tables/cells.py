@@ -46,5 +46,10 @@ class Cells:
         return saved
 
 
+def usual_mark(decimal: str | None, separator: str | None) -> str | None:
+    """The decimal mark to expect. Beside semicolons, either is likely."""
+    return decimal or (None if separator == ";" else ".")
+
+
 def no_rows() -> InputError:
     return InputError("The table is empty; it needs at least one row of values.")

@@ -55,14 +55,12 @@ class Column:
     @cached_property
     def distinct(self) -> int:
         values = self.values
-        if values.dtype == pl.Float64:
-            present = len(values) - self.missing
-            about = cast(int, values.approx_n_unique()) if present > EXACT_ROWS else 0
+        present = len(values) - self.missing
+        if present > EXACT_ROWS and values.dtype == pl.Float64:
+            about = cast(int, values.approx_n_unique())
             if about > EXACT_DISTINCT:
                 return min(about, present)
-            # Bit patterns are counted twice as fast as floats. Adding zero turns -0.0 into 0.0.
-            values = pl.Series((values.to_numpy() + 0.0).view(np.int64))
-        return values.n_unique() - self.values.has_nulls()
+        return values.n_unique() - bool(self.missing)
 
     @cached_property
     def minimum(self) -> Label | None:
@@ -85,6 +83,21 @@ class Column:
         """Takes figures that were counted elsewhere, so that they are not counted again."""
         vars(self).update(figures)
         return self
+
+
+def sorted_figures(numbers: pl.Series, kind: type[int | float]) -> dict[str, Any]:
+    """All of a short column's figures from one sort, which is quicker than counting each."""
+    missing = numbers.null_count()
+    ordered = np.sort(numbers.to_numpy())[: len(numbers) - missing]
+    if not len(ordered):
+        return {}
+    return {
+        "missing": missing,
+        "distinct": 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1])),
+        "minimum": kind(ordered[0]),
+        "maximum": kind(ordered[-1]),
+        "example": kind(ordered[len(ordered) // 2]),
+    }
 
 
 def as_json(value: Any) -> Any:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from ensemble_core.errors import InputError, Notice
-from ensemble_core.tables.cells import Cells
+from ensemble_core.tables.cells import Cells, usual_mark
 from ensemble_core.tables.phrases import quote
 from ensemble_core.tables.values import dates, numbers
 from ensemble_core.tables.values.distinct import factorize, sample
@@ -17,7 +17,7 @@ _SLIPS = 2  # this many dates in the other order may be typing errors
 
 def thousands_mark(name: str, series: pl.Series, cells: Cells) -> tuple[str, list[Notice]]:
     """The column's `Spelling.thousands`."""
-    expects_points = cells.decimal == "." or (cells.decimal is None and cells.separator != ";")
+    expects_points = usual_mark(cells.decimal, cells.separator) == "."
     if expects_points and not series.str.contains_any([",", "€"]).any():
         several_points = series.str.count_matches(".", literal=True).gt(1).any()
         if not several_points:

@@ -1,5 +1,6 @@
 """Reading a whole column as one type."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -20,6 +21,8 @@ from ensemble_core.tables.values.words import length_in_words
 # How many values show what a column is like.
 SAMPLE = 32
 MANY_ROWS = 10_000
+
+_USUAL, _EITHER_MARK = Spelling(), Spelling(thousands="")
 
 
 @dataclass(frozen=True)
@@ -50,26 +53,42 @@ def read_as(type_: ColumnType, name: str, series: pl.Series, cells: Cells) -> Re
 
 
 def _as_numbers(name: str, series: pl.Series, cells: Cells) -> Reading:
-    spelling = cells.spelling(Spelling())
-    notices: list[Notice] = []
-    whole = False
     if series.dtype == pl.String:
-        some = [clean(text) for text in sample(series, SAMPLE)]
-        units = Counter(filter(None, map(numbers.unit_of, some)))
-        thousands, notices = thousands_mark(name, series, cells)
-        spelling = Spelling(thousands, max(units, key=units.__getitem__, default=""))
-        notices += cautions.mixed_signs(name, series)
-        whole = not any(text.endswith(".0") for text in some)
+        return _written_numbers(name, series, cells)
     if series.dtype.is_integer():
-        return Reading(
-            "number", series, spelling, notices=cautions.serial_dates(name, series, cells)
-        )
+        notices = cautions.serial_dates(name, series, cells)
+        return Reading("number", series, cells.spelling(_USUAL), notices=notices)
+    # Nothing showed that a point marks thousands here.
+    spelling = _EITHER_MARK if cells.decimal == "," else _USUAL
+    if series.dtype == pl.Float64 and math.isfinite(series.sum()):
+        return Reading("number", series, spelling)
     parsed = numbers.read_numbers(series, spelling)
-    values = pl.Series(parsed.values, nan_to_null=True)
-    if whole and not (parsed.values % 1 > 0).any() and not would_round(values):
-        values = values.cast(pl.Int64)
+    return Reading("number", pl.Series(parsed.values, nan_to_null=True), spelling, parsed.strays)
+
+
+def _written_numbers(name: str, texts: pl.Series, cells: Cells) -> Reading:
+    units = Counter(filter(None, (numbers.unit_of(clean(t)) for t in sample(texts, SAMPLE))))
+    thousands, notices = thousands_mark(name, texts, cells)
+    spelling = Spelling(thousands, max(units, key=units.__getitem__, default=""))
+    notices += cautions.mixed_signs(name, texts)
+    parsed = numbers.read_numbers(texts, spelling)
+    values = whole_if_so_written(pl.Series(parsed.values, nan_to_null=True), texts)
+    if values.dtype.is_integer():
         notices += cautions.serial_dates(name, values, cells)
     return Reading("number", values, spelling, parsed.strays, notices)
+
+
+def whole_if_so_written(values: pl.Series, texts: pl.Series) -> pl.Series:
+    if is_whole(values) and not any(
+        clean(text).endswith((".0", ",0")) for text in sample(texts, SAMPLE)
+    ):
+        return values.cast(pl.Int64)
+    return values
+
+
+def is_whole(floats: pl.Series) -> bool:
+    values = floats.to_numpy()
+    return not (np.floor(values) < values).any() and not would_round(floats)
 
 
 def _as_dates(name: str, series: pl.Series, cells: Cells) -> Reading:
@@ -113,11 +132,9 @@ def as_text(
 def _distinct(series: pl.Series) -> pl.Series:
     """Hashes show far sooner than `unique` does that no identifier or long text repeats."""
     present = series.drop_nulls()
-    if len(present) > MANY_ROWS and present.head(FEW_ROWS).n_unique() == FEW_ROWS:
-        hashes = np.sort(present.hash().to_numpy())
-        if (hashes[1:] != hashes[:-1]).all():
-            return present
-    return present.unique()
+    may_be_unique = len(present) > MANY_ROWS and present.head(FEW_ROWS).n_unique() == FEW_ROWS
+    is_unique = may_be_unique and present.hash().n_unique() == len(present)
+    return present if is_unique else present.unique()
 
 
 def _tidied(series: pl.Series, distinct: pl.Series) -> dict[str, str | None]:

@@ -1,14 +1,15 @@
 """Giving each column its type. A sample proposes one, and the whole column must bear it out."""
 
 from collections import Counter
+from typing import Any
 
 import polars as pl
 
 from ensemble_core import threads
 from ensemble_core.errors import InputError, Notice
-from ensemble_core.tables import cautions
+from ensemble_core.tables import bulk, cautions
 from ensemble_core.tables.cells import Cells, no_rows
-from ensemble_core.tables.column import Column
+from ensemble_core.tables.column import Column, sorted_figures
 from ensemble_core.tables.conversion import SAMPLE, Reading, as_text, read_as, would_round
 from ensemble_core.tables.limits import MAX_CLASSES
 from ensemble_core.tables.names import match_names
@@ -16,7 +17,7 @@ from ensemble_core.tables.options import ColumnType
 from ensemble_core.tables.phrases import quote
 from ensemble_core.tables.table import Table, column_threads
 from ensemble_core.tables.values import numbers
-from ensemble_core.tables.values.distinct import commonest_first, sample
+from ensemble_core.tables.values.distinct import FEW_ROWS, commonest_first, sample
 from ensemble_core.tables.values.kinds import is_failed_number, kind_of
 from ensemble_core.tables.values.labels import is_padded
 from ensemble_core.tables.values.text import EXACT_INTEGERS, clean
@@ -24,14 +25,18 @@ from ensemble_core.tables.values.text import EXACT_INTEGERS, clean
 # A column with no more distinct numbers than this may well be a set of grades or codes.
 FEW_VALUES = 10
 
+_SORTABLE = (pl.Float64, pl.Int64, pl.Int32, pl.Int16, pl.Int8)
+
 
 def type_cells(cells: Cells) -> Table:
     if not cells.rows or not cells.frame.width:
         raise no_rows()
     names = match_names(list(cells.types), cells.columns)
     stated = {names[name]: type_ for name, type_ in cells.types.items()}
+    texts = [n for n, series in cells.columns.items() if series.dtype == pl.String]
+    parsed = bulk.plain_numbers(cells, [name for name in texts if name not in stated])
     typed = threads.spread(
-        lambda name: _type_column(name, stated.get(name), cells),
+        lambda name: _type_column(name, stated.get(name), parsed.get(name), cells),
         cells.columns,
         column_threads(cells.rows),
     )
@@ -39,9 +44,14 @@ def type_cells(cells: Cells) -> Table:
     return Table(cells.rows, (column for column, _ in typed), notices)
 
 
-def _type_column(name: str, stated: ColumnType | None, cells: Cells) -> tuple[Column, list[Notice]]:
+def _type_column(
+    name: str, stated: ColumnType | None, parsed: pl.Series | None, cells: Cells
+) -> tuple[Column, list[Notice]]:
     series = cells.columns[name]
-    reading = read_as(stated, name, series, cells) if stated else _guess(name, series, cells)
+    if stated:
+        reading = read_as(stated, name, series, cells)
+    else:
+        reading = _guess(name, series if parsed is None else parsed, cells)
     values, notices = reading.values, list(reading.notices)
     if reading.strays:
         if stated and series.dtype == pl.String and values.null_count() == len(values):
@@ -55,7 +65,16 @@ def _type_column(name: str, stated: ColumnType | None, cells: Cells) -> tuple[Co
     if from_strings and reading.type in ("number", "boolean") and values.n_unique() <= MAX_CLASSES:
         strings = tuple(map(clean, commonest_first(series)["value"].head(2 * MAX_CLASSES)))
     column = Column(name, reading.type, lambda: values, reading.spelling, strings)
-    return column.knowing(values=values, **reading.figures), notices
+    return column.knowing(values=values, **reading.figures or _short_figures(values)), notices
+
+
+def _short_figures(values: pl.Series) -> dict[str, Any]:
+    dtype = type(values.dtype)
+    if len(values) >= FEW_ROWS or dtype not in _SORTABLE:
+        return {}
+    if dtype is pl.Float64:
+        return sorted_figures(values, float)
+    return {} if would_round(values) else sorted_figures(values, int)
 
 
 def _guess(name: str, series: pl.Series, cells: Cells) -> Reading:

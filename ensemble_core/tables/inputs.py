@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -34,6 +34,7 @@ from ensemble_core.tables.values.words import words
 LISTED_VALUES = 100
 # A vocabulary is drawn from this many texts.
 VOCABULARY_SAMPLE = 4_000
+_LONGEST_TEXT = 2**16 - 1  # words; a longer one counts as this long
 _MISSING = (math.nan,)
 
 
@@ -257,19 +258,22 @@ class TextInput(Input):
     def encode_column(self, series: pl.Series, spelling: Spelling) -> Parsed:
         texts, codes = factorize(series)
         width = 1 + len(self.vocabulary)
-        lengths, marks = [], bytearray(len(texts) * width)
+        marks = np.zeros(len(texts) * width, np.uint16).data  # quicker to index than the array
+        scan = lru_cache(2**16)(self._scan)  # texts seldom repeat, but their pieces do
         for row, text in enumerate(texts):
-            length, present = self._scan(text)
-            lengths.append(length)
-            for position in present:
-                marks[row * width + position] = 1
-        values = np.frombuffer(marks, np.uint8).reshape(-1, width)[codes].astype(np.uint16)
-        values[:, 0] = np.array(lengths)[codes]
-        return Parsed(values)
+            length = 0
+            for count, present in map(scan, spell(text).split()):
+                length += count
+                for position in present:
+                    marks[row * width + position] = 1
+            marks[row * width] = min(length, _LONGEST_TEXT)
+        return Parsed(np.asarray(marks).reshape(-1, width)[codes])
 
     def _scan(self, value: Any) -> tuple[int, list[int]]:
         found, positions = words(spell(value)), self._positions
-        return min(len(found), 2**16 - 1), [positions[word] for word in found if word in positions]
+        return min(len(found), _LONGEST_TEXT), [
+            positions[word] for word in found if word in positions
+        ]
 
     @cached_property
     def _positions(self) -> dict[str, int]:

@@ -12,11 +12,11 @@ import numpy as np
 import polars as pl
 
 from ensemble_core import threads
-from ensemble_core.arrays import Floats
+from ensemble_core.arrays import Floats, Indices
 from ensemble_core.errors import InputError, Notice
 from ensemble_core.features import Feature
 from ensemble_core.plain import Stored
-from ensemble_core.tables import cautions
+from ensemble_core.tables import bulk, cautions
 from ensemble_core.tables.cells import Cells
 from ensemble_core.tables.column import Column
 from ensemble_core.tables.formats.memory import few_rows
@@ -112,8 +112,8 @@ class Schema(Stored):
 
     def encode_cells(self, cells: Cells) -> Encoded:
         """What cannot be read is missing, with a warning, as it was at upload."""
-        given = cells.columns.values()
-        names = list(cells.columns) if cells.named else self._layout(len(given))
+        given = cells.frame.get_columns()
+        names = cells.frame.columns if cells.named else self._layout(len(given))
         found = match_names([item.name for item in self.inputs], names)
         by_name = dict(zip(names, given, strict=True))
         columns = [by_name[found[item.name]] for item in self.inputs]
@@ -198,20 +198,51 @@ class Schema(Stored):
     def _encode(
         self, rows: int, columns: list[pl.Series], adapt: Callable[[Spelling], Spelling]
     ) -> Encoded:
-        parts, warnings, start = [], [], 0
-        for item, series in zip(self.inputs, columns, strict=True):
+        parts: list[tuple[slice | Indices, np.ndarray]] = []
+        waiting, warnings = self._alike(rows, columns), {}
+        while waiting:
+            batch = waiting.pop()
+            item = self.inputs[batch[0]]
+            series = bulk.end_to_end([columns[position] for position in batch])
             parsed = item.encode_column(series, adapt(item.spelling))
-            width = parsed.values.shape[1] if parsed.values.ndim == 2 else 1
-            parts.append((slice(start, start + width), parsed.values.reshape(rows, width)))
-            start += width
+            if parsed.strays and len(batch) > 1:  # each column has a warning of its own
+                waiting += ([position] for position in batch)
+                continue
             if parsed.strays:
-                warnings.append(item.caution(parsed.strays))
-        x = np.empty((rows, start))
+                warnings[batch[0]] = item.caution(parsed.strays)
+            start, stop = self._starts[batch[0]], self._starts[batch[-1] + 1]
+            if len(batch) == 1:
+                parts.append((slice(start, stop), parsed.values.reshape(rows, stop - start)))
+            else:
+                places = slice(start, stop) if stop - start == len(batch) else self._starts[batch]
+                parts.append((places, parsed.values.reshape(len(batch), rows).T))
+        x = np.empty((rows, len(self.features)))
         # A block of rows stays in the cache while every column is written into it.
         for block in threads.blocks(rows, 2_048):
             for features, values in parts:
                 x[block, features] = values[block]
-        return Encoded(x, warnings)
+        return Encoded(x, [warnings[position] for position in sorted(warnings)])
+
+    def _alike(self, rows: int, columns: list[pl.Series]) -> list[Sequence[int]]:
+        """The positions of the inputs, in batches that can be read as one column."""
+        groups: dict[object, list[int]] = {}
+        for position, (way, series) in enumerate(zip(self._ways, columns, strict=True)):
+            groups.setdefault((way, series.dtype), []).append(position)
+        return [batch for group in groups.values() for batch in bulk.batches(group, rows)]
+
+    @cached_property
+    def _ways(self) -> list[int]:
+        """The same for numbers of one spelling, and otherwise different for each input."""
+        first: dict[Spelling, int] = {}
+        return [
+            first.setdefault(item.spelling, position) if item.type == "number" else position
+            for position, item in enumerate(self.inputs)
+        ]
+
+    @cached_property
+    def _starts(self) -> Indices:
+        """Each input's first feature, and then the total."""
+        return np.cumsum([0, *(len(item.features) for item in self.inputs)])
 
 
 def _fit(column: Column, rows: int, categorical: bool, most_words: int) -> Input | Dropped:

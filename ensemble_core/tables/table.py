@@ -109,7 +109,7 @@ class Table:
             "rows": self.rows,
             "warnings": [asdict(notice) for notice in self.warnings],
             "columns": [
-                profile.model_dump() | {"spelling": asdict(c.spelling), "strings": c.strings}
+                profile.model_dump() | {"spelling": vars(c.spelling), "strings": c.strings}
                 for c, profile in zip(self.columns, self.describe(), strict=True)
             ],
         }

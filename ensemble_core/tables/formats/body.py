@@ -9,7 +9,7 @@ from ensemble_core.tables.cells import Cells, no_rows
 from ensemble_core.tables.formats.footing import Earlier, cut_foot
 from ensemble_core.tables.formats.heading import Heading
 from ensemble_core.tables.phrases import counted, quote_some
-from ensemble_core.tables.values.numbers import is_doubtful, proven_marks
+from ensemble_core.tables.values.numbers import forms, is_doubtful, proven_marks
 from ensemble_core.tables.values.spelling import Spelling
 from ensemble_core.tables.values.text import clean
 
@@ -23,11 +23,11 @@ class Body:
         self.separator = separator
         self.notices = list(heading.notices)
         self._rows = 0
-        marked = {clean(text) for text in texts if "." in text or "," in text}
-        proofs = proven_marks(marked)
+        marked = [text for text in texts if "." in text or "," in text]
+        proofs = proven_marks(map(clean, forms(marked)))
         self.decimal = next(iter(proofs)) if len(proofs) == 1 else None
-        doubts = sorted(text for text in marked if "," in text and is_doubtful(text))
-        if doubts and not proofs and separator == ";":
+        unsettled = map(clean, marked) if separator == ";" and not proofs else ()
+        if doubts := sorted(text for text in unsettled if "," in text and is_doubtful(text)):
             self.decimal = ","
             message = (
                 f"The comma in {quote_some(doubts[:1])} was read as a decimal mark, as is usual "
@@ -66,15 +66,12 @@ class Body:
             return frame.filter((series.str.strip_chars() != "") | (series == ""))
         if any(series.dtype != pl.String and not series.has_nulls() for series in frame):
             return frame
-        texts = [
-            pl.col(name).cast(pl.String).str.strip_chars().fill_null("") for name in frame.columns
-        ]
-        written = self.heading.written
-        first = texts[0]
+        written, first = self.heading.written, _text_of("0")
         suspect = (first == "") | first.str.starts_with("#") | (first == (written or [""])[0])
-        suspects = frame.with_row_index("row").filter(suspect)
-        if suspects.is_empty():
+        if not frame.to_series().to_frame().select(suspect.any()).item():
             return frame
+        suspects = frame.with_row_index("row").filter(suspect)
+        texts = list(map(_text_of, frame.columns))
         rest_blank = pl.all_horizontal(text == "" for text in texts[1:])
         is_comment = first.str.starts_with("# ") & (texts[-1] == "")
         is_repeat = pl.lit(False)
@@ -91,3 +88,7 @@ class Body:
         if rows.is_empty():
             return frame
         return frame.filter(~pl.int_range(pl.len()).is_in(rows.cast(pl.Int64).implode()))
+
+
+def _text_of(name: str) -> pl.Expr:
+    return pl.col(name).cast(pl.String).str.strip_chars().fill_null("")

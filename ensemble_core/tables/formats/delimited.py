@@ -15,24 +15,29 @@ import polars as pl
 
 from ensemble_core import threads
 from ensemble_core.errors import InputError, Notice
-from ensemble_core.tables.cells import Cells
+from ensemble_core.tables import bulk
+from ensemble_core.tables.cells import Cells, usual_mark
 from ensemble_core.tables.formats.body import Body
 from ensemble_core.tables.formats.dialect import sniff, stated_separator
 from ensemble_core.tables.formats.footing import FOOT_ROWS, Earlier
-from ensemble_core.tables.formats.heading import COMMENT_MARKS, Row, find_heading, head_size
+from ensemble_core.tables.formats.heading import (
+    COMMENT_MARKS,
+    Row,
+    columns_of,
+    find_heading,
+    head_size,
+)
 from ensemble_core.tables.formats.lines import Lines
 from ensemble_core.tables.formats.purpose import Purpose
 from ensemble_core.tables.limits import MAX_ABSENT_CELLS, MAX_LINE_BYTES, check_shape
 from ensemble_core.tables.options import ReadOptions
 from ensemble_core.tables.phrases import counted
-from ensemble_core.tables.values.text import clean
+from ensemble_core.tables.values.numbers import DECIMALS, INTEGER
+from ensemble_core.tables.values.text import clean, clean_all
 
 BLOCK_BYTES = 8 * 2**20
 # The table is sought in this many lines, blank ones included.
 HEAD_LINES = 20_000
-
-_INTEGER = re.compile(r"(?:0|-?[1-9]\d{0,14})?", re.ASCII)
-_DECIMAL = re.compile(r"(?:-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:[eE][-+]?\d\d?)?)?", re.ASCII)
 
 
 def read(stream: IO[bytes], options: ReadOptions, purpose: Purpose) -> Iterator[Cells]:
@@ -60,7 +65,7 @@ class _File:
         offset = origin
         for number, record in islice(lines.records(self.dialect), HEAD_LINES):
             check_shape(1, len(record))
-            row = Row(number, [clean(cell) for cell in record], lines.number - number)
+            row = Row(number, clean_all(record), lines.number - number)
             if row.filled and stated:
                 stated = None
             elif row.filled or record == [""]:
@@ -79,20 +84,23 @@ class _File:
         self.head = [row for row in head if row.line >= self.first_line]
         texts = (cell for row in self.head for cell in row.cells)
         self.body = Body(self.heading, texts, self.dialect.separator)
+        self.mark = usual_mark(options.decimal or self.body.decimal, self.dialect.separator)
         self.short_lines: list[int] = []
 
     def _plain_numbers(self) -> dict[int, type[pl.DataType]]:
         """Columns that start as plain numbers. Parsing them at once saves time and memory."""
-        decimal = self.options.decimal or self.body.decimal
-        has_points = decimal == "." or (decimal is None and self.dialect.separator != ";")
         if self.options.types or len(self.heading.names) == 1:
             return {}
         dtypes: dict[int, type[pl.DataType]] = {}
-        for position in range(len(self.heading.names)):
-            cells = {row.cell(self.heading.margin + position) for row in self.head}
-            if any(cells) and all(map(_INTEGER.fullmatch, cells)):
+        integers, decimals = (
+            re.compile(f"(?:(?:{number})?\n)*+") for number in (INTEGER, DECIMALS.get(self.mark))
+        )
+        columns = columns_of(self.head)[self.heading.margin :][: len(self.heading.names)]
+        for position, cells in enumerate(columns):
+            lines = "\n".join((*cells, ""))
+            if any(cells) and integers.fullmatch(lines):
                 dtypes[position] = pl.Int64
-            elif any(cells) and has_points and all(map(_DECIMAL.fullmatch, cells)):
+            elif any(cells) and self.mark and decimals.fullmatch(lines):
                 dtypes[position] = pl.Float64
         return dtypes
 
@@ -185,7 +193,7 @@ class _File:
         separator, quote = self.dialect.separator.encode(), self.dialect.quote.encode()
         if separator == b" " or self.dialect.escape or self.heading.margin:
             return None
-        if quote in data and (_count(data, quote) % 2 or separator + b" " + quote in data):
+        if quote in data and not _quotes_whole_values(data, quote, separator):
             return None
         width = len(self.heading.names)
         fields = max(width, min(len(row.cells) for row in self.head))
@@ -197,21 +205,29 @@ class _File:
         header = self.dialect.separator.join(schema).encode()
         end = len(data) - len(data[-99:]) + len(data[-99:].rstrip(b"\r\n"))
         text = b"\n".join([header, memoryview(data)[:end], b""])
+        has_commas = self.mark == "," and pl.Float64 in numbers.values()
         try:
             frame = pl.read_csv(
-                text, schema=schema, separator=self.dialect.separator, quote_char=self.dialect.quote
+                text,
+                schema=schema,
+                separator=self.dialect.separator,
+                quote_char=self.dialect.quote,
+                decimal_comma=has_commas,
             )
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
             return None
         columns = frame.get_columns()
         if any(extra.null_count() < frame.height for extra in columns[width:]):
             return None
+        # With decimal commas polars still takes a point for one, though it may mark thousands.
+        if has_commas and b"." in data and _count(data, b".") != _points_in_text(frame):
+            return None
         # polars pads a short row silently. A full row with no last value ends in a separator.
         gaps = columns[width - 1].null_count() if width > 1 else 0
         ending = separator * (fields - width + 1)
         if gaps and gaps != text.count(ending + b"\n") + text.count(ending + b"\r\n"):
             return None
-        return _with_integers(frame.drop(frame.columns[width:]), numbers)
+        return _with_integers(frame[:, :width] if fields > width else frame, numbers)
 
     def _parse_carefully(self, line: int, end: int) -> tuple[pl.DataFrame, int]:
         lines, rows = Lines(self.stream, line), []
@@ -236,6 +252,19 @@ def _count(data: bytes, byte: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == byte[0])) if byte in data else 0
 
 
+def _quotes_whole_values(data: bytes, quote: bytes, separator: bytes) -> bool:
+    """Any other use of quotation marks is read one way by polars, and another by `csv`."""
+    codes = np.frombuffer(data, np.uint8)
+    marks = np.flatnonzero(codes == quote[0])
+    outside = np.concatenate([marks[::2] - 1, marks[1::2] + 1]).clip(0, len(data) - 1)
+    return len(marks) % 2 == 0 and not codes[outside].tobytes().strip(separator + quote + b"\r\n")
+
+
+def _points_in_text(frame: pl.DataFrame) -> int:
+    points = pl.col(pl.String).str.count_matches(".", literal=True).sum()
+    return sum(series.item() for series in frame.select(points))
+
+
 def _within(lines: list[str], characters: int) -> list[str]:
     """The first lines that fit, and at least five."""
     return lines[: max(5, characters // max(map(len, lines), default=1))]
@@ -253,14 +282,14 @@ def _is_data(record: list[str]) -> bool:
 def _with_integers(
     frame: pl.DataFrame, numbers: dict[int, type[pl.DataType]]
 ) -> pl.DataFrame | None:
-    names = [str(position) for position, dtype in numbers.items() if dtype == pl.Int64]
-    if not names:
-        return frame
-    texts = pl.col(names)
-    if any(frame.select((texts.str.starts_with("0") & (texts != "0")).any()).row(0)):
-        return None
-    try:
-        frame = frame.with_columns(texts.cast(pl.Int64))
-    except pl.exceptions.InvalidOperationError:
-        return None
-    return pl.DataFrame([s.shrink_dtype() if s.dtype == pl.Int64 else s for s in frame])
+    columns, rows = frame.get_columns(), frame.height
+    for batch in bulk.batches([i for i, dtype in numbers.items() if dtype == pl.Int64], rows):
+        texts = bulk.end_to_end([columns[i] for i in batch])
+        values = texts.cast(pl.Int64, strict=False)
+        is_padded = texts.str.contains("^0.").any()
+        if is_padded or values.null_count() > texts.null_count():
+            return None
+        values = values.shrink_dtype()
+        for part, i in enumerate(batch):
+            columns[i] = values.slice(part * rows, rows).alias(str(i))
+    return pl.DataFrame(columns)

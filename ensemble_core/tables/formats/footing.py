@@ -41,7 +41,7 @@ def cut_foot(
 ) -> tuple[pl.DataFrame, list[Notice]]:
     """The frame has its blank rows still, since a gap sets a note apart."""
     tail = frame.tail(FOOT_ROWS if frame.width < 500 else 12)
-    rows = [[spell(value) for value in row] for row in tail.iter_rows()]
+    rows = [list(map(spell, row)) for row in tail.rows()]
     hidden, end = frame.height - len(rows), len(rows)
     totals: list[str] = []
     notes: list[str] = []

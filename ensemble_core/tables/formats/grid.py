@@ -25,6 +25,6 @@ def read(rows: Sequence[Sequence[Any]], options: ReadOptions, first_row: int) ->
     numbered = enumerate(rows[heading.first_line - first_row :], heading.first_line)
     fitted = [heading.fit(row, number) for number, row in numbered]
     columns = enumerate(zip(*fitted, strict=True))
-    frame = pl.DataFrame({str(i): series_of(values) for i, values in columns})
+    frame = pl.DataFrame([series_of(values).alias(str(i)) for i, values in columns])
     texts = (value for row in fitted[: len(head)] for value in row if isinstance(value, str))
     return Body(heading, texts).last(frame)

@@ -3,10 +3,10 @@
 import re
 import statistics
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import Any
 
 from ensemble_core.errors import InputError, Notice
@@ -14,7 +14,7 @@ from ensemble_core.tables.limits import check_shape
 from ensemble_core.tables.names import numbered, unique_names
 from ensemble_core.tables.phrases import counted, quote_some
 from ensemble_core.tables.values.kinds import Kind, kind_of
-from ensemble_core.tables.values.numbers import CURRENCY, UNIT, parse_number
+from ensemble_core.tables.values.numbers import CURRENCY, UNIT, are_bare, parse_number
 from ensemble_core.tables.values.text import spell
 
 COMMENT_MARKS = ("# ", "##", "//")
@@ -38,7 +38,12 @@ class Row:
 
     @cached_property
     def filled(self) -> list[str]:
-        return [cell for cell in self.cells if cell]
+        return list(filter(None, self.cells))
+
+    @property
+    def end(self) -> int:
+        """The position after its last filled cell."""
+        return len(self.cells) - self.cells[::-1].index(self.filled[-1])
 
     @property
     def text(self) -> str:
@@ -54,6 +59,10 @@ class Row:
 
     def cell(self, position: int) -> str:
         return self.cells[position] if position < len(self.cells) else ""
+
+
+def columns_of(rows: Sequence[Row]) -> list[tuple[str, ...]]:
+    return list(zip_longest(*(row.cells for row in rows), fillvalue=""))
 
 
 @dataclass(frozen=True)
@@ -92,8 +101,12 @@ class _Shape:
         self.width = max(len(row.cells) for row in later)
         # The columns of numbers, dates or booleans, in which a name stands out.
         self.kinds: dict[int, Kind] = {}
-        for position in range(self.width):
-            kinds = Counter(kind_of(row.cell(position)) for row in later)
+        self._tallies: dict[int, tuple[int, int]] = {}
+        for position, cells in enumerate(columns_of(later)):
+            if are_bare(cells):
+                self.kinds[position] = "number"
+                continue
+            kinds = Counter(map(kind_of, cells))
             del kinds["missing"]
             if kinds and 2 * kinds["word"] <= kinds.total():
                 del kinds["word"]
@@ -101,13 +114,19 @@ class _Shape:
 
     def tally(self, row: Row) -> tuple[int, int]:
         """How many of its cells in those columns fit them, and how many do not."""
-        found = [(kind_of(row.cell(position)), kind) for position, kind in self.kinds.items()]
-        fits = [kind == usual for kind, usual in found if kind != "missing"]
-        return sum(fits), len(fits) - sum(fits)
+        if row.line not in self._tallies:
+            fits = list(self._fits(row))
+            self._tallies[row.line] = sum(fits), len(fits) - sum(fits)
+        return self._tallies[row.line]
+
+    def _fits(self, row: Row) -> Iterator[bool]:
+        for position, usual in self.kinds.items():
+            if (kind := kind_of(row.cell(position))) != "missing":
+                yield kind == usual
 
     def is_names(self, row: Row) -> bool:
-        fitting, strange = self.tally(row)
-        return strange > 0 and not fitting
+        fits = self._fits(row)
+        return next(fits, True) is False and not any(fits)
 
     def is_title(self, row: Row) -> bool:
         first, filled = row.filled[0], len(row.filled)
@@ -118,9 +137,11 @@ class _Shape:
             or (row.is_comment and filled < max(self.filled, 2))
         ):
             return True
+        if 2 * filled > self.filled:
+            return False
         fitting, strange = self.tally(row)
         is_sparse_data = fitting and not strange and len(row.cells) == self.width and row.cells[0]
-        return 2 * filled <= self.filled and not (is_sparse_data and 0 in self.kinds)
+        return not (is_sparse_data and 0 in self.kinds)
 
 
 def find_heading(rows: list[Row], header: bool | None, line_word: str) -> Heading:
@@ -260,21 +281,22 @@ def _is_under_header(row: Row, shape: _Shape) -> bool:
     """A row of units, or a ruled line."""
     if all(map(_RULE_CELL.fullmatch, row.filled)):
         return True
+    if not shape.is_names(row):
+        return False
     cells = {i: cell for i, cell in enumerate(row.cells) if kind_of(cell) != "missing"}
     units = [i for i, cell in cells.items() if _UNIT_CELL.fullmatch(cell)]
     only_over_values = cells.keys() <= shape.kinds.keys() and len(cells) > 1
     mostly_units = 2 * len(units) > len(cells) and any(i in shape.kinds for i in units)
-    return shape.is_names(row) and (mostly_units or (only_over_values and bool(units)))
+    return mostly_units or (only_over_values and bool(units))
 
 
 def _extent(first: Row, data: list[Row], named: bool) -> tuple[int, int]:
     """The first column and the one past the last, without the empty ones at either side."""
     margin = min(row.cells.index(row.filled[0]) for row in (first, *data))
-    ends = sorted(max(i for i, cell in enumerate(row.cells, 1) if cell) for row in (first, *data))
+    ends = sorted(row.end for row in (first, *data))
     usual = statistics.median_high(len(row.cells) for row in data)
     if not named:
         return margin, min(ends[-1], usual)
-    last_name = max(i for i, cell in enumerate(first.cells, 1) if cell)
     # A last column without a name counts if more than the odd row has a value in it.
     often = ends[min(len(ends) * 9 // 10, len(ends) - 2)]
-    return margin, max(last_name, min(often, len(first.cells)))
+    return margin, max(first.end, min(often, len(first.cells)))

@@ -12,12 +12,11 @@ from ensemble_core.errors import InputError
 from ensemble_core.tables.cells import Cells, no_rows
 from ensemble_core.tables.formats import grid
 from ensemble_core.tables.formats.purpose import Purpose
-from ensemble_core.tables.formats.records import Gathered
+from ensemble_core.tables.formats.records import RECORDS_AT_ONCE, Gathered
 from ensemble_core.tables.limits import too_deep
 from ensemble_core.tables.options import ReadOptions
 from ensemble_core.tables.phrases import quote_some
 
-RECORDS_AT_ONCE = 10_000
 BLOCK_BYTES = 2**18
 
 # What may stand between values: space, commas, comment lines and the fences of a pasted block.
@@ -87,13 +86,15 @@ def _values(stream: IO[bytes]) -> Iterator[Any]:
 
 
 def _decode_quickly(lines: list[bytes]) -> list[Any] | None:
-    # orjson would round an integer past 64 bits.
-    if b" " + b"0" * 19 in b"".join([b" ", *lines]).translate(_DIGITS):
+    filled = [line for line in lines if not line.isspace()]
+    text = b"[%b]" % b",".join(filled)
+    if b" " + b"0" * 19 in text.translate(_DIGITS):  # orjson would round an integer past 64 bits
         return None
     try:
-        return list(map(orjson.loads, filter(bytes.strip, lines)))
+        values: list[Any] = orjson.loads(text)
     except orjson.JSONDecodeError:
         return None
+    return values if len(values) == len(filled) else None
 
 
 def _careful_values(stream: IO[bytes], first_line: int) -> Iterator[Any]:

@@ -1,6 +1,6 @@
 """Tables that are in memory already. They keep their rows, their names and their dtypes."""
 
-from collections.abc import Iterator, Mapping, Sized
+from collections.abc import Collection, Iterator, Mapping, Sized
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +16,9 @@ from ensemble_core.tables.names import numbered
 from ensemble_core.tables.options import ColumnType
 
 FEW_ROWS = 100
+
+_INTEGERS = {getattr(pl, f"{sign}Int{bits}") for sign in ("", "U") for bits in (8, 16, 32, 64, 128)}
+_AS_THEY_ARE = {pl.Float64, pl.String, pl.Boolean, pl.Date, *_INTEGERS}
 
 
 def read(source: Any) -> Cells:
@@ -36,9 +39,7 @@ def read(source: Any) -> Cells:
     else:
         cells = _from_array(source)
     # A frame's integers are numbers however long they are.
-    integers: dict[str, ColumnType] = {
-        series.name: "number" for series in cells.frame.get_columns() if series.dtype.is_integer()
-    }
+    integers: dict[str, ColumnType] = dict.fromkeys(_named(cells.frame, _INTEGERS), "number")
     return replace(cells, types=integers | cells.types)
 
 
@@ -55,9 +56,16 @@ def few_rows(source: Any) -> list[dict[str, Any]] | None:
 
 def from_polars(frame: pl.DataFrame) -> Cells:
     check_shape(*frame.shape)
+    if set(map(type, frame.dtypes)) <= _AS_THEY_ARE and all(frame.columns):
+        return Cells(frame, strings=frozenset(_named(frame, {pl.String})))
     given = [part for series in frame for part in _unnested(series.name, series, 1)]
     cells = cells_of([name for name, _ in given], (_supported(series) for _, series in given))
     return _with_categories(cells, [s.dtype in (pl.Categorical, pl.Enum) for _, s in given])
+
+
+def _named(frame: pl.DataFrame, dtypes: Collection[type]) -> list[str]:
+    pairs = zip(frame.columns, frame.dtypes, strict=True)
+    return [name for name, dtype in pairs if type(dtype) in dtypes]
 
 
 def from_columns(columns: Mapping[Any, Any]) -> Cells:
@@ -86,10 +94,10 @@ def _supported(series: pl.Series) -> pl.Series:
     if isinstance(dtype, pl.Decimal):
         # Through text, which gives the nearest float.
         return series.cast(pl.String).cast(pl.Float64 if dtype.scale else pl.Int128)
-    if dtype.is_float():
-        return series if dtype == pl.Float64 else series.cast(pl.Float64)
-    if dtype.is_integer() or dtype in (pl.String, pl.Boolean, pl.Date):
+    if type(dtype) in _AS_THEY_ARE:
         return series
+    if dtype.is_float():
+        return series.cast(pl.Float64)
     if isinstance(dtype, pl.Datetime):
         return series.dt.convert_time_zone("UTC") if dtype.time_zone else series
     if dtype in (pl.Categorical, pl.Enum, pl.Null):

@@ -25,8 +25,10 @@ def read(stream: IO[bytes], purpose: Purpose) -> Iterator[Cells]:
         step = BATCH_CELLS // width if purpose is Purpose.BATCHES else rows
         for start in range(0, rows, step):
             frame = scan.slice(start, step).collect()
-            own = {s.name: s for s in frame if not s.name.startswith(_PANDAS_INDEX)}
-            yield from_polars(pl.DataFrame(own))
+            for name in frame.columns:
+                if name.startswith(_PANDAS_INDEX):
+                    frame.drop_in_place(name)
+            yield from_polars(frame)
     except InputError:
         raise
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError):

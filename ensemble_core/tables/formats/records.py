@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from ensemble_core import threads
 from ensemble_core.errors import InputError
 from ensemble_core.tables.cells import Cells
 from ensemble_core.tables.limits import MAX_JSON_CELLS, MAX_NESTING, check_shape, too_deep
@@ -14,22 +15,27 @@ from ensemble_core.tables.names import unique_names
 from ensemble_core.tables.values.numbers import is_doubtful
 from ensemble_core.tables.values.text import EXACT_INTEGERS, clean, plain, spell
 
+RECORDS_AT_ONCE = 10_000
+
 _PLAIN_TYPES = {str, int, float, bool, type(None)}
 
 
-def series_of(values: Sequence[Any]) -> pl.Series:
+def series_of(values: Sequence[Any], types: set[type] | None = None) -> pl.Series:
     """Numbers, booleans or strings if the values agree, and otherwise each one's text."""
-    types = set(map(type, values))
+    types = types or set(map(type, values))
     if not types <= _PLAIN_TYPES:
         values = [plain(value) for value in values]
         types = set(map(type, values))
-    types.discard(type(None))
+    types = types - {type(None)}
     if types <= {str}:
         return pl.Series(values, dtype=pl.String)
     if types == {bool}:
         return pl.Series(values, dtype=pl.Boolean)
     if types <= {int, float}:
-        integers = (value for value in values if type(value) is int) if int in types else ()
+        if types == {int}:
+            integers: Iterable[int] = filter(None, values)
+        else:
+            integers = (value for value in values if type(value) is int) if int in types else ()
         largest = max(map(abs, integers), default=0)
         if types == {int} and largest < 2**63:
             return pl.Series(values, dtype=pl.Int64)
@@ -80,58 +86,83 @@ class Gathered:
 
     def __init__(self) -> None:
         self.rows = 0
-        self._columns: dict[str, list[Any]] = {}
+        self._pieces: dict[str, list[pl.Series]] = {}
         self._parents: set[str] = set()
+        self._not_only_strings: set[str] = set()
 
     def add(self, records: Sequence[Any]) -> None:
-        for number, record in enumerate(records, self.rows + 1):
-            if type(record) is not dict and not isinstance(record, Mapping):
-                raise not_a_record(number)
-        values = self._by_key(records)
-        types = set(map(type, chain.from_iterable(record.values() for record in records)))
-        if types & {dict, list} or any(type(key) is not str or key != clean(key) for key in values):
-            values = self._by_key([flatten(record) for record in records])
-            self._parents |= {key.rpartition(".")[0] for key in values if "." in key}
-        for key in dict.fromkeys([*self._columns, *values]):
-            column = self._columns.setdefault(key, [])
-            column += [None] * (self.rows - len(column))
-            column += values.get(key) or [None] * len(records)
+        for part in threads.blocks(len(records), RECORDS_AT_ONCE):
+            self._add(records[part])
+
+    def _add(self, records: Sequence[Any]) -> None:
+        if set(map(type, records)) != {dict}:
+            for number, record in enumerate(records, self.rows + 1):
+                if not isinstance(record, Mapping):
+                    raise not_a_record(number)
+            records = list(map(dict, records))
+        columns, types = self._by_key(records)
+        is_nested = any(found & {dict, list} for found in types.values())
+        if is_nested or any(type(key) is not str or key != clean(key) for key in columns):
+            columns, types = self._by_key([flatten(record) for record in records])
+            self._parents |= {key.rpartition(".")[0] for key in columns if "." in key}
+        for key in self._pieces.keys() - columns.keys():
+            self._pieces[key].append(_gaps(len(records)))
+        for key, values in columns.items():
+            pieces = self._pieces.setdefault(key, [_gaps(self.rows)] if self.rows else [])
+            pieces.append(series_of(values, types[key]))
+            if types[key] & {int, float, bool}:
+                self._not_only_strings.add(key)
         self.rows += len(records)
 
-    def _by_key(self, records: Sequence[Mapping[Any, Any]]) -> dict[Any, list[Any]]:
-        keys = dict.fromkeys(chain.from_iterable(records))
-        check_shape(
-            self.rows + len(records), len(keys.keys() | self._columns.keys()), MAX_JSON_CELLS
-        )
-        columns: dict[Any, list[Any]] = {key: [None] * len(records) for key in keys}
-        for row, record in enumerate(records):
-            for key, value in record.items():
-                columns[key][row] = value
-        return columns
+    def _by_key(
+        self, records: Sequence[dict[Any, Any]]
+    ) -> tuple[dict[Any, list[Any]], dict[Any, set[type]]]:
+        """Each key's values, and their types."""
+        found, first = list(chain.from_iterable(records)), list(records[0])
+        is_regular = set(map(len, records)) == {len(first)} and found == first * len(records)
+        keys = dict.fromkeys(first if is_regular else found)
+        check_shape(self.rows + len(records), len(keys | self._pieces), MAX_JSON_CELLS)
+        if is_regular:
+            values = list(chain.from_iterable(map(dict.values, records)))
+            columns = {key: values[start :: len(keys)] for start, key in enumerate(keys)}
+        else:
+            columns = {key: [None] * len(records) for key in keys}
+            for row, record in enumerate(records):
+                for key, value in record.items():
+                    columns[key][row] = value
+        return columns, {key: set(map(type, column)) for key, column in columns.items()}
 
     def clear(self) -> None:
         """Forgets the rows, and keeps the columns."""
         self.rows = 0
-        self._columns = {key: [] for key in self._columns}
+        self._pieces = {key: [] for key in self._pieces}
+        self._not_only_strings.clear()
 
     def cells(self) -> Cells:
         # An object that is null in some rows leaves an empty column beside those of its fields.
         columns = {
-            key: values
-            for key, values in self._columns.items()
-            if key not in self._parents or any(value is not None for value in values)
+            key: series
+            for key, pieces in self._pieces.items()
+            if (series := _joined(pieces)).null_count() < self.rows or key not in self._parents
         }
-        cells = cells_of(list(columns), map(series_of, columns.values()))
-        mixed = {
-            key
-            for key in cells.strings
-            if {int, float, bool} & set(map(type, columns.get(key, ())))
-        }
-        return replace(cells, strings=cells.strings - mixed)
+        cells = cells_of(list(columns), columns.values())
+        return replace(cells, strings=cells.strings - self._not_only_strings)
+
+
+def _gaps(rows: int) -> pl.Series:
+    return pl.Series(dtype=pl.Null).clear(rows)
+
+
+def _joined(pieces: list[pl.Series]) -> pl.Series:
+    dtypes = {piece.dtype for piece in pieces if piece.null_count() < len(piece)} or {pl.String()}
+    if len(dtypes) > 1:
+        return series_of([value for piece in pieces for value in piece.to_list()])
+    [dtype] = dtypes
+    return pl.concat([piece if piece.dtype == dtype else piece.cast(dtype) for piece in pieces])
 
 
 def cells_of(names: Sequence[str], columns: Iterable[pl.Series]) -> Cells:
     unique, notices = unique_names(names)
-    named = dict(zip(unique, columns, strict=True))
-    strings = frozenset(name for name, series in named.items() if series.dtype == pl.String)
+    named = [series.alias(name) for name, series in zip(unique, columns, strict=True)]
+    strings = frozenset(series.name for series in named if series.dtype == pl.String)
     return Cells(pl.DataFrame(named), tuple(notices), strings=strings)

@@ -3,8 +3,12 @@
 import contextlib
 import re
 import zipfile
+from dataclasses import replace
+from itertools import chain
+from string import ascii_letters, digits
 from typing import IO, Any
 
+import polars as pl
 from python_calamine import (
     CalamineSheet,
     CalamineWorkbook,
@@ -17,14 +21,14 @@ from python_calamine import (
 
 from ensemble_core.errors import InputError, Notice
 from ensemble_core.tables.cells import Cells
+from ensemble_core.tables.conversion import is_whole
 from ensemble_core.tables.formats import grid
 from ensemble_core.tables.limits import MAX_SHEET_CELLS, check_shape
 from ensemble_core.tables.options import ReadOptions
 from ensemble_core.tables.phrases import quote, quote_some
-from ensemble_core.tables.values.text import EXACT_INTEGERS
 
 # The address of a cell that is not merely formatted.
-_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Za-z]+)(\d+)["'][^>]*(?<!/)>""")
+_FILLED_CELL = re.compile(rb"""r=(?<=\sr=)["']([A-Za-z]++\d++)["'][^<>]*+(?<!/)>""")
 
 
 def read(stream: IO[bytes], options: ReadOptions) -> Cells:
@@ -42,8 +46,10 @@ def read(stream: IO[bytes], options: ReadOptions) -> Cells:
         raise InputError("The workbook has a password; save a copy without one.") from None
     except BaseException:  # a panic in Rust is no Exception
         raise InputError("The file is not a workbook, or is damaged; save it again.") from None
-    rows = [[_cell(value) for value in row] for row in found]
-    return grid.read(rows, options, top + 1).warned(notices)
+    if CellError in set(map(type, chain.from_iterable(found))):
+        found = [[v.value if type(v) is CellError else v for v in row] for row in found]
+    cells = grid.read(found, options, top + 1).warned(notices)
+    return replace(cells, frame=pl.DataFrame([_as_shown(series) for series in cells.frame]))
 
 
 def _fill_merged(rows: list[list[Any]], sheet: CalamineSheet, top: int, left: int) -> None:
@@ -56,11 +62,9 @@ def _fill_merged(rows: list[list[Any]], sheet: CalamineSheet, top: int, left: in
                     row[column - left] = rows[first - top][column - left]
 
 
-def _cell(value: Any) -> Any:
-    if type(value) is float:
-        # A workbook has one kind of number, and shows the whole ones without a point.
-        return int(value) if value.is_integer() and abs(value) <= EXACT_INTEGERS else value
-    return value.value if type(value) is CellError else value
+def _as_shown(series: pl.Series) -> pl.Series:
+    """A workbook has one kind of number, and shows the whole ones without a point."""
+    return series.cast(pl.Int64) if series.dtype == pl.Float64 and is_whole(series) else series
 
 
 def _choose(book: CalamineWorkbook, wanted: str | None) -> tuple[CalamineSheet, list[Notice]]:
@@ -117,10 +121,10 @@ def _check_extent(stream: IO[bytes]) -> None:
         rows, letters, rest = 0, {b"A"}, b""
         with archive.open(name) as part:
             while block := part.read(2**22):
-                if cells := _FILLED_CELL.findall(rest + block):
-                    columns, numbers = zip(*cells, strict=True)
-                    letters.update(columns)
-                    rows = max(rows, *map(int, set(numbers)))
+                if cells := b" ".join(_FILLED_CELL.findall(rest + block)):
+                    letters.update(cells.translate(None, digits.encode()).split())
+                    numbers = set(cells.translate(None, ascii_letters.encode()).split())
+                    rows = max(rows, *map(int, numbers))
                 rest = block[-200:]
         check_shape(rows, max(map(_column_number, letters)), MAX_SHEET_CELLS)
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -62,15 +63,22 @@ def read_each(series: pl.Series, read: Callable[[Any], Any], missing: Any = np.n
 
 def sample(series: pl.Series, size: int) -> list[Any]:
     """Up to `size` values from all over the column, the same each time, none of them null."""
+    if len(series) < FEW_ROWS:
+        values = [value for value in series.to_list() if value is not None]
+        return values if len(values) <= size else [values[i] for i in _scattered(len(values), size)]
     if series.has_nulls():
         series = series.drop_nulls()
     if len(series) <= size:
         return series.to_list()
-    # Steps of the golden ratio fall in with no cycle that the rows may have.
-    rows = (np.arange(size) * 0.6180339887498949 % 1 * len(series)).astype(np.int64)
-    if size <= 64:
-        return [series.item(row) for row in rows.tolist()]
-    return series.gather(np.unique(rows)).to_list()
+    rows = _scattered(len(series), size)
+    return list(map(series.item, rows)) if size <= 64 else series.gather(rows).to_list()
+
+
+@lru_cache(maxsize=64)
+def _scattered(rows: int, size: int) -> list[int]:
+    """Steps of the golden ratio fall in with no cycle that the rows may have."""
+    steps = (np.arange(size) * 0.6180339887498949 % 1 * rows).astype(np.int64)
+    return list(dict.fromkeys(steps.tolist()))
 
 
 def commonest_first(series: pl.Series) -> pl.DataFrame:

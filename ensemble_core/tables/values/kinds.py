@@ -13,12 +13,12 @@ _ERRORS = frozenset({"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!",
 
 def kind_of(text: str) -> Kind:
     """Of clean text."""
+    if parse_number(text) is not None:
+        return "number"
     if is_missing(text) or is_failed_number(text):
         return "missing"
     if text.lower() in ("true", "false"):
         return "boolean"
-    if parse_number(text) is not None:
-        return "number"
     return "datetime" if any(readings(text)) else "word"
 
 

@@ -25,6 +25,12 @@ UNIT = (
 # Whole with one decimal mark and a fraction with the other. Python and polars both read this.
 DOUBTFUL = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*$"
 
+# As programs write them: no leading zero, which marks a code, and no digits that would be lost.
+INTEGER = r"-?(?:0|[1-9][0-9]{0,14})"
+DECIMALS: dict[str | None, str] = {
+    mark: rf"{INTEGER}(?:[{mark}][0-9]+)?(?:[eE][-+]?[0-9][0-9]?)?" for mark in ".,"
+}
+
 _PLAIN = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
 _DOUBTFUL = re.compile(DOUBTFUL)
 _WRITTEN = re.compile(
@@ -41,6 +47,8 @@ _SPACES = re.compile(r"\s+")
 _LOOKALIKES = str.maketrans(
     "\u2212\u2013\u2011\uff0d\uff0b\uff0e\uff0c\uff05\uff04\uffe5\u2019", "----+.,%$¥'"
 )
+_ONES = str.maketrans("23456789", "11111111")
+_INNER_ZERO = re.compile(r"0(?<=[01]0)")
 _LONGEST = 100
 
 
@@ -92,6 +100,16 @@ def read_numbers(series: pl.Series, spelling: Spelling) -> Parsed:
     values = values.copy()
     values[unread] = rest.values
     return Parsed(values, rest.strays)
+
+
+def are_bare(texts: Iterable[str]) -> bool:
+    """Whether all are numbers with nothing around them."""
+    return all(map(_PLAIN.fullmatch, texts))
+
+
+def forms(texts: Iterable[str]) -> set[str]:
+    """A stand-in for each way in which these numbers are written: 1.11 for both 3.14 and 2.70."""
+    return set(_INNER_ZERO.sub("1", "\0".join(texts).translate(_ONES)).split("\0"))
 
 
 def proven_marks(texts: Iterable[str]) -> Counter[str]:

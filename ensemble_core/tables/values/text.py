@@ -37,6 +37,12 @@ def clean(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def clean_all(texts: list[str]) -> list[str]:
+    joined = "".join(texts)
+    is_bare = joined.isascii() and joined.isprintable() and " " not in joined
+    return texts if is_bare else list(map(clean, texts))
+
+
 def is_missing(text: str) -> bool:
     return text.lower() in MISSING_MARKERS
 
@@ -71,16 +77,17 @@ def plain(value: Any) -> Any:
 
 def spell(value: Any) -> str:
     """The one text of a value, so that 3, 3.0 and " 3" agree. Empty if it is missing."""
-    value = plain(value)
+    if type(value) is not float:
+        value = plain(value)
+    if isinstance(value, float):
+        if value.is_integer() and abs(value) <= EXACT_INTEGERS:
+            return str(int(value))
+        return repr(value) if value == value else ""
     if isinstance(value, str):
         return clean(value)
     if isinstance(value, bool):
         return "true" if value else "false"
-    if value is None or value != value:
-        return ""
-    if isinstance(value, float) and value.is_integer() and abs(value) <= EXACT_INTEGERS:
-        return str(int(value))
-    return str(value)
+    return "" if value is None else str(value)
 
 
 def read_truth(value: Any) -> float:
