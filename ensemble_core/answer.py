@@ -36,7 +36,7 @@ class Answer:
     classes: tuple[Any, ...] | None = None
     probabilities: Floats | None = None
     intervals: Floats | None = None
-    sets: list[list[Any]] | None = None
+    sets: list[tuple[Any, ...]] | None = None
     members: dict[str, list[Any]] | None = None
     explanations: list[Explanation] | None = None
     warnings: list[Notice] = field(default_factory=list)

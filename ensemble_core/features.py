@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -57,6 +58,10 @@ class TrainingSet:
     @property
     def outline(self) -> Outline:
         return Outline(self.rows, self.features, self.n_classes)
+
+    @cached_property
+    def levels(self) -> Indices:
+        return np.array([feature.levels for feature in self.features], np.int64)
 
     def shared(self, key: Hashable, compute: Callable[[], Shared]) -> Shared:
         """Work that every fit needs, done once. It must not look at `y`, or it would leak."""

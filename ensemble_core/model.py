@@ -141,9 +141,10 @@ class Model(Stored):
         held, notices = self.conformal.holding(outputs, coverage, classes)
         # Few distinct sets occur, so each is spelled out once.
         packed = np.packbits(held, axis=1)
-        _, first, which = np.unique(packed.view(f"V{packed.shape[1]}")[:, 0], True, True)
-        sets = [list(compress(classes, held[row])) for row in first]
-        answer.sets = [sets[each].copy() for each in which.tolist()]
+        keys = packed.view(f"S{packed.shape[1]}")[:, 0].tolist()
+        rows = dict(zip(keys, range(len(keys)), strict=True))
+        sets = {key: tuple(compress(classes, held[row].tolist())) for key, row in rows.items()}
+        answer.sets = list(map(sets.__getitem__, keys))
         answer.warnings += notices
 
     def _by_member(self, x: Floats, decision: Decision) -> dict[str, list[Any]]:

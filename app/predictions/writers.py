@@ -26,7 +26,8 @@ def as_columns(answer: Answer) -> dict[str, pl.Series]:
     if answer.intervals is not None:
         columns["interval_low"], columns["interval_high"] = map(pl.Series, answer.intervals.T)
     if answer.sets is not None:
-        columns["set"] = pl.Series([to_json(labels).decode() for labels in answer.sets])
+        texts = {labels: to_json(labels).decode() for labels in set(answer.sets)}
+        columns["set"] = pl.Series(list(map(texts.__getitem__, answer.sets)))
     for member, predictions in (answer.members or {}).items():
         columns[f"member_{member}"] = _labels(predictions)
     if explanations := answer.explanations:

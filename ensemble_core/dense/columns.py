@@ -6,48 +6,58 @@ import numpy as np
 
 from ensemble_core.arrays import Floats, Indices, Mask
 from ensemble_core.features import TrainingSet
+from ensemble_core.kernels.summaries import EXTRA_KNOTS, LARGEST, find_knots, find_scales
 
-_SURVEYED_ROWS = 50_000
-_LARGEST = 1e300  # differences of values within this cannot overflow
+_MOST_ROWS, _FEWEST_ROWS = 20_000, 2_000
+_SURVEYED_CELLS = 10_000_000
 
 
 @dataclass(frozen=True)
 class Survey:
-    """The sorted values of one numeric feature, from a bounded number of rows."""
+    """Every feature's sorted values, from a bounded number of rows."""
 
-    values: Floats
+    ordered: Floats  # features by values, padded with NaN
+    counts: Indices
+    scales: Floats  # as from `find_scales`
 
-    def quantiles(self, shares: Floats) -> Floats:
-        return self.values[np.rint(shares * (len(self.values) - 1)).astype(np.int64)]
-
-    def fences(self) -> tuple[float, float]:
-        """Limits far outside the bulk of the values, which only wild ones pass."""
-        low, high = self.quantiles(np.array([0.01, 0.99]))
-        if low == high:
-            low, high = self.values[0], self.values[-1]
-        return low - 3 * (high - low), high + 3 * (high - low)
-
-    def standard(self) -> tuple[float, float]:
-        """The mean and the standard deviation, with wild values held at the fences."""
-        return mean_and_spread(np.clip(self.values, *self.fences()))
+    def knots(self, wanted: int) -> tuple[Floats, Floats]:
+        """Features by knots, padded with NaN, and the height of a curve at each knot."""
+        knots, heights = np.full((2, len(self.counts), wanted + EXTRA_KNOTS), np.nan)
+        find_knots(self.ordered, self.counts, self.scales, wanted, knots, heights)
+        return knots, heights
 
 
 def mean_and_spread(values: Floats, weight: Floats | None = None) -> tuple[float, float]:
     """Safe at any magnitude. The spread of a constant is 1, so that one can divide by it."""
     size = float(np.abs(values).max())
-    if size < 1 / _LARGEST or values.min() == values.max():
+    if size < 1 / LARGEST or values.min() == values.max():
         return float(values[0]), 1.0
     mean = np.average(values / size, weights=weight)
     spread = np.sqrt(np.average((values / size - mean) ** 2, weights=weight))
-    return float(mean * size), max(float(spread * size), 1 / _LARGEST)
+    return float(mean * size), max(float(spread * size), 1 / LARGEST)
 
 
-def survey(data: TrainingSet, feature: int) -> Survey:
-    rows = data.shared("surveyed rows", lambda: shuffled(data)[:_SURVEYED_ROWS])
-    values = _sorted(data.x[rows, feature])
-    if len(rows) < data.rows and (len(values) < 100 or values[0] == values[-1]):
-        values = _sorted(data.x[:, feature])  # what little it holds may lie in the other rows
-    return Survey(values if len(values) else np.zeros(1))
+def survey(data: TrainingSet) -> Survey:
+    def compute() -> Survey:
+        most = np.clip(_SURVEYED_CELLS // len(data.features), _FEWEST_ROWS, _MOST_ROWS)
+        x = data.x if data.rows <= most else data.x[shuffled(data)[:most]]
+        ordered = _sorted(x.T)
+        counts = np.count_nonzero(ordered == ordered, axis=1)
+        if len(x) < data.rows:
+            # What little a feature holds may lie in the other rows.
+            last = ordered[np.arange(len(counts)), counts - 1]
+            for j in np.flatnonzero((counts < 100) | (ordered[:, 0] == last)):
+                values = _sorted(data.x[~np.isnan(data.x[:, j]), j])
+                counts[j] = min(len(values), most)
+                ordered[j, : counts[j]] = values[
+                    np.linspace(0, len(values) - 1, counts[j], dtype=int)
+                ]
+        ordered[counts == 0, 0], counts = 0, np.maximum(counts, 1)
+        scales = np.empty((len(counts), 4))
+        find_scales(ordered, counts, scales)
+        return Survey(ordered, counts, scales)
+
+    return data.shared("survey", compute)
 
 
 def shuffled(data: TrainingSet) -> Indices:
@@ -66,4 +76,6 @@ def class_shares(y: Floats, weight: Floats, n_classes: int) -> Floats:
 
 
 def _sorted(values: Floats) -> Floats:
-    return np.sort(np.clip(values[~np.isnan(values)], -_LARGEST, _LARGEST))
+    ordered: Floats = np.clip(values, -LARGEST, LARGEST, order="C")
+    ordered.sort()
+    return ordered

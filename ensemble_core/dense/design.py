@@ -24,22 +24,17 @@ def make_terms(data: TrainingSet, usable: Indices, *, fenced: bool, degree: int 
     """`fenced` holds wild numbers at the fences. Otherwise they are only kept from overflowing."""
 
     def compute() -> Terms:
-        numbers = [j for j in usable if not data.features[j].levels]
-        scaling = np.empty((len(numbers), 4))
-        for row, j in zip(scaling, numbers, strict=True):
-            values = survey(data, j)
-            mean, spread = values.standard()
-            reach = 10 ** (100 / degree)
-            limits = (np.array(values.fences()) - mean) / spread if fenced else (-reach, reach)
-            row[:] = mean, 1 / spread, *limits
+        levels = data.levels[usable]
+        numbers = usable[levels == 0]
+        mean, spread, *fences = survey(data).scales[numbers].T
+        reach = np.full(len(numbers), 10 ** (100 / degree))
+        limits = [(fence - mean) / spread for fence in fences] if fenced else [-reach, reach]
         products = _products(len(numbers), degree)
-        slot, indicators = 1 + len(numbers) + len(products), []
-        for j in usable:
-            if data.features[j].levels or has_gaps(data)[j]:
-                indicators.append((j, slot, data.features[j].levels))
-                slot += 1 + data.features[j].levels
-        table = np.array(indicators, np.int64).reshape(-1, 3)
-        return Terms(np.array(numbers, np.int64), scaling, products, table)
+        indicated = (levels > 0) | has_gaps(data)[usable]
+        widths = 1 + levels[indicated]
+        slots = 1 + len(numbers) + len(products) + np.cumsum(widths) - widths
+        indicators = np.column_stack([usable[indicated], slots, levels[indicated]])
+        return Terms(numbers, np.column_stack([mean, 1 / spread, *limits]), products, indicators)
 
     return data.shared(("terms", usable.tobytes(), fenced, degree), compute)
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices, Mask
-from ensemble_core.dense.columns import Survey, survey
+from ensemble_core.dense.columns import survey
 from ensemble_core.features import TrainingSet
 from ensemble_core.kernels.embedding_training import build_table
-from ensemble_core.kernels.grid import CELL, OUTPUT, Singles, embed, locate
+from ensemble_core.kernels.grid import CELL, FEATURE, KNOT, OUTPUT, Singles, embed, locate
 from ensemble_core.predictors.grid import Grid
 
 _MAX_LEVELS = 2048  # rarer levels share the last vector
@@ -54,47 +54,29 @@ def make_embedding(
     """The widths are upper limits: a feature with two values needs only one output."""
 
     def compute() -> Embedding:
-        rng = np.random.default_rng(0)
+        rng, levels = np.random.default_rng(0), np.minimum(data.levels[usable], _MAX_LEVELS)
+        ordered = levels == 0
+        number_knots, heights = (each[usable[ordered]] for each in survey(data).knots(knots))
+        is_knot, sizes = ~np.isnan(number_knots), levels.copy()
+        sizes[ordered] = is_knot.sum(axis=1)
+        widths = np.clip(sizes - 1, 1, np.where(ordered, number_width, level_width))
         layout = np.zeros((len(usable) + 1, 4), np.int64)
-        all_knots, tables = [np.empty(0)], [np.empty(0)]
-        for i, j in enumerate(usable):
-            if levels := min(data.features[j].levels, _MAX_LEVELS):
-                own = np.arange(levels, dtype=np.float64)
-                vectors = _level_vectors(levels, level_width, rng)
-            else:
-                own, scaled = _number_knots(survey(data, j), knots)
-                vectors = np.zeros((len(own), min(number_width, max(len(own) - 1, 1))))
-                vectors[:, 0] = scaled
-            table = np.pad(vectors, [(1, 1), (0, 0)])
-            layout[i + 1] = layout[i] + (0, len(own), table.size, table.shape[1])
-            all_knots.append(own)
-            tables.append(table.ravel())
-        layout[:-1, 0] = usable
-        grid = Grid(layout, np.concatenate(all_knots))
-        ordered = np.array([not data.features[j].levels for j in usable], np.bool_)
-        return Embedding(grid, ordered, np.concatenate(tables).astype(np.float32))
+        layout[:-1, FEATURE] = usable
+        layout[1:, KNOT:] = np.cumsum([sizes, (sizes + 2) * widths, widths], axis=1).T
+
+        # Each knot's feature, and its place among that feature's. A category's knots are its codes.
+        owner = np.repeat(np.arange(len(usable)), sizes)
+        place = np.arange(len(owner)) - layout[owner, KNOT]
+        all_knots, of_number = place.astype(np.float64), ordered[owner]
+        all_knots[of_number] = number_knots[is_knot]
+        base = np.zeros(layout[-1, CELL], np.float32)
+        base[(layout[owner, CELL] + (place + 1) * widths[owner])[of_number]] = heights[is_knot]
+        for i in np.flatnonzero(levels):
+            own = slice(layout[i, CELL] + widths[i], layout[i + 1, CELL] - widths[i])
+            base[own] = _level_vectors(levels[i], level_width, rng).ravel()
+        return Embedding(Grid(layout, all_knots), ordered, base)
 
     return data.shared(("embedding", usable.tobytes(), knots, number_width, level_width), compute)
-
-
-def _number_knots(values: Survey, count: int) -> tuple[Floats, Floats]:
-    """Knots, and at each the mean of the number's softly clipped standard score and its rank.
-
-    The score keeps the spacing of the values, and the rank opens up a skewed column.
-    """
-    # Half follow the distinct values, so that a column of mostly zeros keeps its detail.
-    shares = np.linspace(0, 1, count)
-    distinct = Survey(np.unique(values.values))
-    ends = np.array([0.002, 0.01, 0.99, 0.998, 1])
-    chosen = [values.quantiles(shares[::2]), distinct.quantiles(shares[1::2])]
-    knots = np.unique(np.concatenate([*chosen, values.quantiles(ends)]))
-    if len(distinct.values) <= count:
-        knots = distinct.values
-    mean, spread = values.standard()
-    scaled = (np.clip(knots, *values.fences()) - mean) / spread
-    ranks = sum(np.searchsorted(values.values, knots, side) for side in ("left", "right"))
-    ranked = np.sqrt(3) * (ranks / len(values.values) - 1)
-    return knots, (scaled / np.hypot(1, scaled / 3) + ranked) / 2
 
 
 def _level_vectors(levels: int, width: int, rng: np.random.Generator) -> Floats:

@@ -41,14 +41,31 @@ def expand(
 
 
 @njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
-def _score(weights: Floats, copy: int, k: int, dense: Floats, slots: Indices, i: int) -> float:
-    total = 0.0
-    for j in range(dense.shape[1]):
-        total += weights[copy, k, j] * dense[i, j]
-    for j in range(slots.shape[1]):
-        if slots[i, j] >= 0:
-            total += weights[copy, k, slots[i, j]]
-    return total
+def _score(weights: Floats, dense: Floats, slots: Indices, scores: Floats) -> None:
+    """Rows by scores, from weights that are scores by terms."""
+    for i in range(len(scores)):
+        for k in range(len(weights)):
+            total = 0.0
+            for j in range(dense.shape[1]):
+                total += weights[k, j] * dense[i, j]
+            for j in range(slots.shape[1]):
+                if slots[i, j] >= 0:
+                    total += weights[k, np.uint64(slots[i, j])]
+            scores[i, np.uint64(scores.shape[1] - len(weights) + k)] = total
+
+
+@njit(nogil=True, cache=True)
+def _score_across(weights: Floats, dense: Floats, slots: Indices, scores: Floats) -> None:
+    """The same from terms by scores, which is quicker when the scores outnumber the terms."""
+    for i in range(len(scores)):
+        for j in range(dense.shape[1]):
+            term = dense[i, j]
+            for k in range(scores.shape[1]):
+                scores[i, k] += term * weights[j, k]
+        for j in range(slots.shape[1]):
+            if slots[i, j] >= 0:
+                for k in range(scores.shape[1]):
+                    scores[i, k] += weights[np.uint64(slots[i, j]), k]
 
 
 @njit(nogil=True, cache=True)
@@ -59,6 +76,7 @@ def predict(
     products: Indices,
     indicators: Indices,
     weights: Floats,
+    across: bool,
     link: int,
     out: Floats,
 ) -> None:
@@ -66,17 +84,18 @@ def predict(
     rows = np.empty(block, np.int64)
     dense = np.empty((block, 1 + len(numbers) + len(products)))
     slots = np.empty((block, len(indicators)), np.int64)
-    scores = np.empty(out.shape[1])
-    unscored = len(scores) - weights.shape[1]
+    scores = np.empty((block, out.shape[1]))
     for start in range(0, len(x), 32):
         count = min(block, len(x) - start)
         for i in range(count):
             rows[i] = start + i
         expand(x, rows[:count], numbers, scaling, products, indicators, dense, slots)
-        for i in range(count):
-            for copy in range(len(weights)):
-                scores[0] = 0.0
-                for k in range(weights.shape[1]):
-                    scores[unscored + k] = _score(weights, copy, k, dense, slots, i)
-                add_linked(scores, link, out, start + i)
+        for copy in range(len(weights)):
+            scores.fill(0.0)
+            if across:
+                _score_across(weights[copy], dense, slots, scores[:count])
+            else:
+                _score(weights[copy], dense, slots, scores[:count])
+            for i in range(count):
+                add_linked(scores[i], link, out, start + i)
     average(out, len(weights))

@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 from ensemble_core.arrays import Floats, Indices
+from ensemble_core.kernels.links import exponentiate
 
 _SUMS = {"reassoc", "contract"}
 
@@ -39,10 +40,11 @@ def loss_and_slopes(
             for k in range(width):
                 top = max(top, scores[i, k])
             own = scores[i, label] if label >= 0 else 0.0
-            total = math.exp(-top) if unscored else 0.0
-            for k in range(width):
-                scores[i, k] = math.exp(scores[i, k] - top)
-                total += scores[i, k]
+            if unscored:
+                other = math.exp(-abs(scores[i, 0]))
+                scores[i, 0], total = 1.0 if top else other, 1.0 + other
+            else:
+                total = exponentiate(scores[i], top)
             loss += weight[i] * (math.log(total) + top - own)
             for k in range(width):
                 scores[i, k] = weight[i] * (scores[i, k] / total - (k == label))

@@ -39,7 +39,8 @@ class _Trees(NamedTuple):
 
 class _Batch(NamedTuple):
     coded: Any  # features by rows
-    features: int
+    used: Any  # the features that have codes
+    n_used: int
     rows: int
     out: Any
     outputs: int
@@ -70,10 +71,10 @@ def _leaf_number(leaf: int) -> float:
 
 
 @njit(nogil=True, cache=True)
-def code_rows(x: Floats, edges: Floats, slots: Indices, coded: np.ndarray) -> None:
+def code_rows(x: Floats, used: Indices, edges: Floats, slots: Indices, coded: np.ndarray) -> None:
     """Features by rows: a number's code, or a category's slot, which is 0 if it is unknown."""
     for top in range(0, len(x), 256):
-        for feature in range(len(slots)):
+        for feature in used:
             for row in range(np.uint64(top), np.uint64(min(top + 256, len(x)))):
                 value = x[row, feature]
                 if slots[feature]:
@@ -85,6 +86,7 @@ def code_rows(x: Floats, edges: Floats, slots: Indices, coded: np.ndarray) -> No
 @njit(nogil=True, cache=True, error_model="numpy")
 def average_trees(
     coded: np.ndarray,
+    used: Indices,
     categories: Indices,
     words: np.ndarray,
     starts: Indices,
@@ -97,7 +99,7 @@ def average_trees(
     """Put in `out`, which holds zeros, the mean of the trees from `first` to `end`."""
     features, rows = coded.shape
     wanted = rows if rows >= _FEW_ROWS else min(rows * (end - first), 4 * _FEW_ROWS)
-    room = min(wanted, _MOST_ROWS, _TILE_BYTES // (2 * features))
+    room = min(wanted, _MOST_ROWS, _TILE_BYTES // (2 * len(used) + 1))
     room = (room + 63) & ~63 | 64  # an odd number of cache lines, so that columns do not collide
     small, places = (
         np.empty((2 * features + 1) * room, np.uint8),
@@ -105,7 +107,7 @@ def average_trees(
     )
     _average(
         _Trees(words, starts, scales, ranks, ranks.shape[1], categories, len(categories)),
-        _Batch(coded, features, rows, out, out.shape[1]),
+        _Batch(coded, used, len(used), rows, out, out.shape[1]),
         _Walks(
             room, small[room:], places, places[room:], places[2 * room :], places[3 * room :], small
         ),
@@ -142,7 +144,8 @@ def _average(forest: _Trees, asked: _Batch, scratch: _Walks, first: int, end: in
 
 @inlined
 def _fill_tile(batch: _Batch, walks: _Walks, top: int, rows: int, copies: int) -> None:
-    for column in range(2 * batch.features):
+    for half in range(2 * batch.n_used):
+        column = 2 * batch.used[half >> 1] + (half & 1)
         source, at = (column >> 1) * batch.rows + top, column * walks.room
         if rows == 1:
             code = batch.coded[source] - (column & 1)

@@ -92,5 +92,7 @@ class Learner(BaseModel):
 
     def usable(self, features: Sequence[Feature]) -> Indices:
         """The positions of the features that this learner may use."""
-        allowed = [self.features is None or each.column in self.features for each in features]
-        return np.flatnonzero(allowed)
+        if self.features is None:
+            return np.arange(len(features))
+        allowed = set(self.features)
+        return np.flatnonzero([each.column in allowed for each in features])

@@ -9,7 +9,7 @@ from pydantic import Field
 from ensemble_core.arrays import Floats
 from ensemble_core.dense.descent import descend
 from ensemble_core.dense.design import MAX_DIRECT_TERMS, Design, make_terms
-from ensemble_core.dense.least_squares import Spectrum, exact_spectrum, quick_spectrum
+from ensemble_core.dense.least_squares import CrossProducts, Solution, solve_exactly
 from ensemble_core.errors import InputError
 from ensemble_core.features import Outline, TrainingSet
 from ensemble_core.kernels.links import IDENTITY, SOFTMAX
@@ -27,8 +27,8 @@ class _LinearInTerms(Learner):
     def fit(self, data: TrainingSet, sample: Sample) -> Fit:
         design = Design(data, self._terms(data), sample.counts)
         if design.is_narrow and not data.n_classes:
-            spectrum, alpha = self._factor(design, sample.deadline)
-            weights, cut_short = spectrum.solve(alpha), spectrum.cut_short
+            solution = self._solve(design, sample.deadline)
+            weights, cut_short = solution.weights, solution.cut_short
         else:
             alpha = self._descent_penalty(design, sample.deadline)
             weights, cut_short = descend(design, alpha, sample.deadline)
@@ -38,12 +38,12 @@ class _LinearInTerms(Learner):
         design = Design(data, self._terms(data), np.ones(data.rows))
         if data.n_classes or not design.is_narrow or data.rows < 2:
             return None
-        spectrum, alpha = self._factor(design, math.inf)
+        solution = self._solve(design, math.inf)
         slack = np.empty((data.rows, 1))
         for block, matrix in design.matrices():
-            slack[block.rows, 0] = 1 - spectrum.leverage(matrix, block.weight, alpha)
+            slack[block.rows, 0] = 1 - solution.leverage(matrix, block.weight)
         y = data.y[:, None]
-        residual = y - _predictor(design, spectrum.solve(alpha)).predict(data.x)
+        residual = y - _predictor(design, solution.weights).predict(data.x)
         # The formula is 0 / 0 for a row that alone settles a weight, such as a level's only row.
         decisive = slack < 1e-6
         held_out = y - residual / np.where(decisive, 1, slack)
@@ -55,8 +55,8 @@ class _LinearInTerms(Learner):
     def _terms(self, data: TrainingSet) -> Terms:
         return make_terms(data, self.usable(data.features), fenced=data.n_classes > 0)
 
-    def _factor(self, design: Design, deadline: float) -> tuple[Spectrum, float]:
-        return exact_spectrum(design, deadline), 0.0
+    def _solve(self, design: Design, deadline: float) -> Solution:
+        return solve_exactly(design, deadline)
 
     def _descent_penalty(self, design: Design, deadline: float) -> float:
         return _MILD_PENALTY if design.data.n_classes else 0.0
@@ -82,16 +82,15 @@ class Ridge(_LinearInTerms):
     def _terms(self, data: TrainingSet) -> Terms:
         return make_terms(data, self.usable(data.features), fenced=True)
 
-    def _factor(self, design: Design, deadline: float) -> tuple[Spectrum, float]:
-        spectrum = quick_spectrum(design, deadline)
-        return spectrum, self.alpha or spectrum.best_penalty()[0]
+    def _solve(self, design: Design, deadline: float) -> Solution:
+        return CrossProducts(design, deadline).solve(self.alpha)
 
     def _descent_penalty(self, design: Design, deadline: float) -> float:
         if self.alpha or not design.is_narrow:
             return self.alpha or _MILD_PENALTY
         # As in discriminant analysis, logistic weights are about those of least squares on 0/1
         # targets over its residual variance, so its best penalty carries over.
-        alpha, variance = quick_spectrum(design, deadline).best_penalty()
+        alpha, variance = CrossProducts(design, deadline).best_penalty()
         return max(alpha * variance, 0.01)
 
 

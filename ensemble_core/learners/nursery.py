@@ -19,7 +19,7 @@ MAX_LEVELS = 4096
 class Nursery:
     def __init__(self, data: TrainingSet) -> None:
         edges, codes = shared_codes(data)
-        levels = np.array([feature.levels for feature in data.features])
+        levels = data.levels
         real = np.isfinite(edges) & (levels == 0)[:, None]
         slots = np.where(levels > 0, np.minimum(levels, MAX_LEVELS) + 1, 0)
         self._coding = Coding(edges[real], real.sum(axis=1), slots)
@@ -73,7 +73,9 @@ def _lay_out(data: TrainingSet, codes: np.ndarray, slots: np.ndarray) -> Table:
         n_categories=len(categories),
         categories=categories,
         slot_starts=np.append(0, np.cumsum(slots[categories])),
-        slots=of_categories.apply(data.x.take(categories, axis=1)).T.copy(),
+        slots=of_categories.apply(
+            data.x.take(categories, axis=1), np.arange(len(categories))
+        ).T.copy(),
         y=np.require(data.y, float, ["C", "W"]),
         weight=np.require(data.weight, float, ["C", "W"]),
     )

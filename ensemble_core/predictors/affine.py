@@ -54,10 +54,18 @@ class Affine(Predictor):
         return len(self.weights)
 
     def predict(self, x: Floats, copies: range | None = None) -> Floats:
-        weights = self.weights if copies is None else self.weights[copies.start : copies.stop]
+        weights, across = self._laid_out
+        if copies is not None:
+            weights = weights[copies.start : copies.stop]
         out = np.zeros((len(x), self.outputs))
-        affine.predict(x, *self.terms.arrays, weights, self.link, out)
+        affine.predict(x, *self.terms.arrays, weights, across, self.link, out)
         return out
+
+    @cached_property
+    def _laid_out(self) -> tuple[Floats, bool]:
+        """The weights with the longer way innermost, and whether that is across the scores."""
+        across = self.weights.shape[1] > max(self.terms.dense, 7)
+        return self.weights.transpose(0, 2, 1).copy() if across else self.weights, across
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:

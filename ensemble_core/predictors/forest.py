@@ -9,10 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ensemble_core.arrays import Bytes, Floats, Indices
-from ensemble_core.bins import pad_edges
+from ensemble_core.bins import MAX_EDGES
 from ensemble_core.kernels.forest import average_trees, code_rows
 from ensemble_core.plain import Stored
 from ensemble_core.predictors.base import Predictor
+
+_WORDS_A_FEATURE = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,13 +35,16 @@ class Coding(Stored):
 
     @cached_property
     def _padded(self) -> Floats:
-        return pad_edges(np.split(self.edges, np.cumsum(self.edge_counts))[:-1])
+        padded = np.full((len(self.slots), MAX_EDGES + 1), np.inf)
+        padded[np.arange(MAX_EDGES + 1) < self.edge_counts[:, None]] = self.edges
+        return padded
 
-    def apply(self, x: Floats) -> NDArray[np.uint16]:
+    def apply(self, x: Floats, used: Indices) -> NDArray[np.uint16]:
+        """The codes of the features that are not `used` are left unset."""
         if x.shape[1] != len(self.slots):
             raise ValueError(f"expected {len(self.slots)} features, not {x.shape[1]}")
         coded = np.empty(x.shape[::-1], np.uint16)
-        code_rows(x, self._padded, self.slots, coded)
+        code_rows(x, used, self._padded, self.slots, coded)
         return coded
 
 
@@ -61,10 +66,10 @@ class DeepTrees(Predictor):
         return len(self.sizes)
 
     def predict(self, x: Floats, copies: range | None = None) -> Floats:
-        return self._average(self.coding.apply(x), copies)
+        return self._average(self.coding.apply(x, self._used), copies)
 
     def prepared(self, x: Floats) -> Callable[[range, Indices], Floats]:
-        coded = self.coding.apply(x)
+        coded = self.coding.apply(x, self._used)
         return lambda copies, rows: self._average(coded.take(rows, axis=1), copies)
 
     @classmethod
@@ -87,11 +92,22 @@ class DeepTrees(Predictor):
     def _starts(self) -> Indices:
         return np.append(0, np.cumsum(self.sizes))
 
+    @cached_property
+    def _used(self) -> Indices:
+        """All categories, and the numbers that the trees test. Large trees test nearly all."""
+        used = self.coding.slots > 0
+        if len(self.words) > _WORDS_A_FEATURE * len(used):
+            return np.arange(len(used))
+        # Links and leaves may pass for tests here, which only adds a few features.
+        features = self.words >> 9
+        used[features[(features >= 0) & (features < len(used))]] = True
+        return np.flatnonzero(used)
+
     def _average(self, coded: NDArray[np.uint16], copies: range | None) -> Floats:
         first, end = (0, len(self.sizes)) if copies is None else (copies.start, copies.stop)
         if not 0 <= first < end <= len(self.sizes):
             raise IndexError(f"{copies} is not within {len(self.sizes)} trees")
         out = np.zeros((coded.shape[1], self.outputs))
         trees = self.words, self._starts, self.scales, self.ranks
-        average_trees(coded, self.coding.categories, *trees, first, end, out)
+        average_trees(coded, self._used, self.coding.categories, *trees, first, end, out)
         return out
