@@ -5,8 +5,9 @@ from typing import Literal
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from app.errors import Unavailable, problems
+from app.errors import problems
 from app.services import WithServices
+from app.store.storage import no_such_place
 from app.worker.roster import live_workers
 
 router = APIRouter(tags=["operations"])
@@ -32,5 +33,5 @@ def ready(services: WithServices) -> Readiness:
     try:
         services.storage.check()
     except FileNotFoundError as error:
-        raise Unavailable("The files' folder or bucket does not exist; create it.") from error
+        raise no_such_place() from error
     return Readiness(workers=len(live_workers(services)))

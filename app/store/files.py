@@ -21,6 +21,9 @@ from app.store.storage import Storage
 
 log = logging.getLogger(__name__)
 
+# Marks the note of a file that is being deleted, so that no record can claim it any more.
+_DOOMED = "-"
+
 
 class Files:
     def __init__(self, database: Database, storage: Storage) -> None:
@@ -57,10 +60,19 @@ class Files:
         self._remove(LooseFileRecord.since < now() - timedelta(seconds=seconds))
 
     def _remove(self, which: sa.ColumnElement[bool]) -> None:
+        """A slow store must not hold up other writers, so files are deleted between two writes."""
+        key = LooseFileRecord.key
         try:
             with self._database.write() as session:
-                for loose in session.scalars(sa.select(LooseFileRecord).where(which)):
-                    self._storage.delete(loose.key)
-                    session.delete(loose)
+                notes = session.scalars(sa.select(key).where(which)).all()
+                unmarked = sa.update(LooseFileRecord).where(which, ~key.startswith(_DOOMED))
+                session.connection().execute(unmarked.values(key=_DOOMED + key))
+            doomed = [note.removeprefix(_DOOMED) for note in notes]
+            for each in doomed:
+                self._storage.delete(each)
+            if doomed:
+                with self._database.write() as session:
+                    done = key.in_([_DOOMED + each for each in doomed])
+                    session.connection().execute(sa.delete(LooseFileRecord).where(done))
         except Exception as error:
             log.warning("Some files are left for the next sweep: %s", error)

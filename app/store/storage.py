@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import fsspec
+from fsspec.implementations.local import LocalFileSystem
 
 from app.errors import Unavailable
 from app.settings import Settings
@@ -75,13 +76,16 @@ class ObjectStorage(Storage):
 
     UNUSED_SECONDS = 7 * 24 * 3600
 
-    def __init__(self, url: str, copies: Path) -> None:
+    def __init__(self, store: fsspec.AbstractFileSystem, root: str, copies: Path) -> None:
         super().__init__(copies)
-        self._store, self._root = fsspec.url_to_fs(url, use_listings_cache=False)
+        self._store, self._root = store, root
 
     def put(self, source: Path, key: str) -> None:
-        with self._reaching():
-            self._store.put_file(str(source), f"{self._root}/{key}")
+        try:
+            with self._reaching():
+                self._store.put_file(str(source), f"{self._root}/{key}")
+        except FileNotFoundError as error:
+            raise no_such_place() from error
         self._move_in(source, key)
 
     def local(self, key: str) -> Path:
@@ -97,7 +101,10 @@ class ObjectStorage(Storage):
 
     def check(self) -> None:
         with self._reaching():
-            self._store.ls(self._root.partition("/")[0])
+            try:
+                self._store.ls(self._root)
+            except FileNotFoundError:  # a prefix exists only while it holds a file
+                self._store.ls(self._root.partition("/")[0])
 
     def delete(self, key: str) -> None:
         with suppress(FileNotFoundError), self._reaching():
@@ -121,10 +128,14 @@ class ObjectStorage(Storage):
 def open_storage(settings: Settings) -> Storage:
     if settings.storage_url is None:
         return FolderStorage(settings.data_dir / "files")
-    protocol, path = fsspec.core.split_protocol(settings.storage_url)
-    if protocol in (None, "file"):
-        return FolderStorage(Path(path).absolute())
-    return ObjectStorage(settings.storage_url, settings.data_dir / "copies")
+    store, root = fsspec.url_to_fs(settings.storage_url, use_listings_cache=False)
+    if isinstance(store, LocalFileSystem):
+        return FolderStorage(Path(root))
+    return ObjectStorage(store, root, settings.data_dir / "copies")
+
+
+def no_such_place() -> Unavailable:
+    return Unavailable("The files' folder or bucket does not exist; create it.")
 
 
 def _flush(path: Path) -> None:

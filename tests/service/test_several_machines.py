@@ -95,3 +95,8 @@ def test_a_dask_cluster_gives_the_same_model(tmp_path, api, dask_cluster):
         eventually(lambda: (fits_by_worker() > before).all())
         dask_cluster.cluster.close()
         assert "Dask" in spread.finish(job)["error"]
+
+
+def test_a_bucket_that_does_not_exist_is_named(tmp_path, bucket):
+    with Service(tmp_path / "data", storage_url="s3://absent/foldstack") as service:
+        refused(service.http.get("/ready"), 503, "bucket")

@@ -12,7 +12,9 @@ from app.models.registry import publish
 from app.services import open_services
 from app.settings import Settings
 from app.store.database import count
-from app.store.records import JobRecord, ModelRecord, NameRecord, Record
+from app.store.records import JobRecord, LooseFileRecord, ModelRecord, NameRecord, Record
+from app.store.storage import open_storage
+from app.worker.roster import beat, live_workers
 from ensemble_core.report import Report
 from tests.service.harness import environment
 
@@ -107,3 +109,33 @@ def test_a_file_swept_on_its_way_in_gets_no_record(services, monkeypatch):
     adding = services.files.adding({"models/slow": scratch_file(services, "a")})
     with pytest.raises(Unavailable), adding:
         pytest.fail("the record's transaction was opened")
+
+
+def test_others_can_write_while_a_file_is_being_deleted(services, monkeypatch):
+    with services.files.adding({"models/old": scratch_file(services, "a")}):
+        pass
+    delete = services.storage.delete
+    monkeypatch.setattr(services.storage, "delete", lambda key: (beat(services, "w"), delete(key)))
+    with services.files.removing(["models/old"]):
+        pass
+    assert (stored(services), live_workers(services)) == ([], {"w"})
+
+
+def test_a_deletion_that_fails_is_finished_by_the_sweep(services, monkeypatch):
+    with services.files.adding({"models/old": scratch_file(services, "a")}):
+        pass
+    with monkeypatch.context() as patch:
+        patch.setattr(services.storage, "delete", lambda key: 1 / 0)
+        with services.files.removing(["models/old"]):
+            pass
+    assert stored(services) == ["old"]
+    services.files.sweep(0)
+    with services.database.read() as session:
+        assert (stored(services), count(session, LooseFileRecord)) == ([], 0)
+
+
+@pytest.mark.parametrize("url", ["~/kept", "file://~/kept", "file:{}/kept", "local://{}/kept"])
+def test_a_folder_can_be_named_in_any_usual_way(url, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    storage = open_storage(Settings(data_dir=tmp_path / "data", storage_url=url.format(tmp_path)))
+    assert storage.folder == tmp_path / "kept"
