@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any, ClassVar
 
+import pydantic_core
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
@@ -102,29 +103,34 @@ def _is_disk_full(error: BaseException) -> bool:
     return any(sign in str(cause) for sign in signs)
 
 
-def problem_response(error: BaseException) -> Response:
+def problem_response(error: BaseException, path: str = "") -> Response:
     """The reply for any error. Middleware can send it too, as it is an ASGI app."""
     known = explain(error) or ServiceError("The server failed; its log has the cause.")
     if isinstance(known, ServiceError):
-        return _reply(known.status, str(known), known.headers)
-    return _reply(422 if isinstance(known, InputError) else 500, str(known))
+        return _reply(path, known.status, str(known), known.headers)
+    return _reply(path, 422 if isinstance(known, InputError) else 500, str(known))
 
 
-def _reply(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+def _reply(
+    path: str, status: int, detail: str, headers: Mapping[str, str] | None = None
+) -> Response:
     printable = detail.encode(errors="backslashreplace").decode()  # JSON allows lone surrogates
-    problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=printable)
-    return Response(problem.model_dump_json(), status, headers, PROBLEM_JSON)
+    problem = dict(Problem(title=HTTPStatus(status).phrase, status=status, detail=printable))
+    if path.startswith("/v2"):
+        problem["error"] = printable  # where that protocol's clients look for it
+    return Response(pydantic_core.to_json(problem), status, headers, PROBLEM_JSON)
 
 
 async def _handle(request: Request, error: Exception) -> Response:
+    path = request.scope["path"]
     if not isinstance(error, HTTPException):
-        return problem_response(error)
+        return problem_response(error, path)
     if isinstance(error.__cause__, FoldstackError):  # raised while FastAPI read the body
-        return problem_response(error.__cause__)
+        return problem_response(error.__cause__, path)
     detail = error.detail
     if error.status_code in (404, 405):
         detail = f"There is no {request.method} {request.url.path}; /docs lists every call."
-    return _reply(error.status_code, detail, error.headers)
+    return _reply(path, error.status_code, detail, error.headers)
 
 
 def handle_errors(app: FastAPI) -> None:

@@ -47,4 +47,4 @@ def _refusal(error: Exception, scope: Scope, headers: dict[bytes, bytes]) -> Res
     is_browser = scope["path"] == "/docs" and b"text/html" in headers.get(b"accept", b"")
     if is_browser and isinstance(error, Unauthorized):
         return shell(401)  # the sign-in page
-    return problem_response(error)
+    return problem_response(error, scope["path"])

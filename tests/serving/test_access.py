@@ -53,6 +53,7 @@ def test_every_route_needs_a_key(stranger, calls, authorization):
         else:
             refused(reply, 401)
             assert reply.headers["WWW-Authenticate"] == "Bearer"
+            assert ("error" in reply.json()) == path.startswith("/v2")
 
 
 def test_the_predict_key_can_only_predict(stranger, calls, model):

@@ -29,7 +29,10 @@ class InferenceQuestion(Question):
         inputs, columns = self._request.inputs, self._values()
         first, names = inputs[0], [each.name for each in schema.inputs]
         widths = {tensor.name: tensor.shape[1] for tensor in inputs if len(tensor.shape) == 2}
-        if len(inputs) == 1 and (first.name not in names or widths.get(first.name, 1) > 1):
+        is_column = first.name in names or (
+            len(names) > 1 and first.name.strip().casefold() in map(str.casefold, names)
+        )
+        if len(inputs) == 1 and (not is_column or widths.get(first.name, 1) > 1):
             values = columns[first.name]
             # A flat list is one row, unless the model has only one column.
             width = widths.get(first.name, len(values) if len(names) > 1 else 1)

@@ -1,14 +1,11 @@
-from collections.abc import Callable, Coroutine
 from functools import partial
 from typing import Annotated, Any
 
-import orjson
 from fastapi import APIRouter, Header, Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.routing import APIRoute
 
 from app import health
-from app.errors import explain, problem_response, problems
+from app.errors import problems
 from app.models import registry
 from app.models.schemas import Reference
 from app.openapi import json_body
@@ -26,29 +23,7 @@ from app.predictions.v2.schemas import (
 )
 from app.services import WithServices
 
-
-class _ProtocolRoute(APIRoute):
-    """Repeats a problem's `detail` as `error`, where the protocol's clients look for it."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
-
-        async def handle_and_explain(request: Request) -> Response:
-            try:
-                return await handle(request)
-            except Exception as error:
-                if explain(error) is None:
-                    raise
-                reply = problem_response(error)
-            problem = orjson.loads(reply.body)
-            reply.body = orjson.dumps(problem | {"error": problem["detail"]})
-            reply.headers["content-length"] = str(len(reply.body))
-            return reply
-
-        return handle_and_explain
-
-
-router = APIRouter(prefix="/v2", tags=["open inference protocol"], route_class=_ProtocolRoute)
+router = APIRouter(prefix="/v2", tags=["open inference protocol"])
 
 Version = Annotated[str, Path(examples=["1"])]
 JsonLength = Annotated[

@@ -52,6 +52,7 @@ class InferenceRequest(Strict):
     )
 
     id: str | None = None
+    model_name: str | None = Field(None, description="KServe's client sends it. The path decides.")
     parameters: Parameters | None = None
     inputs: list[RequestInput] = Field(min_length=1)
     outputs: list[RequestOutput] | None = Field(None, max_length=2)

@@ -53,6 +53,11 @@ def read(tensor: RequestInput, binary: memoryview | None) -> list[Any]:
         values = [value for row in tensor.data for value in row]
         if len(set(map(len, tensor.data))) > 1:
             raise InputError(f"The rows of input '{tensor.name}' differ in length.")
+        if len(tensor.shape) == 2 and len(tensor.data) != tensor.shape[0]:
+            raise InputError(
+                f"Input '{tensor.name}' has {len(tensor.data)} rows, which is not shape "
+                f"{tensor.shape}."
+            )
     else:
         values = tensor.data
     if len(values) != math.prod(tensor.shape):
