@@ -1,6 +1,7 @@
 """CSV that is safe to open in a spreadsheet."""
 
 import codecs
+import io
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from app.store.storage import Storage
+from ensemble_core.tables import bulk
 
 CSV = "text/csv"
 
@@ -22,22 +24,37 @@ def write_csv(frames: Iterable[pl.DataFrame], target: Path, storage: Storage) ->
     with storage.scratch() as draft:
         with draft.open("wb") as file:
             for number, frame in enumerate(frames):
-                header = pl.DataFrame([[name] for name in frame.columns], orient="col")
-                for part in (frame,) if number else (header, frame):
-                    text = _as_text(part).write_csv(include_header=False)
-                    is_ascii = is_ascii and text.isascii()
-                    file.write(text.encode())
+                lines = io.BytesIO()
+                if not number:
+                    _defused(pl.Series(frame.columns)).to_frame().transpose().write_csv(
+                        lines, include_header=False
+                    )
+                _as_text(frame).write_csv(lines, include_header=False)
+                is_ascii = is_ascii and lines.getvalue().isascii()
+                file.write(lines.getvalue())
         if is_ascii:
             draft.replace(target)
             return
-        with draft.open("rb") as lines, target.open("wb") as file:
+        with draft.open("rb") as drafted, target.open("wb") as file:
             file.write(codecs.BOM_UTF8)  # without which Excel garbles all other letters
-            shutil.copyfileobj(lines, file)
+            shutil.copyfileobj(drafted, file)
 
 
 def _as_text(frame: pl.DataFrame) -> pl.DataFrame:
-    frame = frame.clone()
-    frame.columns = [str(n) for n in range(frame.width)]  # polars takes `^x$` for a pattern
-    texts = pl.selectors.string().as_expr()
-    is_formula = texts.str.contains(_FORMULA) & ~texts.str.contains(_AMOUNT)
-    return frame.with_columns(pl.when(is_formula).then("'" + texts).otherwise(texts).name.keep())
+    columns = frame.get_columns()
+    texts = [position for position, series in enumerate(columns) if series.dtype == pl.String]
+    for batch in bulk.batches(texts, frame.height):
+        joined = bulk.end_to_end([columns[position] for position in batch])
+        if (safe := _defused(joined)) is not joined:
+            for part, position in enumerate(batch):
+                values = safe.slice(part * frame.height, frame.height)
+                columns[position] = values.alias(columns[position].name)
+    return pl.DataFrame(columns)
+
+
+def _defused(texts: pl.Series) -> pl.Series:
+    """The series itself if it holds no formula."""
+    signed = texts.str.contains(_FORMULA)
+    if texts.filter(signed).str.contains(_AMOUNT).all():
+        return texts
+    return ("'" + texts).zip_with(signed & ~texts.str.contains(_AMOUNT), texts)

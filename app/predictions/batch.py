@@ -40,7 +40,7 @@ def score_file(desk: Desk, target: Path, source: Path, query: FileQuery, form: s
         for cells in read_batches(source, query, rows)
         if cells.rows or cells.warnings
     )
-    parquet = source if form == PARQUET and _is_parquet(source) else None
+    parquet = source if form == PARQUET and _parquet_columns(source) else None
     return _Scoring(served, desk.services.storage).write(batches, target, form, parquet)
 
 
@@ -66,11 +66,12 @@ def _refuse_options_within(source: Path) -> None:
         raise InputError(f"With ?model=, '{min(options)}' belongs in the query, not in the body.")
 
 
-def _is_parquet(path: Path) -> bool:
+def _parquet_columns(path: Path) -> list[str]:
+    """None at all if it is another kind of file."""
     try:
-        return bool(pl.scan_parquet(path, glob=False).collect_schema())
+        return pl.scan_parquet(path, glob=False).collect_schema().names()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-        return False
+        return []
 
 
 class _Scoring:
@@ -84,7 +85,7 @@ class _Scoring:
         if form == JSON:
             self._write_json(batches, target)
         else:
-            frames = self._tables(batches, own_columns=parquet is None)
+            frames = self._tables(batches, _parquet_columns(parquet) if parquet else [])
             if form == CSV:
                 write_csv(frames, target, self._storage)
             else:
@@ -119,14 +120,15 @@ class _Scoring:
             classes = self._served.model.target.classes
             lists.write(file, others | ({"classes": classes} if classes else {}))
 
-    def _tables(self, batches: Batches, own_columns: bool) -> Iterator[pl.DataFrame]:
+    def _tables(self, batches: Batches, beside: list[str]) -> Iterator[pl.DataFrame]:
+        """With the input's own columns, unless those named in `beside` will take their place."""
         suffix = None
         for frame, answer in batches:
             columns = as_columns(answer)
             if suffix is None:
-                suffix = self._free_suffix(columns, set(frame.columns))
+                suffix = self._free_suffix(columns, set(beside or frame.columns))
             added = [series.alias(name + suffix) for name, series in columns.items()]
-            yield frame.hstack(added) if own_columns else pl.DataFrame(added)
+            yield pl.DataFrame(added) if beside else frame.hstack(added)
 
     def _free_suffix(self, names: Iterable[str], taken: set[str]) -> str:
         """The file's own columns keep their names, so on a clash it is the new ones that yield."""

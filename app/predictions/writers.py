@@ -47,14 +47,22 @@ def write_parquet(
 ) -> None:
     """`beside` is a Parquet file whose columns come first, with the types that they have there."""
     with ExitStack() as scratch:
-        parts = []
+        paths, names = [], []
         for frame in frames:
-            frame.write_parquet(path := scratch.enter_context(storage.scratch()), compression="lz4")
-            parts.append(pl.scan_parquet(path, glob=False))
-        whole = pl.concat(parts, how="vertical_relaxed")  # in JSON Lines, types may drift
+            paths.append(scratch.enter_context(storage.scratch()))
+            frame.write_parquet(paths[-1], compression="snappy")
+            names = frame.columns
+        if len(paths) == 1 and not beside:
+            paths[0].replace(target)
+            return
+        # In JSON Lines types may drift, and to reconcile them polars takes names for patterns.
+        numbers = {name: str(position) for position, name in enumerate(names)}
+        parts = [pl.scan_parquet(path, glob=False).rename(numbers) for path in paths]
+        whole = pl.concat(parts, how="vertical_relaxed")
+        whole = whole.rename({number: name for name, number in numbers.items()})
         if beside:
             whole = pl.concat([pl.scan_parquet(beside, glob=False), whole], how="horizontal")
-        whole.sink_parquet(target)
+        whole.sink_parquet(target, compression="snappy")
 
 
 class JsonLists:

@@ -138,6 +138,20 @@ def test_any_column_name_comes_back(api, regressor):
         assert scored.columns[:-1] == frame.columns
 
 
+def test_any_column_name_comes_back_when_its_type_drifts(api, regressor):
+    lines = [{"a": 1, "b": 2, "*": 1, "^a$": 1}] * 10_000 + [{"a": 1, "b": 2, "*": 0.5, "^a$": "x"}]
+    content = "\n".join(map(json.dumps, lines)).encode()
+    scored = pl.read_parquet(score(api, regressor, content, PARQUET).content)
+    assert scored.columns == ["a", "b", "*", "^a$", "prediction"]
+    assert (scored.row(0)[2:4], scored.row(-1)[2:4]) == ((1.0, "1"), (0.5, "x"))
+
+
+def test_a_nested_parquet_column_keeps_its_name(api, regressor):
+    frame = pl.DataFrame({"a": [1], "b": [2], "prediction": [{"mine": 3}]})
+    scored = pl.read_parquet(score(api, regressor, saved(frame.write_parquet), PARQUET).content)
+    assert scored.columns == ["a", "b", "prediction", "prediction_2"]
+
+
 def test_a_files_own_columns_keep_their_names(api, classifier):
     content = csv_bytes(tenure=[3], plan=["basic"], prediction=["mine"], prediction_2=["too"])
     reply = score(api, classifier, content, "text/csv")
