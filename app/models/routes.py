@@ -106,8 +106,13 @@ async def retrain_model(
     idempotency_key: IdempotencyKey = None,
 ) -> Job:
     """Train the name's next version on a dataset, with this one's recipe, task and features."""
-    served = await request.app.state.lanes.leases.get(ref)
-    job = await run_in_threadpool(retraining.submit, services, served, body, idempotency_key)
+    lanes, dataset_id = request.app.state.lanes, body.dataset_id
+    served = await lanes.leases.get(ref)
+    if types := await run_in_threadpool(retraining.corrections, services, served.model, dataset_id):
+        dataset_id = await lanes.scorers.run(request, retraining.retype, dataset_id, types)
+    job = await run_in_threadpool(
+        retraining.submit, services, served, dataset_id, body.promote, idempotency_key
+    )
     return await accepted(request, response, job, waiting)
 
 
