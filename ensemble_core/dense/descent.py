@@ -85,7 +85,8 @@ def descend(design: Design, alpha: float, deadline: float) -> tuple[Floats, bool
             gradient[:dense] = whiten @ gradient[:dense]
         return loss, gradient.ravel()
 
-    tolerance = len(design.rows) * (1e-8 if classes else 1e-17)
+    # With many classes, chance moves the loss so much that its last digits mean nothing.
+    tolerance = len(design.rows) * (min(1e-8 * scores**2, 3e-5) if classes else 1e-17)
     point, cut_short = minimise(objective, np.zeros(len(penalty) * scores), tolerance, deadline)
     return np.ascontiguousarray(weights_at(point).T), cut_short
 

@@ -39,7 +39,11 @@ class Boosting(Learner):
     leaves: int = Field(31, ge=2, le=MAX_LEAVES, description="The most leaves in a tree.")
     max_depth: int | None = Field(None, ge=1, le=MAX_LEAVES, description="Default: no limit.")
     min_leaf: int | None = Field(
-        None, ge=1, le=10**6, description="The fewest rows in a leaf. Default: 2 to 20, by size."
+        None,
+        ge=1,
+        le=10**6,
+        description="About the fewest rows in a leaf: light or well-fitted rows count for less, "
+        "and others for more. Default: 2 to 20, by size.",
     )
     max_features: float = Field(0.5, gt=0, le=1, description="The share of columns for each split.")
     row_share: float = Field(1.0, ge=0.05, le=1, description="The share of rows for each tree.")

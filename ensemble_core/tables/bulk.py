@@ -41,7 +41,7 @@ def plain_numbers(cells: Cells, names: Sequence[str]) -> dict[str, pl.Series]:
     def parse(batch: Sequence[str]) -> dict[str, pl.Series]:
         fits = end_to_end([columns[name] for name in batch]).str.contains(pattern).fill_null(True)
         throughout = fits.to_numpy().reshape(len(batch), -1).all(axis=1)
-        if not (plain := [batch[position] for position in np.flatnonzero(throughout)]):
+        if not (plain := [batch[position] for position in np.flatnonzero(throughout).tolist()]):
             return {}
         values = read_numbers(end_to_end([columns[name] for name in plain]), spelling).values
         numbers = pl.Series(values, nan_to_null=True)
