@@ -24,12 +24,7 @@ lint: $(VENV)/.has-lint
 # Every speed and accuracy benchmark. Those that need a suite of tables run with SUITE=folder.
 # The two of endurance, `faults` and `soak`, take ten minutes each and are run by name.
 bench: $(VENV)/.has-test $(VENV)/.has-bench
-	@set -e; for file in $$(grep -l __main__ benchmarks/*.py | grep -v -e faults -e soak); do \
-		module=benchmarks.$$(basename $$file .py); \
-		if ! grep -q 'add_argument("suite"' $$file; then $(BIN)/python -m $$module; \
-		elif [ -n "$(SUITE)" ]; then $(BIN)/python -m $$module "$(SUITE)"; \
-		else echo "Skipping $$module, which needs SUITE=folder."; fi; \
-	done
+	$(BIN)/python -m benchmarks $(SUITE)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
