@@ -9,6 +9,7 @@ from ensemble_core.arrays import Floats, Indices
 from ensemble_core.kernels.links import exponentiate
 
 _SUMS = {"reassoc", "contract"}
+_RUN = 256  # rows that a perceptron scores at a time
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
@@ -88,11 +89,32 @@ def quasi_newton(moves: Floats, changes: Floats, count: int, step: Floats) -> No
 
 
 @njit(nogil=True, cache=True, fastmath=_SUMS)
+def _weigh_mistakes(
+    columns: Floats, slots: Indices, signed: Floats, current: Floats, start: int, out: Floats
+) -> float:
+    """For the run of rows from `start`: a row's weight if it is mistaken, else 0, and their sum."""
+    run, total = out[start : start + _RUN], 0.0
+    run.fill(0.0)
+    for j in range(len(columns)):
+        slope, values = current[j], columns[j, start:]
+        for i in range(len(run)):
+            run[i] += slope * values[i]
+    for j in range(slots.shape[1]):
+        for i in range(len(run)):
+            if slots[start + i, j] >= 0:
+                run[i] += current[slots[start + i, j]]
+    own = signed[start:]
+    for i in range(len(run)):
+        run[i] = abs(own[i]) * (run[i] * own[i] <= 0)
+        total += run[i]
+    return total
+
+
+@njit(nogil=True, cache=True, fastmath=_SUMS)
 def pocket_updates(
     columns: Floats,
     slots: Indices,
-    sign: Floats,
-    weight: Floats,
+    signed: Floats,
     draws: Floats,
     current: Floats,
     best: Floats,
@@ -100,38 +122,33 @@ def pocket_updates(
 ) -> float:
     """A perceptron update for each draw, on a mistaken row picked in proportion to its weight.
 
-    `columns` is dense terms by rows. Keeps the `best` weights seen, and returns their error.
+    `columns` is dense terms by rows, in random order. `signed` is each row's weight, with the sign
+    of its class. Keeps the `best` weights seen, and returns their error.
     """
-    rows = len(sign)
-    scores = np.empty(rows)
+    runs = -(-len(signed) // _RUN)
+    mistakes, sums, run = np.empty(len(signed)), np.empty(runs), 0
     for update in range(len(draws) + 1):
-        for i in range(rows):
-            scores[i] = current[0]
-        for j in range(1, len(columns)):
-            slope = current[j]
-            for i in range(rows):
-                scores[i] += slope * columns[j, i]
-        for j in range(slots.shape[1]):
-            for i in range(rows):
-                if slots[i, j] >= 0:
-                    scores[i] += current[slots[i, j]]
-        error = 0.0
-        for i in range(rows):
-            scores[i] = weight[i] * (scores[i] * sign[i] <= 0)
-            error += scores[i]
+        # Scoring stops once these weights cannot be the best, and goes on from there next time.
+        first, scored, error = run, 0, 0.0
+        while scored < runs and error < least:
+            sums[run] = _weigh_mistakes(columns, slots, signed, current, run * _RUN, mistakes)
+            run, scored, error = (run + 1) % runs, scored + 1, error + sums[run]
         if error < least:
             least = error
             for j in range(len(best)):
                 best[j] = current[j]
         if error == 0 or update == len(draws):
             break
-        row, left = 0, draws[update] * error - scores[0]
-        while left >= 0 and row < rows - 1:
-            row += 1
-            left -= scores[row]
+        left = draws[update] * error
+        while scored > 1 and left >= sums[first]:
+            first, scored, left = (first + 1) % runs, scored - 1, left - sums[first]
+        row = first * _RUN
+        while left >= mistakes[row] and row < min((first + 1) * _RUN, len(signed)) - 1:
+            row, left = row + 1, left - mistakes[row]
+        sign = math.copysign(1.0, signed[row])
         for j in range(len(columns)):
-            current[j] += sign[row] * columns[j, row]
+            current[j] += sign * columns[j, row]
         for j in range(slots.shape[1]):
             if slots[row, j] >= 0:
-                current[slots[row, j]] += sign[row]
+                current[slots[row, j]] += sign
     return least

@@ -14,7 +14,7 @@ from ensemble_core.kernels.links import VOTE
 from ensemble_core.learners.base import Fit, Learner, Sample
 from ensemble_core.predictors.affine import Affine
 
-# Every update scores every row, so a large table is sampled down to about this many values.
+# An update may score every row, so a large table is sampled down to about this many values.
 _CELLS = 500_000
 _LEAST_ROWS = 2000
 _UPDATES_A_ROUND = 1000
@@ -32,7 +32,7 @@ class Pocket(Learner):
         terms = make_terms(data, self.usable(data.features), fenced=True)
         design, rng = Design(data, terms, sample.counts), np.random.default_rng(sample.seed)
         rows, most = design.rows, max(_CELLS // (terms.dense + len(terms.indicators)), _LEAST_ROWS)
-        block = design.block(rows if len(rows) <= most else rng.choice(rows, most, replace=False))
+        block = design.block(rng.choice(rows, min(len(rows), most), replace=False))
         columns = np.ascontiguousarray(block.dense.T)
 
         labels = range(data.n_classes) if data.n_classes > 2 else [1]
@@ -42,13 +42,12 @@ class Pocket(Learner):
             if sign.min() == sign.max():
                 best[0] = sign[0] * 1e6  # beyond any distance, so it never wins or never loses
                 continue
+            signed = sign * block.weight
             current, error, left = np.zeros(terms.width), math.inf, self.iterations
             while left and error:
                 late = time.time() > sample.deadline
                 draws = rng.random(min(left, 10 if late else _UPDATES_A_ROUND))
-                error = pocket_updates(
-                    columns, block.slots, sign, block.weight, draws, current, best, error
-                )
+                error = pocket_updates(columns, block.slots, signed, draws, current, best, error)
                 left -= len(draws)
                 if late:
                     cut_short |= left > 0
