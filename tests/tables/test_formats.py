@@ -186,3 +186,10 @@ def test_limits(monkeypatch):
     assert len(values_of(column_of(["x" * 200_000]))[0]) == 200_000
     monkeypatch.setattr(limits, "ALWAYS_EXPANDED_BYTES", 2**20)
     refused(gzip.compress(b"0" * 2**23), "expands")
+
+
+@pytest.mark.parametrize("shift", range(3))
+def test_one_long_line_is_utf_8_wherever_a_block_ends(shift):
+    records = [{"note": "a" * (1 + shift)}, *[{"note": "東京" * 5_000}] * 80]
+    table = read(json.dumps(records, ensure_ascii=False))
+    assert (table.records(), table.warnings) == (records, [])

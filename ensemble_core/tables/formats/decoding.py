@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from typing import IO
 
 import charset_normalizer
+import polars as pl
 
 from ensemble_core.errors import InputError, Notice
 from ensemble_core.tables.phrases import quote
@@ -54,13 +55,21 @@ def _survey(stream: IO[bytes]) -> tuple[bytes, bool]:
     while block := stream.read(_BLOCK):
         block += stream.readline(_BLOCK)
         if not block.isascii():
+            block += _rest_of_character(stream)
             try:
-                codecs.utf_8_decode(block, "strict", len(block) < _BLOCK)
-            except UnicodeDecodeError:
+                pl.Series([block]).cast(pl.String)  # far quicker than decoding
+            except pl.exceptions.ComputeError:
                 lines = [line for line in block.splitlines() if not line.isascii()]
                 return b"\n".join(lines[:500]), False
         ready = ready and not (b"\r" in block and _LONE_RETURN.search(block))
     return b"", ready
+
+
+def _rest_of_character(stream: IO[bytes]) -> bytes:
+    ahead = stream.read(3)
+    beyond = len(ahead.lstrip(bytes(range(0x80, 0xC0))))
+    stream.seek(-beyond, io.SEEK_CUR)
+    return ahead[: len(ahead) - beyond]
 
 
 def _is_wide(start: bytes) -> bool:
