@@ -26,9 +26,8 @@ def write_csv(frames: Iterable[pl.DataFrame], target: Path, storage: Storage) ->
             for number, frame in enumerate(frames):
                 lines = io.BytesIO()
                 if not number:
-                    _defused(pl.Series(frame.columns)).to_frame().transpose().write_csv(
-                        lines, include_header=False
-                    )
+                    header = _defused(pl.Series(frame.columns)).to_frame().transpose()
+                    header.write_csv(lines, include_header=False)
                 _as_text(frame).write_csv(lines, include_header=False)
                 is_ascii = is_ascii and lines.getvalue().isascii()
                 file.write(lines.getvalue())
@@ -41,15 +40,8 @@ def write_csv(frames: Iterable[pl.DataFrame], target: Path, storage: Storage) ->
 
 
 def _as_text(frame: pl.DataFrame) -> pl.DataFrame:
-    columns = frame.get_columns()
-    texts = [position for position, series in enumerate(columns) if series.dtype == pl.String]
-    for batch in bulk.batches(texts, frame.height):
-        joined = bulk.end_to_end([columns[position] for position in batch])
-        if (safe := _defused(joined)) is not joined:
-            for part, position in enumerate(batch):
-                values = safe.slice(part * frame.height, frame.height)
-                columns[position] = values.alias(columns[position].name)
-    return pl.DataFrame(columns)
+    texts = [position for position, dtype in enumerate(frame.dtypes) if dtype == pl.String]
+    return bulk.changed(frame, texts, _defused)
 
 
 def _defused(texts: pl.Series) -> pl.Series:

@@ -7,7 +7,7 @@ import polars as pl
 
 from ensemble_core import threads
 from ensemble_core.errors import InputError, Notice
-from ensemble_core.tables import bulk, cautions
+from ensemble_core.tables import cautions
 from ensemble_core.tables.cells import Cells, no_rows
 from ensemble_core.tables.column import Column, sorted_figures
 from ensemble_core.tables.conversion import SAMPLE, Reading, as_text, read_as, would_round
@@ -15,6 +15,7 @@ from ensemble_core.tables.limits import MAX_CLASSES
 from ensemble_core.tables.names import match_names
 from ensemble_core.tables.options import ColumnType
 from ensemble_core.tables.phrases import quote
+from ensemble_core.tables.plain_columns import parse_plain
 from ensemble_core.tables.table import Table, column_threads
 from ensemble_core.tables.values import numbers
 from ensemble_core.tables.values.distinct import FEW_ROWS, commonest_first, sample
@@ -34,7 +35,7 @@ def type_cells(cells: Cells) -> Table:
     names = match_names(list(cells.types), cells.columns)
     stated = {names[name]: type_ for name, type_ in cells.types.items()}
     texts = [n for n, series in cells.columns.items() if series.dtype == pl.String]
-    parsed = bulk.plain_numbers(cells, [name for name in texts if name not in stated])
+    parsed = parse_plain(cells, [name for name in texts if name not in stated])
     typed = threads.spread(
         lambda name: _type_column(name, stated.get(name), parsed.get(name), cells),
         cells.columns,

@@ -4,19 +4,17 @@ import math
 import struct
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
-import polars as pl
 
-from ensemble_core import threads
-from ensemble_core.arrays import Floats, Indices
-from ensemble_core.errors import InputError, Notice
+from ensemble_core.arrays import Floats
+from ensemble_core.errors import InputError
 from ensemble_core.features import Feature
 from ensemble_core.plain import Stored
-from ensemble_core.tables import bulk, cautions
+from ensemble_core.tables import cautions
 from ensemble_core.tables.cells import Cells
 from ensemble_core.tables.column import Column
 from ensemble_core.tables.formats.memory import few_rows
@@ -30,11 +28,12 @@ from ensemble_core.tables.inputs import (
     TextInput,
     Unseen,
 )
+from ensemble_core.tables.matrix import ColumnEncoder, Encoded
 from ensemble_core.tables.names import match_names
 from ensemble_core.tables.phrases import counted, nearest, quote, quote_some
 from ensemble_core.tables.reading import Source, read_cells
 from ensemble_core.tables.table import Table
-from ensemble_core.tables.values.spelling import Spelling, Unreadable
+from ensemble_core.tables.values.spelling import Unreadable
 from ensemble_core.tables.values.text import clean, spell
 
 # The word features of all text columns fill about this many cells at most.
@@ -50,12 +49,6 @@ class Dropped(Stored):
 
     column: str
     reason: str
-
-
-@dataclass(slots=True)
-class Encoded:
-    x: Floats  # rows by features, C order
-    warnings: list[Notice] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -108,7 +101,7 @@ class Schema(Stored):
     def encode_table(self, table: Table) -> Floats:
         table.load(item.name for item in self.inputs)
         columns = [table.profile(item.name).values for item in self.inputs]
-        return self._encode(table.rows, columns, lambda saved: saved).x
+        return self._columns.encode(table.rows, columns, lambda saved: saved).x
 
     def encode_cells(self, cells: Cells) -> Encoded:
         """What cannot be read is missing, with a warning, as it was at upload."""
@@ -117,7 +110,7 @@ class Schema(Stored):
         found = match_names([item.name for item in self.inputs], names)
         by_name = dict(zip(names, given, strict=True))
         columns = [by_name[found[item.name]] for item in self.inputs]
-        encoded = self._encode(cells.rows, columns, cells.spelling)
+        encoded = self._columns.encode(cells.rows, columns, cells.spelling)
         return Encoded(encoded.x, [*cells.warnings, *encoded.warnings])
 
     def encode_rows(self, rows: Sequence[Mapping[str, Any]]) -> Encoded:
@@ -134,6 +127,10 @@ class Schema(Stored):
                 values = self._encode_odd_row(row, number + 1, unseen)
             packer.pack_into(x, number * packer.size, *values)  # type: ignore[arg-type]
         return Encoded(x, [cautions.unseen(*item) for item in unseen.items()] if unseen else [])
+
+    @cached_property
+    def _columns(self) -> ColumnEncoder:
+        return ColumnEncoder(self.inputs)
 
     @cached_property
     def _encoders(self) -> list[tuple[str, Callable[[Any], Sequence[float]]]]:
@@ -194,55 +191,6 @@ class Schema(Stored):
             f"{quote_some([item.name for item in self.inputs])}; give those {len(self.inputs)} "
             "in that order, or add a header."
         )
-
-    def _encode(
-        self, rows: int, columns: list[pl.Series], adapt: Callable[[Spelling], Spelling]
-    ) -> Encoded:
-        parts: list[tuple[slice | Indices, np.ndarray]] = []
-        waiting, warnings = self._alike(rows, columns), {}
-        while waiting:
-            batch = waiting.pop()
-            item = self.inputs[batch[0]]
-            series = bulk.end_to_end([columns[position] for position in batch])
-            parsed = item.encode_column(series, adapt(item.spelling))
-            if parsed.strays and len(batch) > 1:  # each column has a warning of its own
-                waiting += ([position] for position in batch)
-                continue
-            if parsed.strays:
-                warnings[batch[0]] = item.caution(parsed.strays)
-            start, stop = self._starts[batch[0]], self._starts[batch[-1] + 1]
-            if len(batch) == 1:
-                parts.append((slice(start, stop), parsed.values.reshape(rows, stop - start)))
-            else:
-                places = slice(start, stop) if stop - start == len(batch) else self._starts[batch]
-                parts.append((places, parsed.values.reshape(len(batch), rows).T))
-        x = np.empty((rows, len(self.features)))
-        # A block of rows stays in the cache while every column is written into it.
-        for block in threads.blocks(rows, 2_048):
-            for features, values in parts:
-                x[block, features] = values[block]
-        return Encoded(x, [warnings[position] for position in sorted(warnings)])
-
-    def _alike(self, rows: int, columns: list[pl.Series]) -> list[Sequence[int]]:
-        """The positions of the inputs, in batches that can be read as one column."""
-        groups: dict[object, list[int]] = {}
-        for position, (way, series) in enumerate(zip(self._ways, columns, strict=True)):
-            groups.setdefault((way, series.dtype), []).append(position)
-        return [batch for group in groups.values() for batch in bulk.batches(group, rows)]
-
-    @cached_property
-    def _ways(self) -> list[int]:
-        """The same for numbers of one spelling, and otherwise different for each input."""
-        first: dict[Spelling, int] = {}
-        return [
-            first.setdefault(item.spelling, position) if item.type == "number" else position
-            for position, item in enumerate(self.inputs)
-        ]
-
-    @cached_property
-    def _starts(self) -> Indices:
-        """Each input's first feature, and then the total."""
-        return np.cumsum([0, *(len(item.features) for item in self.inputs)])
 
 
 def _fit(column: Column, rows: int, categorical: bool, most_words: int) -> Input | Dropped:

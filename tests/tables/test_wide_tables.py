@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ensemble_core.tables import bulk, read_cells
+from ensemble_core.tables import bulk, inference, read_cells
 from ensemble_core.tables.formats import records
 from tests.tables.helpers import as_csv, codes, csv_of, fit, read, rows
 
@@ -36,7 +36,7 @@ def content_of(columns):
 def test_plain_columns_are_typed_as_if_each_were_studied(columns):
     together = read(content_of(columns), header=True)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(bulk, "plain_numbers", lambda cells, names: {})
+        patch.setattr(inference, "parse_plain", lambda cells, names: {})
         alone = read(content_of(columns), header=True)
     assert (together.records(), together.warnings) == (alone.records(), alone.warnings)
     assert [c.type for c in together.columns] == [c.type for c in alone.columns]

@@ -10,29 +10,21 @@ from functools import partial
 from itertools import islice
 from typing import IO
 
-import numpy as np
 import polars as pl
 
 from ensemble_core import threads
 from ensemble_core.errors import InputError, Notice
-from ensemble_core.tables import bulk
 from ensemble_core.tables.cells import Cells, usual_mark
 from ensemble_core.tables.formats.body import Body
 from ensemble_core.tables.formats.dialect import sniff, stated_separator
 from ensemble_core.tables.formats.footing import FOOT_ROWS, Earlier
-from ensemble_core.tables.formats.heading import (
-    COMMENT_MARKS,
-    Row,
-    columns_of,
-    find_heading,
-    head_size,
-)
+from ensemble_core.tables.formats.heading import COMMENT_MARKS, Row, find_heading, head_size
 from ensemble_core.tables.formats.lines import Lines
 from ensemble_core.tables.formats.purpose import Purpose
+from ensemble_core.tables.formats.quick import QuickParser, count
 from ensemble_core.tables.limits import MAX_ABSENT_CELLS, MAX_LINE_BYTES, check_shape
 from ensemble_core.tables.options import ReadOptions
 from ensemble_core.tables.phrases import counted
-from ensemble_core.tables.values.numbers import DECIMALS, INTEGER
 from ensemble_core.tables.values.text import clean, clean_all
 
 BLOCK_BYTES = 8 * 2**20
@@ -81,28 +73,12 @@ class _File:
             while self.first_line - 1 in {row.line for row in head if not row.filled}:
                 self.first_line -= 1
         self.start = offsets[self.first_line]
-        self.head = [row for row in head if row.line >= self.first_line]
-        texts = (cell for row in self.head for cell in row.cells)
+        head = [row for row in head if row.line >= self.first_line]
+        texts = (cell for row in head for cell in row.cells)
         self.body = Body(self.heading, texts, self.dialect.separator)
-        self.mark = usual_mark(options.decimal or self.body.decimal, self.dialect.separator)
+        mark = usual_mark(options.decimal or self.body.decimal, self.dialect.separator)
+        self.quick = QuickParser(self.dialect, self.heading, head, mark)
         self.short_lines: list[int] = []
-
-    def _plain_numbers(self) -> dict[int, type[pl.DataType]]:
-        """Columns that start as plain numbers. Parsing them at once saves time and memory."""
-        if self.options.types or len(self.heading.names) == 1:
-            return {}
-        dtypes: dict[int, type[pl.DataType]] = {}
-        integers, decimals = (
-            re.compile(f"(?:(?:{number})?\n)*+") for number in (INTEGER, DECIMALS.get(self.mark))
-        )
-        columns = columns_of(self.head)[self.heading.margin :][: len(self.heading.names)]
-        for position, cells in enumerate(columns):
-            lines = "\n".join((*cells, ""))
-            if any(cells) and integers.fullmatch(lines):
-                dtypes[position] = pl.Int64
-            elif any(cells) and self.mark and decimals.fullmatch(lines):
-                dtypes[position] = pl.Float64
-        return dtypes
 
     def batches(self) -> Iterator[Cells]:
         held, passed = None, 0
@@ -132,7 +108,8 @@ class _File:
 
     def plain_blocks(self) -> list[pl.DataFrame] | None:
         """Several blocks at a time. None if a column of plain numbers turns out to hold more."""
-        numbers, frames, line = self._plain_numbers(), [], self.first_line
+        numbers = {} if self.options.types else self.quick.plain_numbers()
+        frames, line = [], self.first_line
         self.stream.seek(self.start)
         unread = iter(self._next_block, b"")
         while numbers and (some := list(islice(unread, min(threads.available(), 4)))):
@@ -140,7 +117,7 @@ class _File:
                 line += self._count_lines(data, line)
             if any(not data.endswith(b"\n") for data in some[:-1]) or self._is_cut(some[-1]):
                 return None
-            parse = partial(self._parse_quickly, numbers=numbers)
+            parse = partial(self.quick.parse, numbers=numbers)
             for frame in threads.spread(parse, some, threads.available()):
                 if frame is None:
                     return None
@@ -153,7 +130,7 @@ class _File:
         self.short_lines = []
         while data := self._next_block():
             start, lines = stream.tell() - len(data), self._count_lines(data, line)
-            frame = None if self._is_cut(data) else self._parse_quickly(data, {})
+            frame = None if self._is_cut(data) else self.quick.parse(data, {})
             if frame is not None:
                 line += lines
             else:
@@ -162,7 +139,7 @@ class _File:
             yield frame
 
     def _count_lines(self, data: bytes, line: int) -> int:
-        lines = _count(data, b"\n")
+        lines = count(data, b"\n")
         check_shape(line + lines, len(self.heading.names))
         if lines * len(self.heading.names) > len(data) + MAX_ABSENT_CELLS:
             raise InputError(
@@ -181,53 +158,11 @@ class _File:
         size = BLOCK_BYTES + len(self.stream.readline(MAX_LINE_BYTES))
         self.stream.seek(start)
         parts = [self.stream.read(size)]
-        quotes = _count(parts[0], quote)
+        quotes = count(parts[0], quote)
         while quotes % 2 and len(parts) < 1_000:
             parts.append(self.stream.readline(MAX_LINE_BYTES))
             quotes += parts[-1].count(quote)
         return b"".join(parts)
-
-    def _parse_quickly(
-        self, data: bytes, numbers: dict[int, type[pl.DataType]]
-    ) -> pl.DataFrame | None:
-        separator, quote = self.dialect.separator.encode(), self.dialect.quote.encode()
-        if separator == b" " or self.dialect.escape or self.heading.margin:
-            return None
-        if quote in data and not _quotes_whole_values(data, quote, separator):
-            return None
-        width = len(self.heading.names)
-        fields = max(width, min(len(row.cells) for row in self.head))
-        # Whole numbers come as text, so that a leading zero is seen.
-        schema = {
-            str(i): pl.Float64 if numbers.get(i) == pl.Float64 else pl.String for i in range(fields)
-        }
-        # A header of our own fixes the width, and keeps polars from taking data for an archive.
-        header = self.dialect.separator.join(schema).encode()
-        end = len(data) - len(data[-99:]) + len(data[-99:].rstrip(b"\r\n"))
-        text = b"\n".join([header, memoryview(data)[:end], b""])
-        has_commas = self.mark == "," and pl.Float64 in numbers.values()
-        try:
-            frame = pl.read_csv(
-                text,
-                schema=schema,
-                separator=self.dialect.separator,
-                quote_char=self.dialect.quote,
-                decimal_comma=has_commas,
-            )
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
-            return None
-        columns = frame.get_columns()
-        if any(extra.null_count() < frame.height for extra in columns[width:]):
-            return None
-        # With decimal commas polars still takes a point for one, though it may mark thousands.
-        if has_commas and b"." in data and _count(data, b".") != _points_in_text(frame):
-            return None
-        # polars pads a short row silently. A full row with no last value ends in a separator.
-        gaps = columns[width - 1].null_count() if width > 1 else 0
-        ending = separator * (fields - width + 1)
-        if gaps and gaps != text.count(ending + b"\n") + text.count(ending + b"\r\n"):
-            return None
-        return _with_integers(frame[:, :width] if fields > width else frame, numbers)
 
     def _parse_carefully(self, line: int, end: int) -> tuple[pl.DataFrame, int]:
         lines, rows = Lines(self.stream, line), []
@@ -247,24 +182,6 @@ class _File:
         ), lines.number
 
 
-def _count(data: bytes, byte: bytes) -> int:
-    """Several times quicker than `bytes.count`."""
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == byte[0])) if byte in data else 0
-
-
-def _quotes_whole_values(data: bytes, quote: bytes, separator: bytes) -> bool:
-    """Any other use of quotation marks is read one way by polars, and another by `csv`."""
-    codes = np.frombuffer(data, np.uint8)
-    marks = np.flatnonzero(codes == quote[0])
-    outside = np.concatenate([marks[::2] - 1, marks[1::2] + 1]).clip(0, len(data) - 1)
-    return len(marks) % 2 == 0 and not codes[outside].tobytes().strip(separator + quote + b"\r\n")
-
-
-def _points_in_text(frame: pl.DataFrame) -> int:
-    points = pl.col(pl.String).str.count_matches(".", literal=True).sum()
-    return sum(series.item() for series in frame.select(points))
-
-
 def _within(lines: list[str], characters: int) -> list[str]:
     """The first lines that fit, and at least five."""
     return lines[: max(5, characters // max(map(len, lines), default=1))]
@@ -277,19 +194,3 @@ def _is_comment(record: list[str]) -> bool:
 def _is_data(record: list[str]) -> bool:
     filled = [cell for cell in map(clean, record) if cell]
     return len(filled) > 1 or (len(filled) == 1 and not re.search(r"[\s`]", filled[0]))
-
-
-def _with_integers(
-    frame: pl.DataFrame, numbers: dict[int, type[pl.DataType]]
-) -> pl.DataFrame | None:
-    columns, rows = frame.get_columns(), frame.height
-    for batch in bulk.batches([i for i, dtype in numbers.items() if dtype == pl.Int64], rows):
-        texts = bulk.end_to_end([columns[i] for i in batch])
-        values = texts.cast(pl.Int64, strict=False)
-        is_padded = texts.str.contains("^0.").any()
-        if is_padded or values.null_count() > texts.null_count():
-            return None
-        values = values.shrink_dtype()
-        for part, i in enumerate(batch):
-            columns[i] = values.slice(part * rows, rows).alias(str(i))
-    return pl.DataFrame(columns)

@@ -25,12 +25,6 @@ UNIT = (
 # Whole with one decimal mark and a fraction with the other. Python and polars both read this.
 DOUBTFUL = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*$"
 
-# As programs write them: no leading zero, which marks a code, and no digits that would be lost.
-INTEGER = r"-?(?:0|[1-9][0-9]{0,14})"
-DECIMALS: dict[str | None, str] = {
-    mark: rf"{INTEGER}(?:[{mark}][0-9]+)?(?:[eE][-+]?[0-9][0-9]?)?" for mark in ".,"
-}
-
 _PLAIN = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
 _DOUBTFUL = re.compile(DOUBTFUL)
 _WRITTEN = re.compile(
@@ -100,6 +94,15 @@ def read_numbers(series: pl.Series, spelling: Spelling) -> Parsed:
     values = values.copy()
     values[unread] = rest.values
     return Parsed(values, rest.strays)
+
+
+def plain_pattern(mark: str | None) -> str:
+    """Numbers as programs write them, and whole ones only if the decimal mark is unknown.
+
+    It allows no leading zero, which marks a code, and no more digits than a float holds.
+    """
+    whole = r"-?(?:0|[1-9][0-9]{0,14})"
+    return rf"{whole}(?:[{mark}][0-9]+)?(?:[eE][-+]?[0-9][0-9]?)?" if mark else whole
 
 
 def are_bare(texts: Iterable[str]) -> bool:
