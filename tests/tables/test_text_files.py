@@ -244,3 +244,9 @@ def test_a_foot_is_judged_by_the_whole_file_in_batches_too(monkeypatch, foot):
     assert read_cells(content).rows == expected
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 500)
     assert sum(batch.rows for batch in read_batches(content)) == expected
+
+
+def test_dashes_under_the_header_are_units_unless_they_mark_gaps():
+    content = "town,age,score\n,-,-\n" + "Oslo,30,1.5\nLima,41,2.5\n" * 4
+    assert (read(content).rows, codes(read(content))) == (8, ["skipped_rows"])
+    assert read(content + "Bern,-,3.5\n").rows == 10

@@ -94,7 +94,7 @@ class _Shape:
     """What the rows of data are like, going by the later ones of the first rows."""
 
     def __init__(self, rows: list[Row]) -> None:
-        rows = [row for row in rows if not row.is_comment] or rows
+        self.rows = rows = [row for row in rows if not row.is_comment] or rows
         self.filled = statistics.median_high(len(row.filled) for row in rows[len(rows) // 3 :])
         wide = [row for row in rows if 2 * len(row.filled) > self.filled]
         later = wide[max(len(wide) // 2, len(wide) - 20) :]
@@ -281,6 +281,8 @@ def _is_under_header(row: Row, shape: _Shape) -> bool:
     """A row of units, or a ruled line."""
     if all(map(_RULE_CELL.fullmatch, row.filled)):
         return True
+    if len(row.filled) > 1 and set(row.filled) == {"-"}:  # no units, unless it marks gaps here
+        return sum("-" in other.cells for other in shape.rows) == 1 and len(shape.rows) > 5
     if not shape.is_names(row):
         return False
     cells = {i: cell for i, cell in enumerate(row.cells) if kind_of(cell) != "missing"}
