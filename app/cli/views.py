@@ -25,6 +25,8 @@ def model(report: Reply) -> None:
     say(f"{reference(report)} ({live}) predicts {report['target']}", "bold")
     say(f"{report['method']} on {counted(report['rows'], 'row')}: {report['combiner']}")
     _score(report)
+    if (threshold := report["threshold"]) not in (None, 0.5):
+        say(f"Predicts {report['positive']} from a probability of {number(threshold)}")
     say("")
     _members(report)
     if columns := [each["column"] for each in report["importance"] if each["importance"] > 0]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +12,9 @@ from ensemble_core.features import TrainingSet, columns_of
 from ensemble_core.report import Evaluation, Importance, Label
 from ensemble_core.sampling import at_most
 from ensemble_core.scoring.metrics import as_outputs
+from ensemble_core.scoring.scorer import Scorer
 from ensemble_core.training.plan import Plan
+from ensemble_core.training.run import HeldOut
 
 MOST_ROWS = 20_000
 RARE_ROWS = 10
@@ -27,13 +30,17 @@ NAMES_A_GROUP = re.compile(
 
 
 def cautions(
-    plan: Plan, data: TrainingSet, scored: Evaluation, importance: Sequence[Importance]
+    plan: Plan,
+    data: TrainingSet,
+    held: HeldOut,
+    scored: Evaluation,
+    importance: Sequence[Importance],
 ) -> list[Notice]:
     return [
         *_give_aways(data, importance),
         *_weak(scored),
         *_rare_classes(data, plan.target.classes or ()),
-        *_never_predicted(scored, plan.scorer.positive),
+        *_never_predicted(plan.scorer, data, held, scored),
         *_hidden_groups(plan, data),
         *_drift(plan, data),
     ]
@@ -120,17 +127,22 @@ def _rare_classes(data: TrainingSet, classes: Sequence[Label]) -> Iterator[Notic
         )
 
 
-def _never_predicted(scored: Evaluation, positive: int) -> Iterator[Notice]:
+def _never_predicted(
+    scorer: Scorer, data: TrainingSet, held: HeldOut, scored: Evaluation
+) -> Iterator[Notice]:
     if scored.confusion is None or scored.per_class is None:
         return
     called = np.sum(scored.confusion, axis=0)
     if len(called) == 2:
-        own = scored.per_class[positive]
-        if called[positive] < 0.1 * own.rows:
+        own = scored.per_class[scorer.positive]
+        if called[scorer.positive] < 0.1 * own.rows:
+            for_f1 = replace(scorer, metric="f1", by_majority=False)
+            best = for_f1.decide(data.y[held.rows], held.predictions, data.weight[held.rows])
+            hint = f" ({best.threshold:.2g} gives the best f1)" if best.threshold else ""
             yield Notice(
                 "class_never_predicted",
                 f"The model almost never predicts '{own.label}'. Rank rows by their probabilities,"
-                " lower 'threshold', or train with the metric f1.",
+                f" lower 'threshold'{hint}, or train with the metric f1.",
             )
     elif never := [
         own.label

@@ -25,7 +25,7 @@ def write_report(
     scored = evaluate(run.scorer, seen, data.weight[held.rows], data.units[held.rows], classes)
     importance = importances(run, outcome)
     parts = decompose(run, outcome, plan.truth, deadline) if run.spec.bias_variance else None
-    warnings = [*run.notices, *cautions(plan, data, scored, importance)]
+    warnings = [*run.notices, *cautions(plan, data, held, scored, importance)]
     if run.cut_short and run.spec.method != "auto":
         message = "The time limit cut the training short; a longer one may give a better model."
         warnings.append(Notice("cut_short", message))

@@ -121,3 +121,11 @@ def test_columns_of_predictions_are_blended_by_name(shell):
         "high": 0.25,
         "low": 0.75,
     }
+
+
+def test_a_tuned_threshold_is_shown(shell, api):
+    file = shell.write("rare.csv", csv_bytes(x=range(90), y=["no"] * 70 + ["no", "yes"] * 10))
+    options = ("--method", "select", "--member", "linear", "--metric", "f1", "--name", "tuned")
+    out, _ = shell.run("train", file, "--target", "y", *options)
+    threshold = api.get("/models/tuned")["threshold"]
+    assert f"Predicts yes from a probability of {threshold:.4g}" in out

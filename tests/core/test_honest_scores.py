@@ -75,6 +75,9 @@ def test_a_tuned_threshold_lifts_f1_and_holds_on_new_rows(rng):
     assert model.report.threshold < 0.3
     assert model.evaluate(frame[4000:]).score == pytest.approx(model.report.score, abs=0.06)
     assert "class_never_predicted" not in codes(model)
+    untuned = fit(frame[:4000], method="select", members=["linear"]).report
+    [advice] = [each.message for each in untuned.warnings if each.code == "class_never_predicted"]
+    assert f"{model.report.threshold:.2g} gives the best f1" in advice
 
 
 def test_the_spread_is_the_members_distance_from_the_ensemble():
