@@ -103,6 +103,7 @@ class Design:
             yield self.block(np.ascontiguousarray(self.rows[first::count]))
 
     def matrices(self) -> Iterator[tuple[Block, Floats]]:
+        """With fewer rows than terms, there is only one."""
         width = self.terms.width + self.data.outputs
         for block in self.blocks(max(_BLOCK_CELLS // width, 4 * width)):
             yield block, block.matrix(self.terms.width)

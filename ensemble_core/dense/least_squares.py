@@ -70,9 +70,10 @@ class CrossProducts:
     """Several times faster than QR, and exact enough under a penalty. Classes are 0/1 targets."""
 
     def __init__(self, design: Design, deadline: float) -> None:
-        width, self._rows = design.terms.width, 0
+        width = design.terms.width
         # Few rows come as one block, and their products with each other are cheaper to factor.
-        is_short, cross = len(design.rows) < width / 2, np.zeros(())
+        is_short = len(design.rows) < width / 2
+        self._rows, cross = 0, np.zeros(())
         for block, matrix in design.matrices():
             weighted = _weighted(design, block, matrix)
             cross = cross + weighted[:, : 1 if is_short else None].T @ weighted
@@ -111,7 +112,8 @@ class CrossProducts:
 
     def best_penalty(self) -> tuple[float, float]:
         """By generalised cross-validation, with the held-out variance that it expects a target."""
-        (energy, axes), alphas = self._spectrum, _PENALTIES * self._weight
+        energy, axes = self._spectrum
+        alphas = _PENALTIES * self._weight
         inverse = 1 / (energy + alphas[:, None])
         kept = energy * inverse
         explained = ((2 - kept) * inverse) @ ((axes.T @ self._moments) ** 2).sum(axis=1)
@@ -131,10 +133,10 @@ class CrossProducts:
 
     def _find_spectrum(self) -> tuple[Floats, Floats]:
         """The sum of squares along each principal axis, and the axes as columns."""
-        (energy, axes), short = np.linalg.eigh(self._gram), self._short
+        energy, axes = np.linalg.eigh(self._gram)
         real = energy > 1e-13 * max(self._weight, energy.max())
         energy, axes = energy[real], axes[:, real]
-        return energy, axes if short is None else short.T @ (axes / np.sqrt(energy))
+        return energy, axes if self._short is None else self._short.T @ (axes / np.sqrt(energy))
 
 
 def _weighted(design: Design, block: Block, matrix: Floats) -> Floats:

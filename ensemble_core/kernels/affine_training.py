@@ -93,20 +93,20 @@ def _weigh_mistakes(
     columns: Floats, slots: Indices, signed: Floats, current: Floats, start: int, out: Floats
 ) -> float:
     """For the run of rows from `start`: a row's weight if it is mistaken, else 0, and their sum."""
-    run, total = out[start : start + _RUN], 0.0
-    run.fill(0.0)
+    scores, total = out[start : start + _RUN], 0.0
+    scores.fill(0.0)
     for j in range(len(columns)):
         slope, values = current[j], columns[j, start:]
-        for i in range(len(run)):
-            run[i] += slope * values[i]
+        for i in range(len(scores)):
+            scores[i] += slope * values[i]
     for j in range(slots.shape[1]):
-        for i in range(len(run)):
+        for i in range(len(scores)):
             if slots[start + i, j] >= 0:
-                run[i] += current[slots[start + i, j]]
+                scores[i] += current[slots[start + i, j]]
     own = signed[start:]
-    for i in range(len(run)):
-        run[i] = abs(own[i]) * (run[i] * own[i] <= 0)
-        total += run[i]
+    for i in range(len(scores)):
+        scores[i] = abs(own[i]) * (scores[i] * own[i] <= 0)
+        total += scores[i]
     return total
 
 
@@ -132,7 +132,8 @@ def pocket_updates(
         first, scored, error = run, 0, 0.0
         while scored < runs and error < least:
             sums[run] = _weigh_mistakes(columns, slots, signed, current, run * _RUN, mistakes)
-            run, scored, error = (run + 1) % runs, scored + 1, error + sums[run]
+            error += sums[run]
+            run, scored = (run + 1) % runs, scored + 1
         if error < least:
             least = error
             for j in range(len(best)):
@@ -141,10 +142,12 @@ def pocket_updates(
             break
         left = draws[update] * error
         while scored > 1 and left >= sums[first]:
-            first, scored, left = (first + 1) % runs, scored - 1, left - sums[first]
+            left -= sums[first]
+            first, scored = (first + 1) % runs, scored - 1
         row = first * _RUN
         while left >= mistakes[row] and row < min((first + 1) * _RUN, len(signed)) - 1:
-            row, left = row + 1, left - mistakes[row]
+            left -= mistakes[row]
+            row += 1
         sign = math.copysign(1.0, signed[row])
         for j in range(len(columns)):
             current[j] += sign * columns[j, row]

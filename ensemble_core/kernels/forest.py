@@ -20,6 +20,7 @@ from ensemble_core.kernels.binning import code_of
 from ensemble_core.kernels.lanes import inlined, prefetch, unchecked
 
 NODE = 3
+FEATURE_SHIFT = 9  # from a test to its feature
 WHOLE = 1 << 30
 _MOST_ROWS = 4096  # that go through a tree while it is in the cache
 _FEW_ROWS = 128  # with fewer than these, several trees are walked together

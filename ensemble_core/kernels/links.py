@@ -60,6 +60,8 @@ def add_linked(scores: Floats, link: int, out: Floats, row: int) -> None:
 
 @njit(nogil=True, cache=True, error_model="numpy")
 def average(out: Floats, copies: int) -> None:
-    for row in range(len(out) if copies > 1 else 0):
+    if copies == 1:
+        return
+    for row in range(len(out)):
         for k in range(out.shape[1]):
             out[row, k] /= copies

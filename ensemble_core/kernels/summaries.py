@@ -115,9 +115,12 @@ def find_cuts(values: Floats, edges: Floats) -> int:
     widest = 2.3e-308
     for i in range(gaps):
         widths[i] = values[starts[i + 1]] / 2 - values[starts[i]] / 2
-        crowds[i], claims[i] = starts[i + 2] - starts[i], gaps <= len(edges)
+        crowds[i] = starts[i + 2] - starts[i]
         widest = max(widest, widths[i])
-    if gaps > len(edges):
+    if gaps <= len(edges):
+        claims.fill(1.0)
+    else:
+        claims.fill(0.0)
         for i in range(gaps):
             widths[i] = max(widths[i] / widest, 1e-100)
         _add_shares(crowds, len(edges), 1 - _SHARE_BY_WIDTH, claims)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ensemble_core.arrays import Bytes, Floats, Indices
 from ensemble_core.bins import MAX_EDGES
-from ensemble_core.kernels.forest import average_trees, code_rows
+from ensemble_core.kernels.forest import FEATURE_SHIFT, average_trees, code_rows
 from ensemble_core.plain import Stored
 from ensemble_core.predictors.base import Predictor
 
@@ -99,7 +99,7 @@ class DeepTrees(Predictor):
         if len(self.words) > _WORDS_A_FEATURE * len(used):
             return np.arange(len(used))
         # Links and leaves may pass for tests here, which only adds a few features.
-        features = self.words >> 9
+        features = self.words >> FEATURE_SHIFT
         used[features[(features >= 0) & (features < len(used))]] = True
         return np.flatnonzero(used)
 

@@ -58,7 +58,7 @@ def _as_numbers(name: str, series: pl.Series, cells: Cells) -> Reading:
     if series.dtype.is_integer():
         notices = cautions.serial_dates(name, series, cells)
         return Reading("number", series, cells.spelling(_USUAL), notices=notices)
-    # Nothing showed that a point marks thousands here.
+    # Among decimal commas a later 1.234 is likely a fraction, and among whole numbers it is not.
     spelling = _EITHER_MARK if cells.decimal == "," else _USUAL
     if series.dtype == pl.Float64 and math.isfinite(series.sum()):
         return Reading("number", series, spelling)

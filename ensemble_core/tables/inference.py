@@ -66,7 +66,8 @@ def _type_column(
     if from_strings and reading.type in ("number", "boolean") and values.n_unique() <= MAX_CLASSES:
         strings = tuple(map(clean, commonest_first(series)["value"].head(2 * MAX_CLASSES)))
     column = Column(name, reading.type, lambda: values, reading.spelling, strings)
-    return column.knowing(values=values, **reading.figures or _short_figures(values)), notices
+    figures = reading.figures or _short_figures(values)
+    return column.knowing(values=values, **figures), notices
 
 
 def _short_figures(values: pl.Series) -> dict[str, Any]:
