@@ -13,7 +13,7 @@ from ensemble_core.tables import bulk
 
 CSV = "text/csv"
 
-_FORMULA = r"^(\s*[-+=@\uff0b\uff0d\uff1d\uff20]|[\t\r])"
+_FORMULA = r"^(\s*([+=@\uff0b\uff0d\uff1d\uff20]|-[0-9.]*[^0-9.])|[\t\r])"
 # A signed amount, in any usual notation, has nothing that a spreadsheet could run.
 _AMOUNT = r"^ *[-+]\p{Sc}?[0-9.,'\p{Zs}]*([0-9][eE][-+]?[0-9]+)?[%\p{Sc}]? *$"
 

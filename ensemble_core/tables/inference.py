@@ -18,7 +18,7 @@ from ensemble_core.tables.phrases import quote
 from ensemble_core.tables.plain_columns import parse_plain
 from ensemble_core.tables.table import Table, column_threads
 from ensemble_core.tables.values import numbers
-from ensemble_core.tables.values.distinct import FEW_ROWS, commonest_first, sample
+from ensemble_core.tables.values.distinct import commonest_first, sample
 from ensemble_core.tables.values.kinds import is_failed_number, kind_of
 from ensemble_core.tables.values.labels import is_padded
 from ensemble_core.tables.values.text import EXACT_INTEGERS, clean
@@ -26,6 +26,7 @@ from ensemble_core.tables.values.text import EXACT_INTEGERS, clean
 # A column with no more distinct numbers than this may well be a set of grades or codes.
 FEW_VALUES = 10
 
+_SORTED_ROWS = 4_000  # in longer columns, hashing is quicker
 _SORTABLE = (pl.Float64, pl.Int64, pl.Int32, pl.Int16, pl.Int8)
 
 
@@ -72,7 +73,7 @@ def _type_column(
 
 def _short_figures(values: pl.Series) -> dict[str, Any]:
     dtype = type(values.dtype)
-    if len(values) >= FEW_ROWS or dtype not in _SORTABLE:
+    if len(values) >= _SORTED_ROWS or dtype not in _SORTABLE:
         return {}
     if dtype is pl.Float64:
         return sorted_figures(values, float)

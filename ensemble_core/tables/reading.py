@@ -80,11 +80,9 @@ def _with_options(cells: Cells, options: ReadOptions) -> Cells:
 
 
 def _check_lengths(cells: Cells) -> None:
-    for name, dtype in zip(cells.frame.columns, cells.frame.dtypes, strict=True):
-        if (
-            dtype == pl.String
-            and (series := cells.columns[name]).estimated_size() > MAX_CELL_CHARACTERS
-        ):
-            long = series.filter(series.str.len_bytes() > MAX_CELL_CHARACTERS)
+    for series in cells.frame.get_columns():
+        if series.dtype == pl.String and series.estimated_size() > MAX_CELL_CHARACTERS:
+            texts = series.alias("")
+            long = texts.filter(texts.str.len_bytes() > MAX_CELL_CHARACTERS)
             if long.str.len_chars().gt(MAX_CELL_CHARACTERS).any():
-                raise too_long(f"Column {quote(name)}")
+                raise too_long(f"Column {quote(series.name)}")

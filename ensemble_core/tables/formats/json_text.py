@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import IO, Any, TypeGuard
 
 import orjson
@@ -86,7 +86,7 @@ def _values(stream: IO[bytes]) -> Iterator[Any]:
 
 
 def _decode_quickly(lines: list[bytes]) -> list[Any] | None:
-    filled = [line for line in lines if not line.isspace()]
+    filled = list(filterfalse(bytes.isspace, lines))
     text = b"[%b]" % b",".join(filled)
     if b" " + b"0" * 19 in text.translate(_DIGITS):  # orjson would round an integer past 64 bits
         return None
