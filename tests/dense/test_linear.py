@@ -141,3 +141,12 @@ def test_more_pocket_updates_never_do_worse(rng):
     errors = [np.mean(fit(Pocket(iterations=n), data).predict(x)[:, 1] != y) for n in (2, 30, 3000)]
     assert errors == sorted(errors, reverse=True)
     assert errors[-1] <= np.mean((x.sum(axis=1) > 0) != y)
+
+
+def test_many_classes_are_scored_by_their_weights(rng):
+    x = np.c_[rng.normal(size=900), rng.integers(3, size=900)]
+    predictor = fit(Linear(), training_set(x, rng.integers(30, size=900), 30, levels={1: 3}))
+    [[centre, multiplier, *_]] = predictor.terms.scaling
+    terms = np.c_[np.ones(900), (x[:, 0] - centre) * multiplier, np.eye(4)[1 + x[:, 1].astype(int)]]
+    odds = np.exp(terms @ predictor.weights[0].T)
+    assert predictor.predict(x) == pytest.approx(odds / odds.sum(axis=1, keepdims=True))

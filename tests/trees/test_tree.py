@@ -172,3 +172,11 @@ def test_max_features_is_the_chance_that_the_best_is_tried(max_features, share):
 def test_parameters_are_bounded(wrong):
     with pytest.raises(ValidationError):
         Tree(**wrong)
+
+
+@pytest.mark.parametrize("classes", [0, 2, 7])
+@pytest.mark.parametrize("rows", [1, 300])
+def test_a_small_tree_on_a_wide_table_reads_the_right_features(classes, rows):
+    data = messy(1, 300, 500, classes)
+    trees = fitted(Tree(max_depth=4), data)
+    assert trees.predict(data.x[:rows]) == pytest.approx(twin.predict(trees, data.x[:rows]))
