@@ -17,6 +17,7 @@ import pandas as pd
 import polars as pl
 import psutil
 
+from benchmarks.everything_cases import orders
 from benchmarks.harness import print_header, print_row, seconds
 from ensemble_core.tables import Schema, read_cells, read_table
 
@@ -111,7 +112,7 @@ def main() -> None:
     megabytes = parser.parse_args().megabytes
     print_header("Read, type and profile a CSV file", ["Figure", "Ours", "Peer", "Ratio", "Target"])
     with tempfile.TemporaryDirectory() as folder:
-        for make in (mixed, decimals):
+        for make in (mixed, decimals, orders):
             compare_reading(make, megabytes, Path(folder))
     print_header("From rows to features", ["Figure", "Ours"])
     time_encoding(megabytes / 100)
