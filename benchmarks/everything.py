@@ -27,7 +27,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
 from threadpoolctl import threadpool_limits
 
-from benchmarks import everything_served
+from benchmarks import everything_page, everything_served
 from benchmarks.everything_cases import (
     DEPTH,
     FOLDS,
@@ -242,6 +242,7 @@ SECTIONS = {
     "methods": methods,
     "options": options,
     "service": everything_served.measure,
+    "page": everything_page.measure,
 }
 
 

@@ -105,9 +105,10 @@ def orders(rows: int) -> pl.DataFrame:
     )
 
 
-def timed(work: Work) -> float:
+def timed(work: Work, before: Work = lambda: None) -> float:
     times: list[float] = []
     while len(times) < 5 and sum(times) < PATIENCE_SECONDS:
+        before()
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
@@ -118,9 +119,11 @@ def start_table(title: str) -> None:
     print_header(title, ["Table", "Work", "Ours, ms", "Beside", "Its ms", "Ratio"])
 
 
-def compare(table: object, work: str, ours: Work, beside: str, theirs: Work | float | None) -> None:
-    """`theirs` is the peer's work, its seconds if known, or None if it would take too long."""
-    mine = timed(ours)
+def compare(
+    table: object, work: str, ours: Work | float, beside: str, theirs: Work | float | None
+) -> None:
+    """Each side is work, or its seconds if known. `theirs` is None if it would take too long."""
+    mine = ours if isinstance(ours, float) else timed(ours)
     if theirs is None:
         print_row(table, work, 1e3 * mine, beside, "skipped: too slow", "")
         return
