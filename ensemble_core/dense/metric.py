@@ -107,7 +107,8 @@ class Metric:
         vectors = embedding.vectors(batch.places, table)
         points = self._points(vectors)
         r, inverse = np.empty((2, len(points), len(points)), np.float32)
-        batch_covariance(np.ascontiguousarray(points.T), self.smoothness, r, inverse)
+        exact = points.astype(np.float64)  # in float32, the distances of near points would cancel
+        batch_covariance(exact @ exact.T, self.smoothness, r, inverse)
         inverse.flat[:: len(points) + 1] += self.noise_of(batch.weight)
         lapack.cholesky(inverse)
         lapack.invert_from_factor(inverse)

@@ -3,6 +3,7 @@
 import numpy as np
 from numba import njit
 
+from ensemble_core.arrays import Floats
 from ensemble_core.kernels.centres import similarities, similarity
 from ensemble_core.kernels.distances import Shorts
 from ensemble_core.kernels.grid import Singles
@@ -19,15 +20,15 @@ def covariance(
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
-def batch_covariance(columns: Singles, smoothness: float, r: Singles, out: Singles) -> None:
-    """The distances `r` and the similarities between points given as dimensions by points."""
+def batch_covariance(products: Floats, smoothness: float, r: Singles, out: Singles) -> None:
+    """The distances `r` and the similarities between points, from their dot products."""
+    squares = np.empty(len(r))
     for i in range(len(r)):
+        squares[i] = products[i, i]
+    for i in range(len(r)):
+        own = squares[i]
         for j in range(len(r)):
-            r[i, j] = 0
-        for k in range(len(columns)):
-            own = columns[k, i]
-            for j in range(len(r)):
-                r[i, j] += (own - columns[k, j]) ** 2
+            r[i, j] = max(own + squares[j] - 2 * products[i, j], 0.0)
         for j in range(len(r)):
             r[i, j] = np.sqrt(r[i, j])
             out[i, j] = similarity(r[i, j], np.float32(smoothness))
