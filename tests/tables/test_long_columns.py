@@ -29,6 +29,14 @@ def test_offsets_that_differ_by_row(spell):
     assert values(table) == [moment.astimezone(UTC) for moment in zoned]
 
 
+@pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M:%S", "%d.%m.%Y %H:%M:%S"])
+@pytest.mark.parametrize("rows", [40, 1200])
+def test_a_leap_second_is_the_start_of_the_next_minute(form, rows):
+    leap = datetime(2016, 12, 31, 23, 59).strftime(form.replace("%S", "60"))
+    table = read(csv_of(at=[*(m.strftime(form) for m in MOMENTS[:rows]), leap], n=range(rows + 1)))
+    assert values(table) == [*MOMENTS[:rows], datetime(2017, 1, 1)]
+
+
 def test_identifiers_are_counted_once_clean():
     ids = [f"é{i}" for i in range(12_000)]
     for more in ([], ["é5"], ["e\u03015", "é6\xa0"]):

@@ -52,6 +52,7 @@ _TIME = re.compile(
     r"(?:t|,? (?:at )?|_)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([ap])\.?m\.?)?"
     rf" ?({'|'.join(_ZONES)})? ?(?:([-+]\d\d):?(\d\d)?)?(?= |$)"
 )
+_LEAP_SECOND = re.compile(r"(:\d\d):60")  # read as polars does: the start of the next minute
 _DAY_AND_CLOCK = (
     r"^(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}) ((?:[01]?\d|2[0-3]):\d\d(?::\d\d)?(?: ?[AaPp][Mm])?)$"
 )
@@ -97,6 +98,7 @@ def read_moment(value: Any, spelling: Spelling) -> int:
         return round((float(text) - _SERIAL_EPOCH) * 86_400) * 1_000_000
     if len(text) == 8 and text.isdecimal():
         text = f"{text[:4]}-{text[4:6]}-{text[6:]}"
+    text, leap = _LEAP_SECOND.subn(r"\1:59", text, count=1)
     day_first, month_first = readings(text)
     if spelling.dayfirst is not None:
         moment = day_first if spelling.dayfirst else month_first
@@ -107,7 +109,7 @@ def read_moment(value: Any, spelling: Spelling) -> int:
     if moment is None:
         raise Unreadable
     epoch = _EPOCH.replace(tzinfo=UTC) if moment.tzinfo else _EPOCH
-    micros = (moment - epoch) // _MICROSECOND
+    micros = (moment - epoch) // _MICROSECOND + leap * 1_000_000
     if not _FIRST <= micros <= _LAST:
         raise Unreadable
     return micros
