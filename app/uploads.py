@@ -42,9 +42,14 @@ async def receive_upload(request: Request, storage: Storage) -> AsyncIterator[Up
             if content_type == b"multipart/form-data" and b"boundary" in options:
                 filename = await _receive_form(request, options[b"boundary"], file)
             else:
-                async for block in _blocks(request):
-                    await run_in_threadpool(file.write, block)
+                await write_body(request, file)
         yield Upload(path, filename)
+
+
+async def write_body(request: Request, file: BinaryIO) -> None:
+    """Whatever of it has not been read yet."""
+    async for block in _blocks(request):
+        await run_in_threadpool(file.write, block)
 
 
 async def _blocks(request: Request) -> AsyncIterator[bytes]:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fastapi import Request
-from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from app.body_limits import parsed_limit
 from app.settings import MB, Settings
+from app.uploads import write_body
 from ensemble_core.errors import InputError
 
 SMALL_BYTES = 64 * 1024
@@ -37,8 +37,7 @@ async def save(request: Request, start: Start, path: Path) -> None:
     with path.open("wb") as file:
         file.write(start.content)
         if start.has_more:
-            async for chunk in request.stream():
-                await run_in_threadpool(file.write, chunk)
+            await write_body(request, file)
 
 
 def unpacked(body: bytes, encoding: bytes, settings: Settings) -> bytes:
