@@ -162,11 +162,13 @@ def measure(service: Service, wrk: Wrk, mlserver_python: Path | None) -> None:
     work = "1,000-row bagging job, POST to first prediction (s)"
     report(work, job, "scikit-learn's fit", fit, "at most 1")
 
-    with busy(service):
+    # The empty route shows how much of the wait comes from the system's scheduler.
+    with serving_peers.empty_route(wrk.folder) as url, busy(service):
         for connections, idle in ((16, ours), (1, alone)):
-            [loaded] = wrk.in_turns(connections, one_row)
+            loaded, empty = wrk.in_turns(connections, one_row, (url, body))
             work = f"p99 during a job and a batch, connections: {connections} (ms)"
             report(work, loaded.p99_ms, "the idle service", idle.p99_ms, "at most 5")
+            report(work, loaded.p99_ms, "an empty route beside that load", empty.p99_ms, "")
 
 
 def main() -> None:
