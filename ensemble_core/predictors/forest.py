@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ensemble_core.arrays import Bytes, Floats, Indices
-from ensemble_core.bins import MAX_EDGES
+from ensemble_core.bins import pad_edges
 from ensemble_core.kernels.forest import FEATURE_SHIFT, average_trees, code_rows
 from ensemble_core.plain import Stored
 from ensemble_core.predictors.base import Predictor
@@ -35,9 +35,7 @@ class Coding(Stored):
 
     @cached_property
     def _padded(self) -> Floats:
-        padded = np.full((len(self.slots), MAX_EDGES + 1), np.inf)
-        padded[np.arange(MAX_EDGES + 1) < self.edge_counts[:, None]] = self.edges
-        return padded
+        return pad_edges(np.split(self.edges, np.cumsum(self.edge_counts))[:-1])
 
     def apply(self, x: Floats, used: Indices) -> NDArray[np.uint16]:
         """The codes of the features that are not `used` are left unset."""
