@@ -40,8 +40,7 @@ def score_file(desk: Desk, target: Path, source: Path, query: FileQuery, form: s
         for cells in read_batches(source, query, rows)
         if cells.rows or cells.warnings
     )
-    parquet = source if form == PARQUET and _parquet_columns(source) else None
-    return _Scoring(served, desk.services.storage).write(batches, target, form, parquet)
+    return _Scoring(served, desk.services.storage).write(batches, target, form, source)
 
 
 def score_rows(desk: Desk, target: Path, source: Path, form: str) -> Written:
@@ -80,16 +79,17 @@ class _Scoring:
         self._rows = 0
         self._warnings: dict[tuple[str, str | None], Notice] = {}
 
-    def write(self, batches: Batches, target: Path, form: str, parquet: Path | None) -> Written:
+    def write(self, batches: Batches, target: Path, form: str, source: Path | None) -> Written:
         batches, served = self._noted(batches), self._served
         if form == JSON:
             self._write_json(batches, target)
         else:
-            frames = self._tables(batches, _parquet_columns(parquet) if parquet else [])
+            beside = _parquet_columns(source) if source and form == PARQUET else []
+            frames = self._tables(batches, beside)
             if form == CSV:
                 write_csv(frames, target, self._storage)
             else:
-                write_parquet(frames, target, self._storage, parquet)
+                write_parquet(frames, target, self._storage, source if beside else None)
         warnings = _as_header(list(self._warnings.values()))
         headers = {"Foldstack-Model": served.id, "Foldstack-Warnings": warnings}
         return Written(served.name, served.version, self._rows, form, headers)
