@@ -14,13 +14,13 @@ import numpy as np
 from benchmarks.bagging import synthetic
 from benchmarks.compiled import Predict, onnx_predictor, tl2cgen_predictor
 from benchmarks.harness import print_header, print_row, seconds
-from ensemble_core.boosting.conversion import convert
-from ensemble_core.boosting.inputs import Inputs
-from ensemble_core.boosting.objectives import choose_objective
-from ensemble_core.boosting.rounds import Boosted, boost
-from ensemble_core.features import Feature, TrainingSet
+from ensemble_core.features.training_set import Feature, TrainingSet
 from ensemble_core.learners.base import Sample
-from ensemble_core.threads import available, blocks, spread
+from ensemble_core.learners.boosting.conversion import convert
+from ensemble_core.learners.boosting.inputs import Inputs
+from ensemble_core.learners.boosting.objectives import choose_objective
+from ensemble_core.learners.boosting.rounds import Boosted, boost
+from ensemble_core.threads import available, blocks, parallel_map
 
 ROWS, BATCH, COLUMNS, TREES = 20_000, 10_000, 20, 1000
 SINGLE_ROWS = 500
@@ -64,7 +64,7 @@ def main() -> None:
 
     def batch() -> np.ndarray:
         parts = [x[part] for part in blocks(BATCH, 1024)]
-        return np.vstack(spread(trees.predict, parts, threads))
+        return np.vstack(parallel_map(trees.predict, parts, threads))
 
     for predict in peers:
         np.testing.assert_allclose(

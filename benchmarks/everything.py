@@ -42,11 +42,11 @@ from benchmarks.everything_cases import (
     timed,
 )
 from ensemble_core import Model, Options, Spec, read_cells, read_table, train, training
-from ensemble_core.diagnostics.explain import TRIALS_A_ROW
-from ensemble_core.features import Feature, TrainingSet
-from ensemble_core.learners import LEARNERS
+from ensemble_core.features.schema import Schema
+from ensemble_core.features.training_set import Feature, TrainingSet
 from ensemble_core.learners.base import Sample
-from ensemble_core.tables import Schema
+from ensemble_core.learners.registry import LEARNERS
+from ensemble_core.model.explain import TRIALS_A_ROW
 
 MOST_SHEET_CELLS = 100_000  # writing more takes openpyxl longer than all the timings
 MOST_PREDICTED = 10_000

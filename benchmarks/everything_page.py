@@ -9,8 +9,8 @@ import polars as pl
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.everything_cases import TREES, Case, compare, start_table, timed
-from tests.service.harness import Service, ok
-from tests.web.steps import button, visit
+from tests.app.harness import Service, ok
+from tests.app.web.steps import button, visit
 
 BESIDE = "its calls, without the page"
 PATIENCE_MS = 60_000

@@ -19,7 +19,7 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from benchmarks.everything_cases import DEPTH, MEMBERS, TREES, Case, compare, start_table, timed
 from benchmarks.harness import print_header, print_row
-from tests.service.harness import FOLDSTACK, Service, environment, ok
+from tests.app.harness import FOLDSTACK, Service, environment, ok
 
 MOST_JSON_VALUES = 100_000
 IDLE_SECONDS = 5

@@ -24,7 +24,7 @@ import httpx
 import psutil
 
 from benchmarks.harness import print_header, print_row
-from tests.service.harness import Service, csv_bytes, eventually, is_alive, ok
+from tests.app.harness import Service, csv_bytes, eventually, is_alive, ok
 
 VICTIMS = ("api", "worker", "child", "supervisor", "group")
 ROWS = 400

@@ -19,7 +19,8 @@ import psutil
 
 from benchmarks.everything_cases import orders
 from benchmarks.harness import print_header, print_row, seconds
-from ensemble_core.tables import Schema, read_cells, read_table
+from ensemble_core.features.schema import Schema
+from ensemble_core.tables import read_cells, read_table
 
 
 def mixed(rows: int) -> pl.DataFrame:

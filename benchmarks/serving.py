@@ -27,7 +27,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 from benchmarks import serving_peers
 from benchmarks.harness import print_header, print_row, seconds
-from tests.service.harness import ENDLESS, Service, ok
+from tests.app.harness import ENDLESS, Service, ok
 
 COLUMNS = [f"x{number}" for number in range(20)]
 ROUNDS = 3

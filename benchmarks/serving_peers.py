@@ -14,7 +14,7 @@ import numpy as np
 from fastapi import FastAPI
 from pydantic import BaseModel
 
-from tests.service.harness import eventually, free_port
+from tests.app.harness import eventually, free_port
 
 # As Foldstack answers one row. A team of OpenMP threads would only slow the peer down.
 ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1"}

@@ -18,7 +18,7 @@ import numpy as np
 import psutil
 
 from benchmarks.harness import print_header, print_row
-from tests.service.harness import Service, csv_bytes, ok
+from tests.app.harness import Service, csv_bytes, ok
 
 COLUMNS = [f"x{number}" for number in range(10)]
 CLIENTS = 4

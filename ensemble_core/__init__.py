@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ensemble_core.answer import Options
     from ensemble_core.errors import InputError, ModelFileError
     from ensemble_core.estimators import EnsembleClassifier, EnsembleRegressor
-    from ensemble_core.model import Model, load
+    from ensemble_core.model.answer import Options
+    from ensemble_core.model.model import Model, load
     from ensemble_core.spec import Spec
     from ensemble_core.tables import ReadOptions, read_cells, read_table
     from ensemble_core.training import train
@@ -17,12 +17,12 @@ _HOMES = {
     "EnsembleClassifier": "estimators",
     "EnsembleRegressor": "estimators",
     "InputError": "errors",
-    "Model": "model",
+    "Model": "model.model",
     "ModelFileError": "errors",
-    "Options": "answer",
+    "Options": "model.answer",
     "ReadOptions": "tables",
     "Spec": "spec",
-    "load": "model",
+    "load": "model.model",
     "read_cells": "tables",
     "read_table": "tables",
     "train": "training",

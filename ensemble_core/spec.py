@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from ensemble_core.learners import MAX_MEMBERS, AnyLearner, SampleSize, Tree
+from ensemble_core.learners.registry import MAX_MEMBERS, AnyLearner, SampleSize, Tree
 from ensemble_core.report import Label, Method, MetricName, Task
 
 Weights = Literal["convex", "uniform", "nonnegative", "unconstrained", "greedy"]

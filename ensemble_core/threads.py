@@ -30,7 +30,9 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-def spread(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> list[Result]:
+def parallel_map(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> list[Result]:
     """`work` on each item, in order. `work` must itself run with one thread."""
     items = list(items)
     if threads == 1 or len(items) < 2:

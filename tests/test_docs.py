@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 from ensemble_core import Spec, read_table, train
-from ensemble_core.learners import LEARNERS
+from ensemble_core.learners.registry import LEARNERS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

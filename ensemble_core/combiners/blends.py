@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from ensemble_core.arrays import Floats
-from ensemble_core.combiners.forms import FLOOR, Blend, CalibratedBlend, as_votes
-from ensemble_core.combiners.panel import Panel
-from ensemble_core.sampling import at_most
+from ensemble_core.combiners.fitted import FLOOR, Blend, CalibratedBlend, as_votes
+from ensemble_core.combiners.held_out_matrix import HeldOutMatrix
 from ensemble_core.scoring.metrics import as_outputs
 from ensemble_core.scoring.scorer import Scorer
 from ensemble_core.spec import Weights
+from ensemble_core.validation.sampling import at_most
 
 GREEDY_ROUNDS = 40
 GREEDY_ROWS = 30_000
@@ -19,10 +19,10 @@ NEGLIGIBLE = 1e-7
 CALIBRATION_CELLS = 300_000  # rows times classes
 
 
-def fit_blend(panel: Panel, scorer: Scorer, weights: Weights, hard: bool = False) -> Blend:
+def fit_blend(panel: HeldOutMatrix, scorer: Scorer, weights: Weights, hard: bool = False) -> Blend:
     if hard:
         panel = replace(panel, predictions=as_votes(panel.predictions))
-    rules: dict[Weights, Callable[[Panel], Floats]] = {
+    rules: dict[Weights, Callable[[HeldOutMatrix], Floats]] = {
         "uniform": uniform,
         "convex": convex,
         "nonnegative": nonnegative,
@@ -33,7 +33,7 @@ def fit_blend(panel: Panel, scorer: Scorer, weights: Weights, hard: bool = False
     return replace(as_blend(rules[weights](panel)), hard=hard, floored=floored)
 
 
-def fit_selection(panel: Panel, scorer: Scorer) -> Blend:
+def fit_selection(panel: HeldOutMatrix, scorer: Scorer) -> Blend:
     errors = [scorer.error(panel.y, each, panel.weight) for each in panel.predictions]
     return Blend((int(np.argmin(errors)),), (1.0,))
 
@@ -43,22 +43,22 @@ def as_blend(weights: Floats) -> Blend:
     return Blend(tuple(used.tolist()), tuple(weights[used].tolist()))
 
 
-def uniform(panel: Panel) -> Floats:
+def uniform(panel: HeldOutMatrix) -> Floats:
     return np.full(len(panel.predictions), 1 / len(panel.predictions))
 
 
-def _weighted(panel: Panel) -> tuple[Floats, Floats]:
+def _weighted(panel: HeldOutMatrix) -> tuple[Floats, Floats]:
     """The least-squares problem: a column for each member, and the targets."""
     root = np.sqrt(panel.weight)[:, None]
     design = (panel.predictions * root).reshape(len(panel.predictions), -1).T
     return design, (as_outputs(panel.y, panel.data.n_classes) * root).ravel()
 
 
-def unconstrained(panel: Panel) -> Floats:
+def unconstrained(panel: HeldOutMatrix) -> Floats:
     return np.asarray(np.linalg.lstsq(*_weighted(panel))[0], np.float64)
 
 
-def nonnegative(panel: Panel) -> Floats:
+def nonnegative(panel: HeldOutMatrix) -> Floats:
     return _nnls(*_weighted(panel))
 
 
@@ -70,7 +70,7 @@ def _nnls(design: Floats, target: Floats) -> Floats:
     return weights
 
 
-def convex(panel: Panel, by_squares: bool = False) -> Floats:
+def convex(panel: HeldOutMatrix, by_squares: bool = False) -> Floats:
     """Both losses have a non-negative problem whose answer, rescaled, is the convex one."""
     if len(panel.predictions) == 1:
         return np.ones(1)
@@ -80,7 +80,7 @@ def convex(panel: Panel, by_squares: bool = False) -> Floats:
     return weights / weights.sum()
 
 
-def _least_squared_error(panel: Panel) -> Floats:
+def _least_squared_error(panel: HeldOutMatrix) -> Floats:
     design, target = _weighted(panel)
     errors = design - target[:, None]
     errors /= np.abs(errors).max() or 1.0
@@ -88,7 +88,7 @@ def _least_squared_error(panel: Panel) -> Floats:
     return _nnls(np.vstack([errors, np.ones(errors.shape[1])]), np.append(0 * target, 1))
 
 
-def _least_log_loss(panel: Panel) -> Floats:
+def _least_log_loss(panel: HeldOutMatrix) -> Floats:
     from scipy.optimize import minimize
 
     given = panel.predictions[:, np.arange(len(panel.y)), panel.y.astype(np.int64)] + FLOOR
@@ -104,7 +104,7 @@ def _least_log_loss(panel: Panel) -> Floats:
     return weights
 
 
-def greedy(panel: Panel, scorer: Scorer, rounds: int) -> Floats:
+def greedy(panel: HeldOutMatrix, scorer: Scorer, rounds: int) -> Floats:
     """Add the member that helps most, again and again, and keep the best blend on the way."""
     panel = panel.take(at_most(len(panel.rows), GREEDY_ROWS))
     total, picks, errors = np.zeros_like(panel.predictions[0]), [], []
@@ -119,7 +119,7 @@ def greedy(panel: Panel, scorer: Scorer, rounds: int) -> Floats:
     return np.bincount(best, minlength=len(panel.predictions)) / len(best)
 
 
-def calibrated(blend: Blend, panel: Panel) -> CalibratedBlend:
+def calibrated(blend: Blend, panel: HeldOutMatrix) -> CalibratedBlend:
     """A temperature and a shift for each class, both held towards changing nothing."""
     from scipy.optimize import minimize
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ensemble_core.combiners.forms import Gate, Stack, stack_inputs
-from ensemble_core.combiners.panel import Panel
-from ensemble_core.features import Feature, Outline, TrainingSet
-from ensemble_core.gate import fit_gate
+from ensemble_core.combiners.fitted import Gate, Stack, stack_inputs
+from ensemble_core.combiners.gate import fit_gate
+from ensemble_core.combiners.held_out_matrix import HeldOutMatrix
+from ensemble_core.features.training_set import Feature, Outline, TrainingSet
 from ensemble_core.learners.base import Learner, Sample
 from ensemble_core.learners.fitting import fit_alone
 
@@ -16,7 +16,7 @@ def stack_outline(members: int, rows: int, n_classes: int) -> Outline:
 
 
 def fit_stack(
-    panel: Panel, meta: Learner, members: tuple[int, ...], seed: int, deadline: float
+    panel: HeldOutMatrix, meta: Learner, members: tuple[int, ...], seed: int, deadline: float
 ) -> Stack:
     x = stack_inputs([panel.predictions[member] for member in members])
     features = stack_outline(len(members), len(x), panel.data.n_classes).features
@@ -24,12 +24,14 @@ def fit_stack(
     return Stack(members, fit_alone(meta, _second_layer(panel, x, features), sample).predictor)
 
 
-def fit_gated(panel: Panel, seed: int, deadline: float) -> Gate:
+def fit_gated(panel: HeldOutMatrix, seed: int, deadline: float) -> Gate:
     data = _second_layer(panel, panel.data.x[panel.rows], panel.data.features)
     shares = fit_gate(data, Sample(np.ones(data.rows), seed, deadline=deadline), panel.predictions)
     return Gate(tuple(range(len(panel.predictions))), shares)
 
 
-def _second_layer(panel: Panel, x: np.ndarray, features: tuple[Feature, ...]) -> TrainingSet:
+def _second_layer(
+    panel: HeldOutMatrix, x: np.ndarray, features: tuple[Feature, ...]
+) -> TrainingSet:
     weight, units = panel.weight / panel.weight.mean(), panel.data.units[panel.rows]
     return TrainingSet(x, panel.y, weight, units, features, panel.data.n_classes)

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 from pydantic import Field, StrictInt, model_validator
 
 from ensemble_core.errors import InputError
-from ensemble_core.features import Outline, TrainingSet
+from ensemble_core.features.training_set import Outline, TrainingSet
 from ensemble_core.learners.base import Fit, Learner, Sample
 from ensemble_core.learners.fitting import fit_alone
-from ensemble_core.learners.trees import Tree
-from ensemble_core.sampling import Bootstrap, child_seeds
+from ensemble_core.learners.trees.learner import Tree
+from ensemble_core.validation.sampling import Bootstrap, child_seeds
 
 if TYPE_CHECKING:
-    from ensemble_core.learners import SingleLearner
+    from ensemble_core.learners.registry import SingleLearner
 
 MAX_MEMBERS = 10_000
 MAX_SAMPLE_TIMES = 20

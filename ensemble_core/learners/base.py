@@ -11,8 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.errors import InputError
-from ensemble_core.features import Feature, Outline, TrainingSet
-from ensemble_core.predictors.base import Predictor
+from ensemble_core.features.training_set import Feature, Outline, TrainingSet
+from ensemble_core.learners.predictor import Predictor
 from ensemble_core.report import Task
 
 

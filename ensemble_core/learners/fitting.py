@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from ensemble_core.arrays import Indices, Mask
-from ensemble_core.features import TrainingSet
+from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.base import Fit, Learner, Sample
-from ensemble_core.sampling import random_part
+from ensemble_core.validation.sampling import random_part
 
 WATCHED_SHARE = 0.15
 MOST_WATCHED = 20_000

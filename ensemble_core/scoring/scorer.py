@@ -7,9 +7,9 @@ from typing import ClassVar
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
-from ensemble_core.plain import Stored
 from ensemble_core.report import MetricName
 from ensemble_core.scoring.metrics import METRICS, Outcomes, Ranking
+from ensemble_core.stored import Stored
 
 
 @dataclass(frozen=True)

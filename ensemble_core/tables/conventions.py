@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from ensemble_core.errors import InputError, Notice
-from ensemble_core.tables.cells import Cells, usual_mark
 from ensemble_core.tables.phrases import quote
+from ensemble_core.tables.raw import Cells, usual_mark
 from ensemble_core.tables.values import dates, numbers
 from ensemble_core.tables.values.distinct import factorize, sample
 from ensemble_core.tables.values.text import clean, spell

@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from ensemble_core.errors import Notice
-from ensemble_core.tables import cautions
-from ensemble_core.tables.cells import Cells
+from ensemble_core.tables import warnings
 from ensemble_core.tables.conventions import day_order, thousands_mark
 from ensemble_core.tables.options import ColumnType
+from ensemble_core.tables.raw import Cells
 from ensemble_core.tables.values import dates, numbers
 from ensemble_core.tables.values.distinct import FEW_ROWS, commonest_first, read_each, sample
 from ensemble_core.tables.values.spelling import Spelling
@@ -56,7 +56,7 @@ def _as_numbers(name: str, series: pl.Series, cells: Cells) -> Reading:
     if series.dtype == pl.String:
         return _written_numbers(name, series, cells)
     if series.dtype.is_integer():
-        notices = cautions.serial_dates(name, series, cells)
+        notices = warnings.serial_dates(name, series, cells)
         return Reading("number", series, cells.spelling(_USUAL), notices=notices)
     # Among decimal commas a later 1.234 is likely a fraction, and among whole numbers it is not.
     spelling = _EITHER_MARK if cells.decimal == "," else _USUAL
@@ -70,11 +70,11 @@ def _written_numbers(name: str, texts: pl.Series, cells: Cells) -> Reading:
     units = Counter(filter(None, (numbers.unit_of(clean(t)) for t in sample(texts, SAMPLE))))
     thousands, notices = thousands_mark(name, texts, cells)
     spelling = Spelling(thousands, max(units, key=units.__getitem__, default=""))
-    notices += cautions.mixed_signs(name, texts)
+    notices += warnings.mixed_signs(name, texts)
     parsed = numbers.read_numbers(texts, spelling)
     values = whole_if_so_written(pl.Series(parsed.values, nan_to_null=True), texts)
     if values.dtype.is_integer():
-        notices += cautions.serial_dates(name, values, cells)
+        notices += warnings.serial_dates(name, values, cells)
     return Reading("number", values, spelling, parsed.strays, notices)
 
 
@@ -102,7 +102,7 @@ def _as_dates(name: str, series: pl.Series, cells: Cells) -> Reading:
         else:
             serial = 2 * sum(map(dates.is_serial, some)) > len(some)
             spelling = Spelling(dayfirst=day_order(name, series, cells.dayfirst), serial=serial)
-            notices = cautions.short_years(name, some, spelling)
+            notices = warnings.short_years(name, some, spelling)
     parsed = dates.read_moments(source, spelling)
     values = pl.Series(parsed.values.view("datetime64[us]"))
     if zoned:
@@ -124,7 +124,7 @@ def as_text(
     return Reading(
         type_ or ("text" if _is_free_text(series, len(distinct)) else "category"),
         series,
-        notices=[*notices, *cautions.totals_within(name, series, distinct)],
+        notices=[*notices, *warnings.totals_within(name, series, distinct)],
         figures={"distinct": len(distinct)},
     )
 

@@ -7,8 +7,7 @@ import polars as pl
 
 from ensemble_core import threads
 from ensemble_core.errors import InputError, Notice
-from ensemble_core.tables import cautions
-from ensemble_core.tables.cells import Cells, no_rows
+from ensemble_core.tables import warnings
 from ensemble_core.tables.column import Column, sorted_figures
 from ensemble_core.tables.conversion import SAMPLE, Reading, as_text, read_as, would_round
 from ensemble_core.tables.limits import MAX_CLASSES
@@ -16,6 +15,7 @@ from ensemble_core.tables.names import match_names
 from ensemble_core.tables.options import ColumnType
 from ensemble_core.tables.phrases import quote
 from ensemble_core.tables.plain_columns import parse_plain
+from ensemble_core.tables.raw import Cells, no_rows
 from ensemble_core.tables.table import Table, column_threads
 from ensemble_core.tables.values import numbers
 from ensemble_core.tables.values.distinct import commonest_first, sample
@@ -37,7 +37,7 @@ def type_cells(cells: Cells) -> Table:
     stated = {names[name]: type_ for name, type_ in cells.types.items()}
     texts = [n for n, series in cells.columns.items() if series.dtype == pl.String]
     parsed = parse_plain(cells, [name for name in texts if name not in stated])
-    typed = threads.spread(
+    typed = threads.parallel_map(
         lambda name: _type_column(name, stated.get(name), parsed.get(name), cells),
         cells.columns,
         column_threads(cells.rows),
@@ -61,7 +61,7 @@ def _type_column(
                 f"No value in column {quote(name)} can be read as a {stated}, such as "
                 f"{quote(next(iter(reading.strays)))}; correct `types`."
             )
-        notices.append(cautions.unreadable(name, reading.type, reading.strays))
+        notices.append(warnings.unreadable(name, reading.type, reading.strays))
     strings: tuple[str, ...] = ()
     from_strings = name in cells.strings and not stated
     if from_strings and reading.type in ("number", "boolean") and values.n_unique() <= MAX_CLASSES:
@@ -83,7 +83,7 @@ def _short_figures(values: pl.Series) -> dict[str, Any]:
 def _guess(name: str, series: pl.Series, cells: Cells) -> Reading:
     dtype = series.dtype
     if dtype.is_integer() and would_round(series):
-        return as_text(name, series, "category", cautions.long_digits(name))
+        return as_text(name, series, "category", warnings.long_digits(name))
     if dtype != pl.String:
         return read_as(_type_of(dtype), name, series, cells)
 
@@ -94,12 +94,12 @@ def _guess(name: str, series: pl.Series, cells: Cells) -> Reading:
         if any(map(is_padded, some)) or _has_padded_integers(series):
             return as_text(name, series, "category")
         if _has_long_integers(series):
-            return as_text(name, series, "category", cautions.long_digits(name))
+            return as_text(name, series, "category", warnings.long_digits(name))
     reading = read_as(proposed, name, series, cells)
     if _is_borne_out(reading):
         return reading
     if reading.values.n_unique() > FEW_VALUES + 1:
-        return as_text(name, series, None, cautions.mixed(name, proposed, reading.strays))
+        return as_text(name, series, None, warnings.mixed(name, proposed, reading.strays))
     return as_text(name, series)
 
 

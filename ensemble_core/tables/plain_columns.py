@@ -8,8 +8,8 @@ import polars as pl
 
 from ensemble_core import threads
 from ensemble_core.tables import bulk
-from ensemble_core.tables.cells import Cells, usual_mark
 from ensemble_core.tables.conversion import whole_if_so_written
+from ensemble_core.tables.raw import Cells, usual_mark
 from ensemble_core.tables.table import column_threads
 from ensemble_core.tables.values.numbers import plain_pattern, read_numbers
 from ensemble_core.tables.values.spelling import Spelling
@@ -41,5 +41,7 @@ def parse_plain(cells: Cells, names: Sequence[str]) -> dict[str, pl.Series]:
 
     starts_so = re.compile(pattern).match
     likely = [name for name in names if starts_so(columns[name].item(0) or "")]
-    parsed = threads.spread(parse, bulk.batches(likely, cells.rows), column_threads(cells.rows))
+    parsed = threads.parallel_map(
+        parse, bulk.batches(likely, cells.rows), column_threads(cells.rows)
+    )
     return {name: values for part in parsed for name, values in part.items()}

@@ -53,7 +53,7 @@ class Table:
 
     def describe(self) -> list[Profile]:
         """Every column's figures, counted side by side."""
-        return threads.spread(Profile.model_validate, self.columns, column_threads(self.rows))
+        return threads.parallel_map(Profile.model_validate, self.columns, column_threads(self.rows))
 
     def load(self, names: Iterable[str]) -> None:
         """Fetches columns in one pass over the file, which is far quicker than one by one."""

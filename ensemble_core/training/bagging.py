@@ -9,18 +9,18 @@ import numpy as np
 
 from ensemble_core.arrays import Bytes, Floats, Indices
 from ensemble_core.combiners.blends import fit_blend
-from ensemble_core.ensemble import Bag
+from ensemble_core.combiners.ensemble import Bag
 from ensemble_core.errors import Notice
-from ensemble_core.features import TrainingSet
+from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.bagged import Bagged, sample_fraction
 from ensemble_core.learners.base import Fit, Learner, Sample
 from ensemble_core.learners.fitting import fit_alone, share_of_time
-from ensemble_core.sampling import Bootstrap, child_seeds
-from ensemble_core.splits import Split
-from ensemble_core.training import committee
+from ensemble_core.training import blending
 from ensemble_core.training.members import fit_each
 from ensemble_core.training.out_of_bag import OutOfBag
 from ensemble_core.training.run import Outcome, Run
+from ensemble_core.validation.sampling import Bootstrap, child_seeds
+from ensemble_core.validation.splits import Split
 
 # Members are scored in waves, since a predictor prepares the table once for all its copies.
 WAVE_SECONDS = 1.0
@@ -65,12 +65,12 @@ def _seeds(run: Run, count: int) -> list[int]:
 
 def _scored_on_splits(run: Run, names: Sequence[str]) -> Outcome:
     hard = run.spec.vote == "hard"
-    members, scores = committee.try_members(run, _one_sample_each(run, names))
+    members, scores = blending.try_members(run, _one_sample_each(run, names))
     scores = [score.model_copy(update={"learner": run.spec.learner.learner}) for score in scores]
     strategy = partial(fit_blend, scorer=run.scorer, weights="uniform", hard=hard)
-    fitted = committee.combine(run, committee.panel_of(run, members), strategy, learns=False)
-    parts = committee.refitted(run, members)
-    outcome = committee.conclude(run, members, scores, fitted, parts, _in_words(run))
+    fitted = blending.combine(run, blending.panel_of(run, members), strategy, learns=False)
+    parts = blending.refitted(run, members)
+    outcome = blending.conclude(run, members, scores, fitted, parts, _in_words(run))
     return replace(outcome, ensemble=Bag.of(outcome.ensemble.names, parts, hard))
 
 

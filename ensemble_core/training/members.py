@@ -8,14 +8,14 @@ from itertools import islice
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
-from ensemble_core.features import TrainingSet
+from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.base import Fit, Learner, Sample
 from ensemble_core.learners.fitting import fit_alone, share_of_time
-from ensemble_core.predictors.base import Predictor
-from ensemble_core.sampling import child_seeds
-from ensemble_core.splits import Split
-from ensemble_core.threads import spread
+from ensemble_core.learners.predictor import Predictor
+from ensemble_core.threads import parallel_map
 from ensemble_core.training.run import HeldOut, Run
+from ensemble_core.validation.sampling import child_seeds
+from ensemble_core.validation.splits import Split
 
 # More rows bear more rounds.
 REFIT_ROUNDS = 1.15
@@ -141,7 +141,7 @@ def _gather(
     curves = [fit.curve for fit in fits if fit.curve is not None and len(fit.curve)]
     if not predictions:
         predictors = list(map(learner.shorten, predictors, _lengths_by_other_folds(curves)))
-        predictions = spread(
+        predictions = parallel_map(
             lambda fold: predictors[fold].predict(run.data.x[splits[fold].test]),
             range(len(splits)),
             run.threads,

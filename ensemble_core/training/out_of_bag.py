@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from ensemble_core.arrays import Bytes, Floats, Indices
-from ensemble_core.combiners.forms import as_votes
-from ensemble_core.diagnostics.spread import spread_between
-from ensemble_core.ensemble import Bag
-from ensemble_core.kernels.tally import add_rows
+from ensemble_core.combiners.ensemble import Bag
+from ensemble_core.combiners.fitted import as_votes
 from ensemble_core.learners.base import Fit
 from ensemble_core.report import MemberScore, Spread
 from ensemble_core.scoring.evaluation import defined
 from ensemble_core.scoring.metrics import as_outputs, squared_distance
-from ensemble_core.threads import blocks, spread
+from ensemble_core.threads import blocks, parallel_map
 from ensemble_core.training.run import HeldOut, Result, Run
+from ensemble_core.training.spread import spread_between
+from ensemble_core.validation.sampling_jit import add_rows
 
 # Past this, only the ensemble's held-out predictions are kept, and not each member's.
 MOST_MEMBER_CELLS = 20_000_000
@@ -75,7 +75,7 @@ class OutOfBag:
 
     def _each(self, work: Callable[[int], Result], members: int, cells: int) -> Iterator[Result]:
         for block in blocks(members, max(self.run.threads, CELLS_AT_ONCE // cells)):
-            yield from spread(work, range(members)[block], self.run.threads)
+            yield from parallel_map(work, range(members)[block], self.run.threads)
 
     def close(self) -> Bag:
         waves, self.waves = self.waves, []

@@ -9,25 +9,25 @@ import numpy as np
 import polars as pl
 
 from ensemble_core.arrays import Indices
-from ensemble_core.diagnostics.conformal import Intervals, Sets
-from ensemble_core.diagnostics.explain import typical_rows
 from ensemble_core.errors import Notice
-from ensemble_core.features import TrainingSet
-from ensemble_core.fingerprints import copied_rows, fingerprints, labelled
+from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.fitting import share_of_time
-from ensemble_core.model import Model
+from ensemble_core.model.conformal import Intervals, Sets
+from ensemble_core.model.explain import typical_rows
+from ensemble_core.model.model import Model
 from ensemble_core.report import Progress
 from ensemble_core.spec import Spec
 from ensemble_core.tables import Table
 from ensemble_core.threads import available, one_blas_thread
-from ensemble_core.training.auto import train_auto
+from ensemble_core.training.auto.method import train_auto
 from ensemble_core.training.bagging import train_bag
-from ensemble_core.training.committee import train_committee
-from ensemble_core.training.held_out_table import held_out_table
-from ensemble_core.training.lineup import oriented
+from ensemble_core.training.blending import train_committee
+from ensemble_core.training.default_members import oriented
 from ensemble_core.training.plan import Plan, make_plan
-from ensemble_core.training.reporting import write_report
+from ensemble_core.training.reporting.held_out_table import held_out_table
+from ensemble_core.training.reporting.report import write_report
 from ensemble_core.training.run import Outcome, Run
+from ensemble_core.validation.duplicates import copied_rows, fingerprints, labelled
 
 
 @dataclass(frozen=True)

@@ -5,19 +5,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ensemble_core import roles
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.combiners.layers import stack_outline
 from ensemble_core.errors import InputError, Notice
-from ensemble_core.features import Outline
+from ensemble_core.features.schema import Schema
+from ensemble_core.features.target import Target
+from ensemble_core.features.training_set import Outline
 from ensemble_core.learners.bagged import sample_fraction
 from ensemble_core.learners.base import Learner
 from ensemble_core.report import Dropped
 from ensemble_core.scoring.scorer import Scorer
 from ensemble_core.spec import Kind, Spec
-from ensemble_core.splits import Splitter
-from ensemble_core.tables import Schema, Table, Target
-from ensemble_core.training.lineup import learners_of, with_names
+from ensemble_core.tables import Table
+from ensemble_core.training import roles
+from ensemble_core.training.default_members import learners_of, with_names
+from ensemble_core.validation.columns import complete, read_folds, read_groups, read_weights
+from ensemble_core.validation.splits import Splitter
 
 MOST_LOO_FITS = 5000
 MOST_FOLDS = 1000
@@ -61,7 +64,7 @@ def make_plan(whole: Table, spec: Spec) -> Plan:
         message = f"{unlabelled:,} rows have no '{spec.target}' and were left out."
         notices.append(Notice("rows_without_target", message, spec.target))
     table = whole.take(kept) if unlabelled else whole
-    weight = roles.read_weights(table, spec.weight)
+    weight = read_weights(table, spec.weight)
     if not weight.all():
         kept, weight = kept[weight > 0], weight[weight > 0]
         table = whole.take(kept)
@@ -131,16 +134,16 @@ def _make_splitter(table: Table, spec: Spec, strata: Floats | None) -> Splitter:
     validation, time = spec.validation, None
     kind = validation.kind or _default_kind(spec, table.rows)
     if validation.time:
-        time = roles.complete(table.numbers(validation.time), validation.time, "time")
+        time = complete(table.numbers(validation.time), validation.time, "time")
     return Splitter(
         kind=kind,
         folds=validation.folds or (10 if kind == "bootstrap" else 5),
         fraction=validation.fraction or 0.2,
         seed=spec.seed,
-        units=roles.read_groups(table, validation.group),
+        units=read_groups(table, validation.group),
         strata=strata,
         time=time,
-        own_folds=roles.read_folds(table, validation.fold) if validation.fold else None,
+        own_folds=read_folds(table, validation.fold) if validation.fold else None,
     )
 
 

@@ -8,15 +8,15 @@ from typing import Any, TypeVar
 import joblib
 
 from ensemble_core.arrays import Floats, Indices
-from ensemble_core.ensemble import Ensemble
+from ensemble_core.combiners.ensemble import Ensemble
 from ensemble_core.errors import Notice
-from ensemble_core.features import TrainingSet
+from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.base import Sample
 from ensemble_core.report import Latency, MemberScore, Progress, Spread
 from ensemble_core.scoring.metrics import METRICS, Outcomes
 from ensemble_core.scoring.scorer import Decision, Scorer
 from ensemble_core.spec import Spec
-from ensemble_core.splits import Split, Splitter
+from ensemble_core.validation.splits import Split, Splitter
 
 Result = TypeVar("Result")
 

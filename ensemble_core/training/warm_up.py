@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ensemble_core import predictors
+from ensemble_core.model import predictors
 from ensemble_core.spec import Spec
 from ensemble_core.tables import read_table
 from ensemble_core.training.pipeline import train

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.service.harness import Service, csv_bytes, ok
+from tests.app.harness import Service, csv_bytes, ok
 
 SMALL = [
     "linear",

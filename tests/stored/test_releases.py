@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from ensemble_core import load
-from ensemble_core.plain import Stored
-from tests.service.harness import Service, ok
+from ensemble_core.stored import Stored
+from tests.app.harness import Service, ok
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import polars as pl
 
 from ensemble_core.errors import Notice
-from ensemble_core.tables.cells import Cells, no_rows
-from ensemble_core.tables.formats.footing import Earlier, cut_foot
-from ensemble_core.tables.formats.heading import Heading
+from ensemble_core.tables.formats.footer import Earlier, cut_foot
+from ensemble_core.tables.formats.header import Heading
 from ensemble_core.tables.phrases import counted, quote_some
+from ensemble_core.tables.raw import Cells, no_rows
 from ensemble_core.tables.values.numbers import forms, is_doubtful, proven_marks
 from ensemble_core.tables.values.spelling import Spelling
 from ensemble_core.tables.values.text import clean

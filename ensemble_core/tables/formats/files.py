@@ -14,13 +14,14 @@ from pathlib import PurePosixPath
 from typing import IO
 
 from ensemble_core.errors import InputError
-from ensemble_core.tables.cells import Cells
-from ensemble_core.tables.formats import delimited, json_text, parquet, workbook
+from ensemble_core.tables.formats import json_text, parquet, workbook
+from ensemble_core.tables.formats.csv import reader
 from ensemble_core.tables.formats.decoding import as_utf8
 from ensemble_core.tables.formats.purpose import Purpose
 from ensemble_core.tables.limits import check_expansion
 from ensemble_core.tables.options import ReadOptions
 from ensemble_core.tables.phrases import quote_some
+from ensemble_core.tables.raw import Cells
 
 FORMATS = "send CSV, Excel, Parquet, JSON or JSON Lines"
 
@@ -51,8 +52,8 @@ def read_file(stream: IO[bytes], options: ReadOptions, purpose: Purpose) -> Iter
                 if re.match(signature, start):
                     raise InputError(f"The file is {what}, not a table; {FORMATS}.")
             text, notices = as_utf8(stream, options.encoding, scratch)
-            reader = json_text if json_text.is_json(text) else delimited
-            for cells in reader.read(text, options, purpose):
+            parser = json_text if json_text.is_json(text) else reader
+            for cells in parser.read(text, options, purpose):
                 yield cells.warned(notices)
                 notices = []
 

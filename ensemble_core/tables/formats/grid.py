@@ -6,12 +6,12 @@ from typing import Any
 
 import polars as pl
 
-from ensemble_core.tables.cells import Cells
 from ensemble_core.tables.formats.body import Body
-from ensemble_core.tables.formats.heading import Row, find_heading, head_size
+from ensemble_core.tables.formats.header import Row, find_heading, head_size
 from ensemble_core.tables.formats.records import series_of
 from ensemble_core.tables.limits import check_shape
 from ensemble_core.tables.options import ReadOptions
+from ensemble_core.tables.raw import Cells
 from ensemble_core.tables.values.text import spell
 
 

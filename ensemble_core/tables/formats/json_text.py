@@ -9,13 +9,13 @@ from typing import IO, Any, TypeGuard
 import orjson
 
 from ensemble_core.errors import InputError
-from ensemble_core.tables.cells import Cells, no_rows
 from ensemble_core.tables.formats import grid
 from ensemble_core.tables.formats.purpose import Purpose
 from ensemble_core.tables.formats.records import RECORDS_AT_ONCE, Gathered
 from ensemble_core.tables.limits import too_deep
 from ensemble_core.tables.options import ReadOptions
 from ensemble_core.tables.phrases import quote_some
+from ensemble_core.tables.raw import Cells, no_rows
 
 BLOCK_BYTES = 2**18
 

@@ -9,11 +9,11 @@ import polars as pl
 
 from ensemble_core import threads
 from ensemble_core.errors import InputError
-from ensemble_core.tables.cells import Cells
 from ensemble_core.tables.formats.records import Gathered, cells_of, series_of
 from ensemble_core.tables.limits import MAX_NESTING, check_shape, too_deep
 from ensemble_core.tables.names import numbered
 from ensemble_core.tables.options import ColumnType
+from ensemble_core.tables.raw import Cells
 
 FEW_ROWS = 100
 

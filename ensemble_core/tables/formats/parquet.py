@@ -6,10 +6,10 @@ from typing import IO
 import polars as pl
 
 from ensemble_core.errors import InputError
-from ensemble_core.tables.cells import Cells, no_rows
 from ensemble_core.tables.formats.memory import from_polars
 from ensemble_core.tables.formats.purpose import Purpose
 from ensemble_core.tables.limits import check_shape
+from ensemble_core.tables.raw import Cells, no_rows
 
 BATCH_CELLS = 10_000_000
 _PANDAS_INDEX = "__index_level_"

@@ -9,9 +9,9 @@ import polars as pl
 
 from ensemble_core import threads
 from ensemble_core.errors import InputError
-from ensemble_core.tables.cells import Cells
 from ensemble_core.tables.limits import MAX_JSON_CELLS, MAX_NESTING, check_shape, too_deep
 from ensemble_core.tables.names import unique_names
+from ensemble_core.tables.raw import Cells
 from ensemble_core.tables.values.numbers import is_doubtful
 from ensemble_core.tables.values.text import EXACT_INTEGERS, clean, plain, spell
 

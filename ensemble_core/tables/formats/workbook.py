@@ -20,12 +20,12 @@ from python_calamine import (
 )
 
 from ensemble_core.errors import InputError, Notice
-from ensemble_core.tables.cells import Cells
 from ensemble_core.tables.conversion import is_whole
 from ensemble_core.tables.formats import grid
 from ensemble_core.tables.limits import MAX_SHEET_CELLS, check_shape
 from ensemble_core.tables.options import ReadOptions
 from ensemble_core.tables.phrases import quote, quote_some
+from ensemble_core.tables.raw import Cells
 
 # The address of a cell that is not merely formatted.
 _FILLED_CELL = re.compile(rb"""r=(?<=\sr=)["']([A-Za-z]++\d++)["'][^<>]*+(?<!/)>""")

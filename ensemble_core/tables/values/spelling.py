@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from ensemble_core.plain import Stored
+from ensemble_core.stored import Stored
 
 
 @dataclass(frozen=True)

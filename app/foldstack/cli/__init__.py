@@ -1,0 +1,37 @@
+"""The `foldstack` command. Each command imports what it needs, so that `--help` is quick."""
+
+import sys
+from collections.abc import Callable
+
+import typer
+
+from ensemble_core.errors import FoldstackError
+from foldstack.cli import records, scoring, service, training
+from foldstack.cli.errors import Failure
+from foldstack.cli.text import printable
+
+cli = typer.Typer(
+    help="Bagged, blended and stacked ensembles on tabular data.",
+    epilog="All but serve and worker call the service at FOLDSTACK_URL (by default on this "
+    "machine, at port 8000), with FOLDSTACK_API_KEY if it needs one.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+PANELS: dict[str, list[Callable[..., None]]] = {
+    "Run the service": [service.serve, service.worker],
+    "Train": [training.train, training.retrain, training.watch, training.cancel],
+    "Use a model": [scoring.predict, scoring.evaluate, records.promote],
+    "Look around": [records.models, records.jobs, records.datasets, records.inspect],
+}
+for panel, commands in PANELS.items():
+    for command in commands:
+        cli.command(rich_help_panel=panel)(command)
+
+
+def main() -> None:
+    try:
+        cli()
+    except (FoldstackError, OSError) as error:
+        print(printable(error), file=sys.stderr)
+        sys.exit(error.exit_code if isinstance(error, Failure) else 1)

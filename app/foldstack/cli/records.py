@@ -1,0 +1,75 @@
+"""The commands that look at what a service holds, and choose the live version."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from foldstack.cli.errors import Failure, Refused
+from foldstack.cli.options import Json, Limit, ModelReference
+
+LISTED = 20
+
+
+def models(
+    name: Annotated[str | None, Argument(help="Only the versions of this name.")] = None,
+    limit: Limit = LISTED,
+    as_json: Json = False,
+) -> None:
+    """List models, with their scores."""
+    from foldstack.cli import terminal, views
+    from foldstack.cli.client import Client
+
+    terminal.result(Client().get("/models", name=name, limit=limit), as_json, views.models)
+
+
+def jobs(
+    status: Annotated[str | None, Option(help="Such as running or failed.")] = None,
+    limit: Limit = LISTED,
+    as_json: Json = False,
+) -> None:
+    """List jobs."""
+    from foldstack.cli import terminal, views
+    from foldstack.cli.client import Client
+
+    terminal.result(Client().get("/jobs", status=status, limit=limit), as_json, views.jobs)
+
+
+def datasets(limit: Limit = LISTED, as_json: Json = False) -> None:
+    """List datasets."""
+    from foldstack.cli import terminal, views
+    from foldstack.cli.client import Client
+
+    terminal.result(Client().get("/datasets", limit=limit), as_json, views.datasets)
+
+
+def inspect(
+    reference: Annotated[str, Argument(help="A model's name or name@version, or any id.")],
+    as_json: Json = False,
+) -> None:
+    """Show a model's report, a job, or a dataset's columns."""
+    from foldstack.cli import terminal, views
+    from foldstack.cli.client import Client, route
+
+    client = Client()
+    for kind, view in {"models": views.model, "jobs": views.job, "datasets": views.dataset}.items():
+        try:
+            return terminal.result(client.get(route(kind, reference)), as_json, view)
+        except Refused as error:
+            if error.status != 404:
+                raise
+    raise Failure(f"There is no model, job or dataset '{reference}'; try `foldstack models`.")
+
+
+def promote(
+    model: ModelReference,
+    force: Annotated[
+        bool, Option("--force", help="Even if it needs columns that the live one does not.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Make a version the live one, for a release or a rollback."""
+    from foldstack.cli import terminal, views
+    from foldstack.cli.client import Client, route
+
+    live = Client().post(route("models", model, "promote"), force=force)
+    terminal.result(live, as_json, lambda _: terminal.say(f"{views.reference(live)} is live."))

@@ -1,0 +1,136 @@
+"""The service's replies as people read them."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from shlex import quote
+from typing import Any
+
+from rich.table import Column
+
+from foldstack.cli.terminal import figures, note, say, table, warn, whole, words
+from foldstack.cli.text import counted, number, percent
+
+Reply = dict[str, Any]
+
+MOST_MEMBERS = 15
+MOST_COLUMNS = 8
+
+
+def reference(model: Reply) -> str:
+    return f"{model['name']}@{model['version']}"
+
+
+def model(report: Reply) -> None:
+    live = "live" if report["live"] else "not live"
+    say(f"{reference(report)} ({live}) predicts {report['target']}", "bold")
+    say(f"{report['method']} on {counted(report['rows'], 'row')}: {report['combiner']}")
+    _score(report)
+    if (threshold := report["threshold"]) not in (None, 0.5):
+        say(f"Predicts {report['positive']} from a probability of {number(threshold)}")
+    say("")
+    _members(report)
+    if columns := [each["column"] for each in report["importance"] if each["importance"] > 0]:
+        say("")
+        say(f"Relies most on: {', '.join(columns[:MOST_COLUMNS])}")
+    for dropped in report["dropped"][:MOST_COLUMNS]:
+        say(f"Left out {dropped['column']}: {dropped['reason']}")
+    if (more := len(report["dropped"]) - MOST_COLUMNS) > 0:
+        say(f"Left out {more:,} more")
+    warn(report["warnings"])
+    if report["live"]:
+        note(f"To use it: foldstack predict {quote(report['name'])} FILE --output scored.csv")
+    else:
+        note(f"To make it live: foldstack promote {quote(reference(report))}")
+
+
+def _score(scored: Reply) -> None:
+    interval = scored["score_interval"]
+    notes = [
+        f"{'higher' if scored['higher_is_better'] else 'lower'} is better",
+        *([f"95% interval {number(interval[0])} to {number(interval[1])}"] if interval else []),
+        f"baseline {number(scored['baseline'])}",
+    ]
+    say(f"{scored['metric']} {number(scored['score'])} ({'; '.join(notes)})", "bold cyan")
+
+
+def _members(report: Reply) -> None:
+    def rank(member: Reply) -> tuple[float, bool, float]:
+        sign = -1 if report["higher_is_better"] else 1
+        return -abs(member["weight"] or 0), member["score"] is None, sign * (member["score"] or 0)
+
+    members = sorted(report["members"], key=rank)
+    rows = [(m["name"], number(m["score"]), percent(m["weight"])) for m in members[:MOST_MEMBERS]]
+    if more := len(members) - len(rows):
+        rows.append((f"and {more:,} more", "", ""))
+    rows.append(("Ensemble", number(report["score"]), ""))
+    table([words("Member"), figures(report["metric"]), figures("Weight")], rows)
+
+
+def evaluation(scored: Reply) -> None:
+    _score(scored)
+    say("")
+    rows = [(name, number(value)) for name, value in scored["metrics"].items()]
+    table([words("Metric"), figures(f"On {counted(scored['rows_scored'], 'row')}")], rows)
+    warn(scored["warnings"])
+
+
+def job(found: Reply) -> None:
+    say(f"Job {found['id']}: {_status(found)}", "bold")
+    say(f"Trains {found['name']} to predict {found['target']}, by {found['method']}")
+    if found["model_id"]:
+        say(f"Model {found['model_id']}")
+    elif detail := found["error"] or found["message"]:
+        say(detail)
+
+
+def dataset(found: Reply) -> None:
+    say(f"{found['name']}: {counted(found['rows'], 'row')}", "bold")
+    table(
+        [words("Column"), words("Type"), figures("Distinct"), figures("Missing")],
+        [
+            (c["name"], c["type"], f"{c['distinct']:,}", f"{c['missing']:,}")
+            for c in found["columns"]
+        ],
+    )
+    warn(found["warnings"])
+
+
+def models(page: Reply) -> None:
+    columns = [words("Model"), whole("Live"), words("Predicts"), whole("Method"), figures("Score")]
+    rows = [
+        (
+            reference(each),
+            "live" if each["live"] else "",
+            each["target"],
+            each["method"],
+            f"{each['metric']} {number(each['score'])}",
+        )
+        for each in page["items"]
+    ]
+    _page(page, "models", columns, rows)
+
+
+def jobs(page: Reply) -> None:
+    rows = [(each["id"], each["name"], _status(each)) for each in page["items"]]
+    _page(page, "jobs", [whole("Job"), words("Model"), whole("Status")], rows)
+
+
+def datasets(page: Reply) -> None:
+    rows = [(each["id"], each["name"], f"{each['rows']:,}") for each in page["items"]]
+    _page(page, "datasets", [whole("Dataset"), words("Name"), figures("Rows")], rows)
+
+
+def _page(page: Reply, plural: str, columns: list[Column], rows: Sequence[Sequence[str]]) -> None:
+    if not page["total"]:
+        note(f"There are no {plural} to list.")
+        return
+    times = [datetime.fromisoformat(each["created_at"]).astimezone() for each in page["items"]]
+    dated = [(*row, f"{time:%Y-%m-%d %H:%M}") for row, time in zip(rows, times, strict=True)]
+    table([*columns, whole("Created")], dated)
+    if len(rows) < page["total"]:
+        note(f"The newest {len(rows):,} of {page['total']:,}; --limit lists more.")
+
+
+def _status(found: Reply) -> str:
+    status: str = found["status"]
+    return f"running {percent(found['progress'])}" if status == "running" else status

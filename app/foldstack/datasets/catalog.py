@@ -1,0 +1,91 @@
+"""Adding, opening and deleting datasets. Each keeps its uploaded bytes and its typed table."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from ensemble_core.tables import Cells, ReadOptions, Table, read_cells, read_table
+from foldstack.datasets.schemas import Rereading
+from foldstack.errors import Conflict, ServiceError
+from foldstack.services import Services
+from foldstack.store.database import find
+from foldstack.store.records import UNFINISHED, DatasetRecord, JobRecord, new_id
+
+
+def add(services: Services, upload: Path, name: str, options: ReadOptions) -> DatasetRecord:
+    """Read a scratch file and keep it."""
+    table = read_table(upload, options)
+    dataset = DatasetRecord(
+        id=new_id(),
+        name=name,
+        rows=table.rows,
+        size_bytes=upload.stat().st_size,
+        options=options.model_dump(mode="json"),
+        columns=[profile.model_dump() for profile in table.describe()],
+        warnings=[asdict(notice) for notice in table.warnings],
+    )
+    with services.storage.scratch() as typed:
+        table.save(typed)
+        sources = {dataset.upload_key: upload, dataset.table_key: typed}
+        with services.files.adding(sources) as session:
+            session.add(dataset)
+    return dataset
+
+
+def reread(services: Services, dataset_id: str, changes: Rereading) -> DatasetRecord:
+    """A new dataset from the same bytes. Datasets never change, since jobs depend on them."""
+    with services.storage.scratch() as copy:
+        return add(services, copy, *copy_upload(services, dataset_id, changes, copy))
+
+
+def copy_upload(
+    services: Services, dataset_id: str, changes: Rereading, copy: Path
+) -> tuple[str, ReadOptions]:
+    """Write a dataset's bytes to `copy`. Returns the name and the options to add it under."""
+    with using(services, dataset_id) as dataset:
+        shutil.copyfile(services.storage.local(dataset.upload_key), copy)
+    return changes.name or dataset.name, changes.applied_to(ReadOptions(**dataset.options))
+
+
+def get(services: Services, dataset_id: str) -> DatasetRecord:
+    with services.database.read() as session:
+        return find(session, DatasetRecord, dataset_id)
+
+
+@contextmanager
+def using(services: Services, dataset_id: str) -> Iterator[DatasetRecord]:
+    """For a block that reads the dataset's files, which another request may delete meanwhile."""
+    try:
+        yield get(services, dataset_id)
+    except FileNotFoundError as error:
+        get(services, dataset_id)
+        raise ServiceError(
+            f"The files of dataset '{dataset_id}' are missing; restore them or upload it again."
+        ) from error
+
+
+@contextmanager
+def open_table(services: Services, dataset_id: str) -> Iterator[Table]:
+    """The table as it was typed at upload. Columns are loaded as the block uses them."""
+    with using(services, dataset_id) as dataset:
+        yield Table.open(services.storage.local(dataset.table_key))
+
+
+def open_cells(services: Services, dataset_id: str) -> Cells:
+    """The upload untyped, for a model to read with its own saved types."""
+    with using(services, dataset_id) as dataset:
+        upload = services.storage.local(dataset.upload_key)
+        return read_cells(upload, ReadOptions(**dataset.options))
+
+
+def delete(services: Services, dataset_id: str) -> None:
+    dataset = get(services, dataset_id)
+    with services.files.removing([dataset.upload_key, dataset.table_key]) as session:
+        needs_it = (JobRecord.dataset_id == dataset_id) & JobRecord.status.in_(UNFINISHED)
+        if job_id := session.scalar(sa.select(JobRecord.id).where(needs_it)):
+            raise Conflict(f"Job '{job_id}' needs this dataset; wait for it to end, or cancel it.")
+        session.delete(find(session, DatasetRecord, dataset_id))

@@ -1,0 +1,105 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from ensemble_core.tables import ReadOptions
+from foldstack.datasets import catalog
+from foldstack.datasets.schemas import Dataset, Rereading, UploadQuery
+from foldstack.errors import problems
+from foldstack.http.routing import JsonRoute, Page, PagingQuery
+from foldstack.http.uploads import FILE_CONTENT, receive_upload
+from foldstack.offload.context import Desk
+from foldstack.services import WithServices
+from foldstack.settings import MB
+from foldstack.store.database import newest_first
+from foldstack.store.records import DatasetRecord
+
+router = APIRouter(prefix="/datasets", tags=["datasets"], route_class=JsonRoute)
+
+# A larger file is read in a scorer: parsing can hold the GIL for seconds, or use up the memory.
+SMALL_FILE_BYTES = MB
+
+_JSON_ROWS = {
+    "schema": {
+        "type": "object",
+        "properties": {"rows": {"type": "array", "items": {"type": "object"}}},
+        "required": ["rows"],
+    },
+    "example": {"rows": [{"tenure": 3, "churned": "yes"}, {"tenure": 40, "churned": "no"}]},
+}
+_BODY = {"required": True, "content": FILE_CONTENT | {"application/json": _JSON_ROWS}}
+
+
+def _add(desk: Desk, upload: Path, name: str, options: ReadOptions) -> DatasetRecord:
+    return catalog.add(desk.services, upload, name, options)
+
+
+async def _create(
+    request: Request, response: Response, upload: Path, name: str, options: ReadOptions
+) -> Dataset:
+    state = request.app.state
+    if upload.stat().st_size > SMALL_FILE_BYTES:
+        dataset = await state.lanes.scorers.run(request, _add, upload, name, options)
+    else:
+        dataset = await run_in_threadpool(catalog.add, state.services, upload, name, options)
+    response.headers["Location"] = f"/datasets/{dataset.id}"
+    return Dataset.model_validate(dataset)
+
+
+@router.post(
+    "", status_code=201, responses=problems(413, 503, 507), openapi_extra={"requestBody": _BODY}
+)
+async def upload_dataset(
+    query: Annotated[UploadQuery, Query()],
+    request: Request,
+    response: Response,
+    services: WithServices,
+) -> Dataset:
+    """Upload CSV, Excel, Parquet, JSON or JSON Lines: as the form field `file`, or as the body."""
+    options = query.read_options()
+    async with receive_upload(request, services.storage) as upload:
+        name = query.name or upload.filename or "dataset"
+        return await _create(request, response, upload.path, name, options)
+
+
+@router.get("")
+def list_datasets(paging: PagingQuery, services: WithServices) -> Page[Dataset]:
+    with services.database.read() as session:
+        datasets, total = newest_first(session, DatasetRecord, paging)
+    return Page(items=[Dataset.model_validate(dataset) for dataset in datasets], total=total)
+
+
+@router.get("/{dataset_id}", responses=problems(404))
+def get_dataset(dataset_id: str, services: WithServices) -> Dataset:
+    return Dataset.model_validate(catalog.get(services, dataset_id))
+
+
+@router.get("/{dataset_id}/rows", responses=problems(404))
+def list_rows(dataset_id: str, paging: PagingQuery, services: WithServices) -> Page[dict[str, Any]]:
+    """The rows as they were understood, in the file's order."""
+    with catalog.open_table(services, dataset_id) as table:
+        return Page(items=table.records(paging.offset, paging.limit), total=table.rows)
+
+
+@router.post("/{dataset_id}/reread", status_code=201, responses=problems(404, 503, 507))
+async def reread_dataset(
+    dataset_id: str,
+    changes: Rereading,
+    request: Request,
+    response: Response,
+    services: WithServices,
+) -> Dataset:
+    """Read the same upload with other options, such as a corrected type, as a new dataset."""
+    with services.storage.scratch() as copy:
+        name, options = await run_in_threadpool(
+            catalog.copy_upload, services, dataset_id, changes, copy
+        )
+        return await _create(request, response, copy, name, options)
+
+
+@router.delete("/{dataset_id}", status_code=204, responses=problems(404, 409))
+def delete_dataset(dataset_id: str, services: WithServices) -> None:
+    """Delete a dataset. Its models keep working."""
+    catalog.delete(services, dataset_id)

@@ -1,0 +1,84 @@
+"""Datasets as they are sent and shown."""
+
+import re
+from datetime import datetime
+from typing import Annotated, Any, get_args
+
+import orjson
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from ensemble_core.errors import InputError, Notice
+from ensemble_core.tables import ColumnType, Profile, ReadOptions
+from foldstack.http.validation import sentence
+
+DatasetName = Annotated[str | None, Field(min_length=1, max_length=255)]
+
+_TYPES = get_args(ColumnType)
+# A column's name may itself hold commas and colons, so only a type's name ends a pair.
+_TYPE_PAIR = re.compile(rf"(.+?)[:=] ?({'|'.join(_TYPES)}) ?(?:,|$)", re.DOTALL)
+
+
+class UploadQuery(ReadOptions):
+    """The reader's options, as a query can spell them."""
+
+    name: DatasetName = Field(None, description="Default: the file's name.")
+    types: list[str] = Field(  # type: ignore[assignment]
+        [],
+        description="Corrects types: `zip:category`, repeated or with commas, or a JSON object.",
+        examples=[["zip:category"]],
+    )
+
+    def read_options(self) -> ReadOptions:
+        types = {column: kind for text in self.types for column, kind in _types_in(text).items()}
+        try:
+            return ReadOptions(**self.model_dump(exclude={"name", "types"}), types=types)
+        except ValidationError as error:
+            raise InputError(sentence(error.errors())) from error
+
+
+def _types_in(text: str) -> dict[str, Any]:
+    if text.lstrip().startswith("{"):
+        try:
+            return orjson.loads(text)
+        except orjson.JSONDecodeError as error:
+            raise InputError(f"'types' is not valid JSON: {error}.") from error
+    types, position = {}, 0
+    while position < len(text):
+        pair = _TYPE_PAIR.match(text, position)
+        if pair is None:
+            raise InputError(
+                f"'types' cannot be '{text[position:]}': write column:type, as in zip:category, "
+                f"with one of {', '.join(_TYPES)}."
+            )
+        types[pair[1].strip()], position = pair[2], pair.end()
+    return types
+
+
+class Rereading(ReadOptions):
+    """The options to change. The rest stay, as do corrected types while the columns do."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"types": {"zip": "category"}}]})
+
+    name: DatasetName = Field(None, description="Default: the same name.")
+
+    def applied_to(self, earlier: ReadOptions) -> ReadOptions:
+        changed = earlier.model_copy(update=self.model_dump(exclude={"name"}, exclude_unset=True))
+        same_columns = all(
+            getattr(changed, option) == getattr(earlier, option)
+            for option in ("sheet", "header", "encoding")
+        )
+        kept = earlier.types if same_columns else {}
+        return changed.model_copy(update={"types": kept | self.types})
+
+
+class Dataset(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    id: str
+    name: str = Field(examples=["churn.csv"])
+    rows: int = Field(examples=[7043])
+    columns: list[Profile]
+    warnings: list[Notice]
+    options: ReadOptions = Field(description="How the file was read.")
+    size_bytes: int
+    created_at: datetime

@@ -1,0 +1,1 @@
+"""What all endpoints share: middleware, routing, body limits, uploads and downloads."""

@@ -1,0 +1,52 @@
+"""CSV that is safe to open in a spreadsheet."""
+
+import codecs
+import io
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+import polars as pl
+
+from ensemble_core.tables import bulk
+from foldstack.store.storage import Storage
+
+CSV = "text/csv"
+
+_FORMULA = r"^(\s*([+=@\uff0b\uff0d\uff1d\uff20]|-[0-9.]*[^0-9.])|[\t\r])"
+# A signed amount, in any usual notation, has nothing that a spreadsheet could run.
+_AMOUNT = r"^ *[-+]\p{Sc}?[0-9.,'\p{Zs}]*([0-9][eE][-+]?[0-9]+)?[%\p{Sc}]? *$"
+
+
+def write_csv(frames: Iterable[pl.DataFrame], target: Path, storage: Storage) -> None:
+    """Write frames with the same columns as one file."""
+    is_ascii = True
+    with storage.scratch() as draft:
+        with draft.open("wb") as file:
+            for number, frame in enumerate(frames):
+                lines = io.BytesIO()
+                if not number:
+                    header = _defused(pl.Series(frame.columns)).to_frame().transpose()
+                    header.write_csv(lines, include_header=False)
+                _as_text(frame).write_csv(lines, include_header=False)
+                is_ascii = is_ascii and lines.getvalue().isascii()
+                file.write(lines.getvalue())
+        if is_ascii:
+            draft.replace(target)
+            return
+        with draft.open("rb") as drafted, target.open("wb") as file:
+            file.write(codecs.BOM_UTF8)  # without which Excel garbles all other letters
+            shutil.copyfileobj(drafted, file)
+
+
+def _as_text(frame: pl.DataFrame) -> pl.DataFrame:
+    texts = [position for position, dtype in enumerate(frame.dtypes) if dtype == pl.String]
+    return bulk.changed(frame, texts, _defused)
+
+
+def _defused(texts: pl.Series) -> pl.Series:
+    """The series itself if it holds no formula."""
+    signed = texts.str.contains(_FORMULA)
+    if texts.filter(signed).str.contains(_AMOUNT).all():
+        return texts
+    return ("'" + texts).zip_with(signed & ~texts.str.contains(_AMOUNT), texts)

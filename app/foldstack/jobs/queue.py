@@ -1,0 +1,42 @@
+"""The durable queue between the API and the workers: DBOS, in the records' own database."""
+
+import os
+from contextlib import suppress
+
+from dbos import DBOS, DBOSClient
+from sqlalchemy.orm import Session
+
+from foldstack.store.database import Database
+
+APPLICATION = "foldstack"
+QUEUE = "training"
+WORKFLOW = "run_job"
+# DBOS's default is a hash of the code, which would strand queued jobs at every upgrade.
+WORKFLOW_VERSION = "1"
+
+
+class JobQueue:
+    def __init__(self, database: Database, bell: int | None) -> None:
+        self.url = database.url.render_as_string(hide_password=False)
+        DBOS.migrate(self.url)
+        self._client = DBOSClient(system_database_url=self.url, application_name=APPLICATION)
+        self._bell = bell
+
+    def enqueue(self, session: Session, job_id: str) -> None:
+        """Within the caller's transaction, so that a job is never recorded without being queued."""
+        self._client.enqueue_in_transaction(
+            session,
+            {
+                "workflow_name": WORKFLOW,
+                "queue_name": QUEUE,
+                "workflow_id": job_id,
+                "app_version": WORKFLOW_VERSION,
+            },
+            job_id,
+        )
+
+    def ring(self) -> None:
+        """Spare this machine's workers the wait for their next look at the queue."""
+        if self._bell is not None:
+            with suppress(BlockingIOError, BrokenPipeError):  # no worker is listening
+                os.write(self._bell, b".")

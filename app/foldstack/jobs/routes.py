@@ -1,0 +1,85 @@
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.sse import EventSourceResponse, ServerSentEvent
+
+from foldstack.errors import problems
+from foldstack.http.routing import JsonRoute, Page
+from foldstack.jobs import submission, watching
+from foldstack.jobs.schemas import Job, JobFilter, JobRequest, Waiting
+from foldstack.services import WithServices
+from foldstack.store.database import newest_first
+from foldstack.store.records import JobRecord
+
+router = APIRouter(prefix="/jobs", tags=["jobs"], route_class=JsonRoute)
+
+WaitingQuery = Annotated[Waiting, Query()]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(min_length=1, max_length=255, description="A retry with this key makes no second job."),
+]
+
+
+def _job(job_id: str, services: WithServices) -> JobRecord:
+    return watching.read_job(services.database, job_id)
+
+
+FoundJob = Annotated[JobRecord, Depends(_job)]
+
+
+async def accepted(request: Request, response: Response, job: JobRecord, waiting: Waiting) -> Job:
+    """The reply of any call that starts a job."""
+    response.headers["Location"] = f"/jobs/{job.id}"
+    return await watching.wait_for(request, job, waiting.wait)
+
+
+@router.post("", status_code=202, responses=problems(404, 429, 507))
+async def submit_job(
+    body: JobRequest,
+    waiting: WaitingQuery,
+    request: Request,
+    response: Response,
+    services: WithServices,
+    idempotency_key: IdempotencyKey = None,
+) -> Job:
+    """Train a model in the background. An accepted job survives any crash."""
+    job = await run_in_threadpool(
+        submission.submit,
+        services,
+        body.dataset_id,
+        body.spec,
+        name=body.name,
+        promote=body.promote,
+        idempotency_key=idempotency_key,
+    )
+    return await accepted(request, response, job, waiting)
+
+
+@router.get("")
+def list_jobs(query: Annotated[JobFilter, Query()], services: WithServices) -> Page[Job]:
+    conditions = [JobRecord.status == query.status] if query.status else []
+    with services.database.read() as session:
+        jobs, total = newest_first(session, JobRecord, query, *conditions)
+    return Page(items=[Job.model_validate(job) for job in jobs], total=total)
+
+
+@router.get("/{job_id}", responses=problems(404))
+async def get_job(job: FoundJob, waiting: WaitingQuery, request: Request) -> Job:
+    return await watching.wait_for(request, job, waiting.wait)
+
+
+@router.get("/{job_id}/events", response_class=EventSourceResponse, responses=problems(404))
+async def follow_job(
+    job: FoundJob, request: Request, last_event_id: Annotated[int, Header(ge=0, lt=2**31)] = 0
+) -> AsyncIterator[ServerSentEvent]:
+    """Server-sent events from the job's start: `progress` and `member`, then `end` with the job."""
+    async for event in watching.events(request, job.id, last_event_id):
+        yield event
+
+
+@router.post("/{job_id}/cancel", responses=problems(404, 409))
+def cancel_job(job_id: str, services: WithServices) -> Job:
+    """Stop a job, queued or running."""
+    return Job.model_validate(submission.cancel(services, job_id))

@@ -1,0 +1,77 @@
+"""Jobs as they are asked for and shown."""
+
+import re
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from ensemble_core.report import Method
+from ensemble_core.spec import Spec
+from foldstack.http.routing import Paging, Strict
+from foldstack.store.records import JobStatus
+
+EXAMPLE_ID = "5f0c1e7a9b3d4c2e8a6f1b0d7c9e3a24"
+
+
+def _usable_as_reference(name: str) -> str:
+    if not re.fullmatch(r"\w([\w .-]*[\w.-])?", name):
+        raise ValueError("use letters, digits, spaces, '_', '-' and '.', with a letter first")
+    if re.fullmatch(r"[0-9a-f]{32}", name):
+        raise ValueError("it would be taken for a model's id")
+    return name
+
+
+ModelName = Annotated[str, Field(max_length=100), AfterValidator(_usable_as_reference)]
+
+
+class JobRequest(Spec):
+    """What to train. `dataset_id` and `target` are a whole request."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {"dataset_id": EXAMPLE_ID, "target": "churned", "name": "churn"},
+                {"dataset_id": EXAMPLE_ID, "target": "price", "method": "bagging", "n_members": 50},
+            ]
+        }
+    )
+
+    dataset_id: str
+    name: ModelName | None = Field(
+        None, description="The model's name. Each job under a name makes its next version."
+    )
+    promote: bool = Field(False, description="Make the new version the live one.")
+
+    @property
+    def spec(self) -> Spec:
+        given = self.model_fields_set & Spec.model_fields.keys()
+        return Spec.model_construct(**{field: getattr(self, field) for field in given})
+
+
+class Waiting(Strict):
+    wait: float = Field(
+        0, ge=0, le=86_400, description="Hold the reply until the job ends, for this many seconds."
+    )
+
+
+class JobFilter(Paging):
+    status: JobStatus | None = None
+
+
+class Job(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    id: str = Field(examples=[EXAMPLE_ID])
+    status: JobStatus
+    progress: float = Field(description="From 0 to 1.", examples=[1.0])
+    message: str | None = Field(description="What a running job is doing.")
+    model_id: str | None = Field(description="Set when the job succeeds.")
+    error: str | None = Field(description="Why the job failed.")
+    dataset_id: str
+    name: str = Field(description="The model's name.", examples=["churn"])
+    target: str = Field(examples=["churned"])
+    method: Method
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None

@@ -1,0 +1,81 @@
+"""Accepting a job, and taking it back."""
+
+import hashlib
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from ensemble_core import training
+from ensemble_core.errors import InputError
+from ensemble_core.spec import Spec
+from foldstack.datasets import catalog
+from foldstack.errors import Conflict, QueueFull
+from foldstack.services import Services
+from foldstack.store.database import count, find
+from foldstack.store.records import DatasetRecord, JobRecord, new_id
+
+
+def submit(
+    services: Services,
+    dataset_id: str,
+    spec: Spec,
+    *,
+    name: str | None = None,
+    promote: bool = False,
+    idempotency_key: str | None = None,
+) -> JobRecord:
+    """Check the request, then record and queue it in one transaction. This blocks."""
+    asked = repr((dataset_id, name, promote, spec.model_dump_json()))
+    fingerprint = hashlib.sha256(asked.encode()).hexdigest()
+    with services.database.read() as session:  # first, as a retry may outlive its dataset
+        if earlier := _earlier(session, idempotency_key, fingerprint):
+            return earlier
+    with catalog.open_table(services, dataset_id) as table:
+        training.check(table, spec)
+
+    with services.database.write() as session:
+        if earlier := _earlier(session, idempotency_key, fingerprint):
+            return earlier
+        find(session, DatasetRecord, dataset_id)  # it may have been deleted during the check
+        limit = services.settings.max_queued_jobs
+        if count(session, JobRecord, JobRecord.status == "queued") >= limit:
+            raise QueueFull(f"The queue is at its limit of {limit} jobs; retry later.")
+        job_id = new_id()
+        job = JobRecord(
+            id=job_id,
+            dataset_id=dataset_id,
+            name=name or f"model-{job_id[:12]}",
+            promote=promote,
+            target=spec.target,
+            method=spec.method,
+            seconds_allowed=spec.seconds_allowed,
+            spec=spec.model_dump(mode="json"),
+            idempotency_key=idempotency_key,
+            fingerprint=fingerprint,
+        )
+        session.add(job)
+        services.queue.enqueue(session, job_id)
+    services.queue.ring()
+    return job
+
+
+def cancel(services: Services, job_id: str) -> JobRecord:
+    """The record alone decides: a worker drops any job whose record says that it has ended."""
+    with services.database.write() as session:
+        job = find(session, JobRecord, job_id)
+        if not job.finished:
+            job.finish("cancelled")
+        elif job.status != "cancelled":
+            raise Conflict(f"Job '{job_id}' has already {job.status}, so it cannot be cancelled.")
+    return job
+
+
+def _earlier(session: Session, key: str | None, fingerprint: str) -> JobRecord | None:
+    if key is None:
+        return None
+    job = session.scalar(sa.select(JobRecord).where(JobRecord.idempotency_key == key))
+    if job and job.fingerprint != fingerprint:
+        raise InputError(
+            f"The Idempotency-Key was used for a different request (job '{job.id}'); use a new key."
+        )
+    return job

@@ -1,0 +1,121 @@
+"""Names and versions: how a trained model comes to be served, goes live and is deleted."""
+
+import re
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session, undefer
+
+from foldstack.errors import Conflict, NotFound
+from foldstack.models.recalls import recalling
+from foldstack.models.schemas import Summary
+from foldstack.services import Services
+from foldstack.store.database import count, find
+from foldstack.store.records import JobRecord, ModelRecord, NameRecord, new_id
+
+_REFERENCE = re.compile(r"([\w .-]{1,100})(?:@([1-9][0-9]{0,8}))?")
+
+
+def publish(
+    services: Services, job_id: str, report: dict[str, Any], model_file: Path, held_out_file: Path
+) -> ModelRecord:
+    """Store a job's scratch files, then add the version and end the job in one transaction.
+
+    A job that has already ended is a Conflict, so one that runs twice publishes once.
+    """
+    model = ModelRecord(
+        id=new_id(),
+        job_id=job_id,
+        summary={field: report[field] for field in Summary.model_fields},
+        report=report,
+        size_bytes=model_file.stat().st_size,
+    )
+    with services.database.read() as session:
+        job = find(session, JobRecord, job_id)
+    recall = recalling(services.database, job.name) if job.promote else nullcontext()
+    sources = {model.model_key: model_file, model.held_out_key: held_out_file}
+    with recall as lift, services.files.adding(sources) as session:
+        job = find(session, JobRecord, job_id)
+        if job.finished:
+            raise Conflict(f"Job '{job_id}' has already ended.")
+        if lift:
+            lift(session)
+        name = session.get(NameRecord, job.name) or NameRecord(name=job.name, last_version=0)
+        name.last_version += 1
+        if job.promote or name.live_version is None:
+            name.live_version = name.last_version
+        session.add(name)
+        session.flush()
+        model.name, model.version, model.dataset_id = name.name, name.last_version, job.dataset_id
+        session.add(model)
+        job.model_id, job.progress = model.id, 1.0
+        job.finish("succeeded")
+    return model
+
+
+def resolve(session: Session, reference: str, with_report: bool = False) -> ModelRecord:
+    """The model that an id, `name@version` or a bare name means."""
+    options = [undefer(ModelRecord.report)] if with_report else []
+    if parts := _REFERENCE.fullmatch(reference):
+        name, version = parts.groups()
+        if version is None and (model := session.get(ModelRecord, name, options=options)):
+            return model
+        wanted = ModelRecord.version == (int(version) if version else NameRecord.live_version)
+        query = sa.select(ModelRecord).join(NameRecord).where(ModelRecord.name == name, wanted)
+        if model := session.scalar(query.options(*options)):
+            return model
+    raise NotFound(f"There is no model '{reference[:120]}'; GET /models lists them.")
+
+
+def get(services: Services, reference: str) -> ModelRecord:
+    """The record, without its report."""
+    with services.database.read() as session:
+        return resolve(session, reference)
+
+
+def versions(services: Services, name: str) -> list[int]:
+    query = sa.select(ModelRecord.version).where(ModelRecord.name == name)
+    with services.database.read() as session:
+        return sorted(session.scalars(query))
+
+
+def is_live(session: Session, model: ModelRecord) -> bool:
+    return session.get_one(NameRecord, model.name).live_version == model.version
+
+
+def promote(services: Services, model_id: str, name: str, force: bool) -> None:
+    with recalling(services.database, name) as lift, services.database.write() as session:
+        lift(session)
+        model = find(session, ModelRecord, model_id)
+        if not force:
+            _check_columns(model, live=resolve(session, name))
+        session.get_one(NameRecord, name).live_version = model.version
+
+
+def _check_columns(model: ModelRecord, live: ModelRecord) -> None:
+    sent = {feature["name"] for feature in live.report["features"]}
+    if new := [f"'{f['name']}'" for f in model.report["features"] if f["name"] not in sent]:
+        columns = ", ".join(new[:10]) + (f" and {len(new) - 10} more" if len(new) > 10 else "")
+        raise Conflict(
+            f"Version {model.version} needs {columns}, which live version {live.version} does "
+            "not; add force=true once every client sends what it needs."
+        )
+
+
+def delete(services: Services, model: ModelRecord) -> None:
+    with (
+        recalling(services.database, model.id) as lift,
+        services.files.removing([model.model_key, model.held_out_key]) as session,
+    ):
+        lift(session)
+        model = find(session, ModelRecord, model.id)
+        if is_live(session, model):
+            if count(session, ModelRecord, ModelRecord.name == model.name) > 1:
+                raise Conflict(
+                    f"Version {model.version} of '{model.name}' is live; promote another "
+                    "version first, or delete the others."
+                )
+            session.get_one(NameRecord, model.name).live_version = None
+        session.delete(model)

@@ -1,0 +1,73 @@
+"""Models as they are asked for and shown."""
+
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import Path
+from pydantic import BaseModel, Field
+
+from ensemble_core.errors import Notice
+from ensemble_core.report import Evaluation, Label, Method, MetricName, Report, Task
+from foldstack.http.routing import Paging, Strict
+
+EXAMPLE_ID = "9b1d4c7e2f6a48d0b3e5a7c9d1f20486"
+REFERENCE = "A model's id, `name@version`, or a bare name for its live version."
+
+Reference = Annotated[str, Path(description=REFERENCE, examples=["churn"])]
+
+
+class Identity(BaseModel):
+    id: str = Field(examples=[EXAMPLE_ID])
+    name: str = Field(examples=["churn"])
+    version: int = Field(examples=[1])
+    live: bool = Field(description="Whether the bare name means this version.")
+    job_id: str
+    dataset_id: str
+    size_bytes: int
+    created_at: datetime
+
+
+class Summary(BaseModel):
+    """The part of a report that is small whatever the model."""
+
+    method: Method
+    task: Task
+    target: str = Field(examples=["churned"])
+    classes: list[Label] | None = Field(examples=[["no", "yes"]])
+    metric: MetricName
+    higher_is_better: bool
+    score: float | None = Field(examples=[0.848])
+    score_interval: tuple[float, float] | None
+    baseline: float | None = Field(examples=[0.5])
+    rows: int = Field(examples=[7043])
+    warnings: list[Notice]
+
+
+class ListedModel(Summary, Identity):
+    """A model in a list. Ask for the model itself to get the whole report."""
+
+
+class Model(Report, Identity):
+    """A model with its whole report."""
+
+
+class Evaluated(Evaluation):
+    model: str = Field(description="The id of the version that was scored.", examples=[EXAMPLE_ID])
+    dataset_id: str
+
+
+class ModelFilter(Paging):
+    name: str | None = Field(None, description="Only the versions of this name.")
+    live: bool | None = Field(None, description="Only live versions, or only the others.")
+
+
+class Promotion(Strict):
+    force: bool = Field(False, description="Even if it needs columns that the live one does not.")
+
+
+class OnDataset(Strict):
+    dataset_id: str = Field(examples=[EXAMPLE_ID])
+
+
+class Retraining(OnDataset):
+    promote: bool = Field(False, description="Make the new version the live one.")

@@ -1,0 +1,40 @@
+"""One API process, on the socket that the supervisor opened."""
+
+import socket
+from types import FrameType
+
+from foldstack.processes.spawn import follow_parent, starting
+
+
+def main() -> None:
+    listener, bell = follow_parent()
+
+    with starting():
+        import uvicorn
+
+        from foldstack.factory import create_app
+        from foldstack.processes.background import keep_sweeping, start_services
+
+    services = start_services(bell)
+    app = create_app(services)
+    keep_sweeping(services)
+
+    class Server(uvicorn.Server):
+        def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+            app.state.draining = True
+            super().handle_exit(sig, frame)
+
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        ws="none",
+        timeout_keep_alive=75,  # longer than clients and proxies keep an idle connection
+        timeout_graceful_shutdown=services.settings.drain_seconds,
+    )
+    Server(config).run([socket.socket(fileno=listener)])
+
+
+if __name__ == "__main__":
+    main()

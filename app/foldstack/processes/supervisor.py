@@ -1,0 +1,147 @@
+"""Starts the API processes and the workers, replaces any that dies, and stops them all."""
+
+import logging
+import os
+import secrets
+import select
+import signal
+import socket
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+
+from ensemble_core.errors import FoldstackError
+from foldstack.logs import configure_logging
+from foldstack.processes.spawn import describe_exit, spawn
+from foldstack.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+_STARTING_SECONDS = 60
+
+
+@dataclass
+class _Member:
+    module: str
+    descriptors: list[int]
+    process: subprocess.Popen[bytes] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.start()
+
+    def start(self) -> None:
+        self.process = spawn(self.module, self.descriptors)
+
+
+def serve(settings: Settings) -> None:
+    """Children read their settings from the environment, so it must agree with `settings`."""
+    listener = _listen(settings)
+    if settings.api_key is None and (settings.predict_key or not settings.on_loopback):
+        os.environ["FOLDSTACK_API_KEY"] = kept_key(settings)
+    host = f"[{settings.host}]" if ":" in settings.host else settings.host
+    address = f"http://{host}:{listener.getsockname()[1]}"
+    print(f"Foldstack is starting at {address}, with its data in {settings.data_dir}", flush=True)
+    _supervise(settings, settings.job_workers, listener)
+
+
+def work(settings: Settings) -> None:
+    print("A Foldstack worker is starting", flush=True)
+    _supervise(settings, 1, None)
+
+
+def _listen(settings: Settings) -> socket.socket:
+    """The supervisor keeps the socket, so requests wait while an API process is replaced."""
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        return socket.create_server((settings.host, settings.port), family=family, backlog=2048)
+    except OSError as error:
+        cause = (error.strerror or str(error)).partition(" (while")[0].lower()
+        raise FoldstackError(
+            f"Cannot listen on {settings.host}:{settings.port} ({cause}); "
+            "choose another --port or --host."
+        ) from error
+
+
+def kept_key(settings: Settings) -> str:
+    """The key in the data folder, made on first use."""
+    path = settings.data_dir / "api-key"
+    if not path.exists():
+        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        draft = path.with_name(f"api-key.{secrets.token_hex(4)}")
+        draft.touch(mode=0o600)
+        draft.write_text(secrets.token_urlsafe(32) + "\n")
+        draft.replace(path)
+    key = path.read_text().strip()
+    if not key:
+        raise FoldstackError(f"{path} is empty; delete it, and a new key will be made.")
+    print(f"FOLDSTACK_API_KEY is not set, so the key is the one in {path}", file=sys.stderr)
+    return key
+
+
+def _supervise(settings: Settings, workers: int, listener: socket.socket | None) -> None:
+    configure_logging(settings)
+    signals = _signal_pipe()
+    hear, ring = os.pipe()
+    os.set_blocking(ring, False)
+    members = [_Member("foldstack.processes.worker", [hear]) for _ in range(workers)]
+    if listener:
+        descriptors = [listener.fileno(), ring]
+        members += [
+            _Member("foldstack.processes.api", descriptors) for _ in range(settings.workers)
+        ]
+    started = time.monotonic()
+    try:
+        while not _STOP_SIGNALS & set(os.read(signals, 256)):
+            _replace_the_dead(members, signals, time.monotonic() - started < _STARTING_SECONDS)
+    finally:
+        if listener:
+            listener.close()
+        _stop(members, settings.drain_seconds + 3)
+    _empty_write_ahead_log(settings)
+
+
+def _empty_write_ahead_log(settings: Settings) -> None:
+    """So that after a clean stop, a copy of the SQLite file alone holds every record."""
+    if settings.database_url is None and settings.sqlite_file.exists():
+        with suppress(sqlite3.Error), closing(sqlite3.connect(settings.sqlite_file)) as database:
+            database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _signal_pipe() -> int:
+    """A descriptor from which to read the number of each signal as it arrives."""
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    signal.set_wakeup_fd(writer)
+    for number in (*_STOP_SIGNALS, signal.SIGCHLD):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+            signal.signal(number, lambda *_: None)
+    return reader
+
+
+def _replace_the_dead(members: list[_Member], signals: int, starting: bool) -> None:
+    for member in members:
+        code = member.process.poll()
+        if code is None or select.select([signals], [], [], 0)[0]:
+            continue  # alive, or a signal that may mean "stop" has yet to be read
+        if code > 0:  # it has said why
+            if starting:
+                raise SystemExit(code)
+            time.sleep(1)  # the rest keep serving while, say, the database comes back
+        log.warning("%s ended with %s, and starts again", member.module, describe_exit(code))
+        member.start()
+
+
+def _stop(members: list[_Member], seconds: float) -> None:
+    for member in members:
+        member.process.terminate()
+    deadline = time.monotonic() + seconds
+    for member in members:
+        try:
+            member.process.wait(max(0, deadline - time.monotonic()))
+        except subprocess.TimeoutExpired:
+            member.process.kill()
+            member.process.wait()

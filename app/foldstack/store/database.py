@@ -1,0 +1,119 @@
+"""Transactions on SQLite or PostgreSQL, with one writer at a time on both."""
+
+import fcntl
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import alembic.command
+import alembic.config
+import alembic.util
+import pydantic_core
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from foldstack.errors import NotFound, ServiceError
+from foldstack.http.routing import Paging
+from foldstack.settings import Settings
+from foldstack.store.records import Listed
+
+Found = TypeVar("Found", bound=Listed)
+
+_WRITE_LOCK = 0x466F6C64  # any number that no other user of the database locks
+
+
+class Database:
+    def __init__(self, settings: Settings) -> None:
+        self._folder = settings.data_dir
+        self.url = _url(settings)
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        self.engine = sa.create_engine(
+            self.url,
+            connect_args={"timeout": 30} if self.is_sqlite else {"connect_timeout": 10},
+            pool_pre_ping=not self.is_sqlite,
+            json_serializer=_to_json,
+            json_deserializer=pydantic_core.from_json,
+        )
+        if self.is_sqlite:
+            sa.event.listen(self.engine, "connect", _prepare_sqlite)
+
+    def read(self) -> Session:
+        """For a `with` block that changes nothing. Its records stay usable afterwards."""
+        return Session(self.engine)
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """A transaction that excludes all other writers, so what it reads stays true.
+
+        Keep it short. It commits when the block ends, and its records stay usable afterwards.
+        """
+        with Session(self.engine, expire_on_commit=False) as session, session.begin():
+            if self.is_sqlite:
+                session.execute(sa.text("BEGIN IMMEDIATE"))
+            else:
+                # A machine that vanishes in mid-transaction must not keep the lock.
+                session.execute(sa.text("SET LOCAL idle_in_transaction_session_timeout = '30s'"))
+                session.execute(sa.select(sa.func.pg_advisory_xact_lock(_WRITE_LOCK)))
+            yield session
+
+    def migrate(self) -> None:
+        """Bring the tables up to date. Any number of processes may do so at once."""
+        if self.is_sqlite:
+            self._use_write_ahead_log()
+        config = alembic.config.Config()
+        scripts = str(Path(__file__).with_name("migrations"))
+        config.set_main_option("script_location", scripts.replace("%", "%%"))
+        with self.write() as session:
+            config.attributes["connection"] = session.connection()
+            try:
+                alembic.command.upgrade(config, "head")
+            except alembic.util.CommandError as error:
+                raise ServiceError(
+                    f"A newer Foldstack wrote these records, so upgrade this one ({error})."
+                ) from error
+
+    def _use_write_ahead_log(self) -> None:
+        # SQLite does not wait for its own lock when it changes the journal mode.
+        with (self._folder / "start.lock").open("w") as lock, self.engine.connect() as connection:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+
+
+def find(session: Session, kind: type[Found], record_id: str) -> Found:
+    record = session.get(kind, record_id)
+    if record is None:
+        table = kind.__tablename__
+        raise NotFound(f"There is no {table[:-1]} '{record_id}'; GET /{table} lists them.")
+    return record
+
+
+def newest_first(
+    session: Session, kind: type[Found], paging: Paging, *conditions: sa.ColumnElement[bool]
+) -> tuple[list[Found], int]:
+    """One page of the records that meet the conditions, and how many meet them."""
+    ordered = sa.select(kind).where(*conditions).order_by(kind.created_at.desc(), kind.id)
+    page = session.scalars(ordered.limit(paging.limit).offset(paging.offset))
+    return list(page), count(session, kind, *conditions)
+
+
+def count(session: Session, kind: type[Listed], *conditions: sa.ColumnElement[bool]) -> int:
+    query = sa.select(sa.func.count()).select_from(kind).where(*conditions)
+    return session.execute(query).scalar_one()
+
+
+def _url(settings: Settings) -> sa.URL:
+    if settings.database_url is None:
+        return sa.URL.create("sqlite", database=str(settings.sqlite_file))
+    url = sa.make_url(settings.database_url.get_secret_value())
+    return url.set(drivername="postgresql+psycopg")
+
+
+def _to_json(value: object) -> str:
+    return pydantic_core.to_json(value, inf_nan_mode="null").decode()
+
+
+def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA synchronous = FULL")

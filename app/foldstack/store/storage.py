@@ -1,0 +1,153 @@
+"""Where files live: a folder, or an object store with local copies. Files never change."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import fsspec
+from fsspec.implementations.local import LocalFileSystem
+
+from foldstack.errors import Unavailable
+from foldstack.settings import Settings
+from foldstack.store.records import new_id
+
+
+class Storage(ABC):
+    """Keys are made from ids alone, never from anything that a user chose."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.scratch_folder = folder / "scratch"  # on the same file system, to rename from
+        self.scratch_folder.mkdir(parents=True, exist_ok=True)
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A path to write to. What is still there when the block ends is removed."""
+        path = self.scratch_folder / new_id()
+        try:
+            yield path
+        finally:
+            path.unlink(missing_ok=True)
+
+    @abstractmethod
+    def put(self, source: Path, key: str) -> None:
+        """Move a scratch file in, whole or not at all, and durably."""
+
+    @abstractmethod
+    def local(self, key: str) -> Path:
+        """The file on this machine, fit to map into memory. FileNotFoundError if it is gone."""
+
+    @abstractmethod
+    def check(self) -> None:
+        """Raise if the storage cannot be reached."""
+
+    def delete(self, key: str) -> None:
+        (self.folder / key).unlink(missing_ok=True)
+
+    def sweep(self, before: float) -> None:
+        """Remove what this machine no longer needs, if it was last touched before that time."""
+        _remove_older(self.scratch_folder.iterdir(), before)
+
+    def _move_in(self, source: Path, key: str) -> None:
+        target = self.folder / key
+        if not target.parent.exists():
+            target.parent.mkdir(exist_ok=True)
+            _flush(self.folder)
+        _flush(source)
+        source.replace(target)
+        _flush(target.parent)
+
+
+class FolderStorage(Storage):
+    def put(self, source: Path, key: str) -> None:
+        self._move_in(source, key)
+
+    def local(self, key: str) -> Path:
+        return (self.folder / key).resolve(strict=True)
+
+    def check(self) -> None:
+        self.scratch_folder.stat()
+
+
+class ObjectStorage(Storage):
+    """Its folder holds copies, which are dropped after a week without use."""
+
+    UNUSED_SECONDS = 7 * 24 * 3600
+
+    def __init__(self, store: fsspec.AbstractFileSystem, root: str, copies: Path) -> None:
+        super().__init__(copies)
+        self._store, self._root = store, root
+
+    def put(self, source: Path, key: str) -> None:
+        try:
+            with self._reaching():
+                self._store.put_file(str(source), f"{self._root}/{key}")
+        except FileNotFoundError as error:
+            raise no_such_place() from error
+        self._move_in(source, key)
+
+    def local(self, key: str) -> Path:
+        path = self.folder / key
+        try:
+            os.utime(path)
+        except FileNotFoundError:
+            with self.scratch() as copy:
+                with self._reaching():
+                    self._store.get_file(f"{self._root}/{key}", str(copy))
+                self._move_in(copy, key)
+        return path
+
+    def check(self) -> None:
+        with self._reaching():
+            try:
+                self._store.ls(self._root)
+            except FileNotFoundError:  # a prefix exists only while it holds a file
+                self._store.ls(self._root.partition("/")[0])
+
+    def delete(self, key: str) -> None:
+        with suppress(FileNotFoundError), self._reaching():
+            self._store.rm_file(f"{self._root}/{key}")
+        super().delete(key)
+
+    def sweep(self, before: float) -> None:
+        super().sweep(before)
+        _remove_older(self.folder.glob("*/*"), before - self.UNUSED_SECONDS)
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except FileNotFoundError:
+            raise
+        except Exception as error:  # each fsspec backend has its own family of errors
+            raise Unavailable(f"The file store failed ({error}); try again shortly.") from error
+
+
+def open_storage(settings: Settings) -> Storage:
+    if settings.storage_url is None:
+        return FolderStorage(settings.data_dir / "files")
+    store, root = fsspec.url_to_fs(settings.storage_url, use_listings_cache=False)
+    if isinstance(store, LocalFileSystem):
+        return FolderStorage(Path(root))
+    return ObjectStorage(store, root, settings.data_dir / "copies")
+
+
+def no_such_place() -> Unavailable:
+    return Unavailable("The files' folder or bucket does not exist; create it.")
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _remove_older(paths: Iterator[Path], before: float) -> None:
+    for path in paths:
+        with suppress(FileNotFoundError):  # its owner, or another sweeper, came first
+            if path.stat().st_mtime < before:
+                path.unlink()

@@ -1,0 +1,171 @@
+"""A worker: takes jobs from the queue one at a time, and takes over those of dead workers."""
+
+import logging
+import os
+import signal
+import threading
+from queue import SimpleQueue
+
+import sqlalchemy as sa
+from dbos import DBOS
+
+from ensemble_core.errors import TrainingError
+from foldstack.errors import Conflict, DiskFull, explain
+from foldstack.jobs.queue import APPLICATION, QUEUE, WORKFLOW, WORKFLOW_VERSION
+from foldstack.processes.background import keep_sweeping, repeat
+from foldstack.processes.spawn import describe_exit
+from foldstack.services import Services
+from foldstack.store.database import find
+from foldstack.store.records import JobRecord, new_id
+from foldstack.worker import heartbeat
+from foldstack.worker.attempt import Attempt, ChildDied
+from foldstack.worker.children import Children
+from foldstack.worker.starvation import Starved
+
+log = logging.getLogger(__name__)
+
+MAX_CHILD_DEATHS = 3
+POLL_SECONDS = 0.5
+
+
+def work(services: Services, children: Children, bell: int) -> None:
+    """Run until SIGTERM."""
+    worker = Worker(services, children)
+    signals: SimpleQueue[int] = SimpleQueue()  # unlike an Event, safe in a signal handler
+    signal.signal(signal.SIGTERM, lambda number, _: signals.put(number))
+    worker.start(bell)
+    signals.get()
+    try:
+        worker.stop()
+    finally:
+        os._exit(0)  # DBOS would wait for the workflow, which is to be left pending
+
+
+class Worker:
+    def __init__(self, services: Services, children: Children) -> None:
+        self._services, self._children = services, children
+        self._id = new_id()  # two workers with one executor id would run a job twice
+        self._busy = False
+        self._job_ended = threading.Event()
+        self._stopping = threading.Event()
+
+    def start(self, bell: int) -> None:
+        # Given a handler, DBOS adds none of its own, and its lines join the service's log.
+        logging.getLogger("dbos").addHandler(logging.NullHandler())
+        DBOS(
+            config={
+                "name": APPLICATION,
+                "system_database_url": self._services.queue.url,
+                "application_version": WORKFLOW_VERSION,
+                "executor_id": self._id,
+                "run_migrations": False,
+                "log_level": "WARNING",
+                "notification_listener_polling_interval_sec": 3600,  # no workflow is sent any
+            }
+        )
+
+        # The step fails only when the database does, and then it must be tried until it is back.
+        @DBOS.step(retries_allowed=True, interval_seconds=2, backoff_rate=1, max_attempts=10**6)
+        def train(job_id: str) -> None:
+            self._run(job_id)
+
+        @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=None)  # the record counts attempts
+        def run_job(job_id: str) -> None:
+            train(job_id)
+
+        heartbeat.beat(self._services, self._id)
+        DBOS.launch()
+        DBOS.register_queue(QUEUE, worker_concurrency=1, polling_interval_sec=POLL_SECONDS)
+        interval = self._services.settings.takeover_seconds / 5
+        repeat(lambda: heartbeat.beat(self._services, self._id), interval)
+        repeat(self._take_over, interval)
+        repeat(self._children.replace_if_killed, 1)
+        repeat(lambda: self._listen(bell), 0)
+        repeat(self._look_for_the_next_job, 0)
+        keep_sweeping(self._services)
+        log.info("Worker %s is taking jobs", self._id)
+
+    def stop(self) -> None:
+        """Give the running job back to the queue. A clean stop is no interruption."""
+        self._stopping.set()
+        self._children.close()
+        with self._services.database.write() as session:
+            session.execute(_requeue([self._id]).values(attempts=JobRecord.attempts - 1))
+        heartbeat.leave(self._services, self._id)
+
+    def _run(self, job_id: str) -> None:
+        self._busy = True
+        try:
+            try:
+                self._attempt(job_id, gives_way=True)
+            except Starved:
+                log.warning("Job %s got no time, and starts again at normal priority", job_id)
+                self._attempt(job_id, gives_way=False)
+            log.info("Job %s succeeded", job_id)
+        except Conflict as reason:
+            log.info("Job %s was dropped: %s", job_id, reason)
+        except Exception as error:
+            if not self._stopping.is_set():
+                self._fail(job_id, error)
+        if self._stopping.is_set():
+            threading.Event().wait()  # returning would tell DBOS that the job needs no rerun
+        self._busy = False
+        self._job_ended.set()
+
+    def _attempt(self, job_id: str, gives_way: bool) -> None:
+        for _ in range(MAX_CHILD_DEATHS):
+            try:
+                return Attempt(self._services, self._children, self._id, job_id).run(gives_way)
+            except ChildDied as death:
+                if self._stopping.is_set():
+                    raise
+                code = death.code
+                log.warning("Job %s lost its process to %s", job_id, describe_exit(code))
+        hint = "it most likely ran out of memory" if code == -signal.SIGKILL else "see the log"
+        raise TrainingError(
+            f"The training process died {MAX_CHILD_DEATHS} times, with {describe_exit(code)}; "
+            f"{hint}."
+        )
+
+    def _fail(self, job_id: str, error: Exception) -> None:
+        known = explain(error)
+        if isinstance(error, sa.exc.OperationalError) and not isinstance(known, DiskFull):
+            raise error
+        cause = str(known or f"The worker failed with {type(error).__name__}: {error}")
+        log.warning("Job %s failed: %s", job_id, cause, exc_info=None if known else error)
+        with self._services.database.write() as session:
+            job = find(session, JobRecord, job_id)
+            taken_over = job.status == "running" and job.worker_id != self._id
+            if not (job.finished or taken_over):
+                job.finish("failed", cause)
+
+    def _take_over(self) -> None:
+        # In this order, since a worker joins the roster before it takes a job.
+        pending = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
+        holders = {workflow.executor_id for workflow in pending if workflow.executor_id}
+        dead = list(holders - {self._id} - heartbeat.live_workers(self._services))
+        if dead:
+            log.warning("Taking over the jobs of %s", ", ".join(dead))
+            with self._services.database.write() as session:
+                session.execute(_requeue(dead))
+            DBOS.recover_workflows(dead)
+            DBOS.wake_queue(QUEUE)
+
+    def _listen(self, bell: int) -> None:
+        if not os.read(bell, 4096):
+            self._stopping.wait()  # every ringer is gone, the supervisor included
+        DBOS.wake_queue(QUEUE)
+
+    def _look_for_the_next_job(self) -> None:
+        """More than once, since DBOS frees a job's slot a moment after the job ends."""
+        self._job_ended.wait()
+        self._job_ended.clear()
+        pause = 0.004
+        while pause < POLL_SECONDS and not (self._busy or self._job_ended.wait(pause)):
+            DBOS.wake_queue(QUEUE)
+            pause *= 1.5
+
+
+def _requeue(worker_ids: list[str]) -> sa.Update:
+    held = JobRecord.worker_id.in_(worker_ids) & (JobRecord.status == "running")
+    return sa.update(JobRecord).where(held).values(status="queued", progress=0.0, message=None)

@@ -1,0 +1,101 @@
+"""Fitted combiners, as a model file holds them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from ensemble_core.arrays import Floats
+from ensemble_core.learners.predictor import Predictor
+from ensemble_core.stored import Stored
+
+FLOOR = 1e-6
+# A forest's 0 or 1 is no certainty, and its log-odds would swamp the other members'.
+STACK_FLOOR = 1e-3
+
+
+def as_votes(probabilities: Floats) -> Floats:
+    choices = probabilities.argmax(-1)[..., None]
+    return (choices == np.arange(probabilities.shape[-1])).astype(np.float64)
+
+
+def normalised(shares: Floats) -> Floats:
+    result: Floats = shares / shares.sum(1, keepdims=True)
+    return result
+
+
+def stack_inputs(predictions: Sequence[Floats]) -> Floats:
+    """The second layer's features: each member's value, or its log-odds for each class."""
+    outputs = predictions[0].shape[1]
+    if outputs == 1:
+        return np.concatenate(predictions, axis=1)
+    chances = np.concatenate([each[:, 1:] if outputs == 2 else each for each in predictions], 1)
+    return np.log((chances + STACK_FLOOR) / (1 + STACK_FLOOR - chances))
+
+
+@dataclass(frozen=True)
+class Combiner(Stored, ABC):
+    members: tuple[int, ...]  # those that it uses, by position among all that were tried
+
+    @abstractmethod
+    def combine(self, predictions: Sequence[Floats], x: Floats) -> Floats:
+        """`predictions` are those of `members`, for the rows of `x`."""
+
+
+@dataclass(frozen=True)
+class Blend(Combiner):
+    kind: ClassVar[str] = "blend"
+
+    weights: tuple[float, ...]
+    hard: bool = False
+    floored: bool = False  # for classes, when the weights need not give probabilities
+
+    def combine(self, predictions: Sequence[Floats], x: Floats) -> Floats:
+        if self.hard:
+            predictions = [as_votes(each) for each in predictions]
+        total = predictions[0] * self.weights[0]
+        for each, weight in zip(predictions[1:], self.weights[1:], strict=True):
+            total += each * weight
+        if self.hard:
+            total = total.round(12)  # so that rounding does not break a tie
+        return normalised(np.maximum(total, FLOOR)) if self.floored else total
+
+
+@dataclass(frozen=True)
+class Gate(Combiner):
+    kind: ClassVar[str] = "gate"
+
+    shares: Predictor
+
+    def combine(self, predictions: Sequence[Floats], x: Floats) -> Floats:
+        shares = self.shares.predict(x)
+        total = np.zeros_like(predictions[0])
+        for member, each in enumerate(predictions):
+            total += each * shares[:, member, None]
+        return total
+
+
+@dataclass(frozen=True)
+class Stack(Combiner):
+    kind: ClassVar[str] = "stack"
+
+    meta: Predictor
+
+    def combine(self, predictions: Sequence[Floats], x: Floats) -> Floats:
+        return self.meta.predict(stack_inputs(predictions))
+
+
+@dataclass(frozen=True)
+class CalibratedBlend(Blend):
+    """A blend whose log-probabilities are then stretched and shifted."""
+
+    kind: ClassVar[str] = "calibrated_blend"
+
+    power: float = 1.0
+    class_scale: tuple[float, ...] = ()
+
+    def combine(self, predictions: Sequence[Floats], x: Floats) -> Floats:
+        blended = super().combine(predictions, x)
+        return normalised((blended + FLOOR) ** self.power * self.class_scale)

@@ -1,0 +1,69 @@
+"""Held-out predictions, on which combiners are fitted and then cross-fitted."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self, TypeAlias
+
+import numpy as np
+
+from ensemble_core.arrays import Floats, Indices
+from ensemble_core.combiners.fitted import Combiner, Gate
+from ensemble_core.features.training_set import TrainingSet
+from ensemble_core.threads import parallel_map
+from ensemble_core.validation.splits import Split
+
+
+@dataclass(frozen=True)
+class HeldOutMatrix:
+    data: TrainingSet
+    rows: Indices
+    predictions: Floats  # members by rows by outputs
+
+    @cached_property
+    def y(self) -> Floats:
+        return self.data.y[self.rows]
+
+    @cached_property
+    def weight(self) -> Floats:
+        return self.data.weight[self.rows]
+
+    def take(self, positions: Indices) -> Self:
+        return type(self)(self.data, self.rows[positions], self.predictions[:, positions])
+
+    def combined(self, combiner: Combiner) -> Floats:
+        x = self.data.x[self.rows if isinstance(combiner, Gate) else self.rows[:0]]
+        return combiner.combine([self.predictions[member] for member in combiner.members], x)
+
+
+Strategy: TypeAlias = Callable[[HeldOutMatrix], Combiner]
+
+
+@dataclass(frozen=True)
+class CrossFit:
+    """A combiner, and for each part of the rows a twin that never saw that part."""
+
+    final: Combiner
+    parts: list[tuple[Combiner, Indices]]
+    rows: Indices
+    predictions: Floats
+
+
+def cross_fit(
+    strategy: Strategy, panel: HeldOutMatrix, splits: list[Split], threads: int
+) -> CrossFit:
+    """With no splits, the strategy must not look at the targets."""
+    trainings = [np.flatnonzero(split.counts()) for split in splits]
+    final, *twins = parallel_map(
+        lambda rows: strategy(panel if rows is None else panel.take(rows)),
+        [None, *trainings],
+        threads,
+    )
+    if not splits:
+        return CrossFit(final, [(final, panel.rows)], panel.rows, panel.combined(final))
+    tests = [panel.take(split.test) for split in splits]
+    rows = np.concatenate([test.rows for test in tests])
+    predictions = np.concatenate(list(map(HeldOutMatrix.combined, tests, twins)))
+    order = np.argsort(rows)
+    parts = [(twin, test.rows) for twin, test in zip(twins, tests, strict=True)]
+    return CrossFit(final, parts, rows[order], predictions[order])

@@ -1,1 +1,0 @@
-"""Training shared by the learners that are not trees: their inputs and their solvers."""

@@ -1,1 +1,0 @@
-"""What is measured about a trained ensemble, beyond its score."""

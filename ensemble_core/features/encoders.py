@@ -1,0 +1,280 @@
+"""How each type of column becomes features, one value or one column at a time."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any, ClassVar
+
+import numpy as np
+import polars as pl
+
+from ensemble_core.errors import Notice
+from ensemble_core.features.training_set import Feature
+from ensemble_core.report import Label
+from ensemble_core.stored import Stored
+from ensemble_core.tables import warnings
+from ensemble_core.tables.column import Column
+from ensemble_core.tables.conventions import check_day_order, day_order
+from ensemble_core.tables.options import ColumnType
+from ensemble_core.tables.values import dates
+from ensemble_core.tables.values.distinct import (
+    Parsed,
+    commonest_first,
+    factorize,
+    read_each,
+    sample,
+)
+from ensemble_core.tables.values.labels import UNKNOWN, Labels
+from ensemble_core.tables.values.numbers import read_number, read_numbers
+from ensemble_core.tables.values.spelling import Spelling, Unreadable
+from ensemble_core.tables.values.text import read_truth, spell
+from ensemble_core.tables.values.words import words
+
+LISTED_VALUES = 100
+# A vocabulary is drawn from this many texts.
+VOCABULARY_SAMPLE = 4_000
+_LONGEST_TEXT = 2**16 - 1  # words; a longer one counts as this long
+_MISSING = (math.nan,)
+
+
+class Unseen(Exception):
+    """A category that training never met."""
+
+
+@dataclass(frozen=True)
+class Input(Stored):
+    """A column that a model needs."""
+
+    type: ClassVar[ColumnType]
+    expected: ClassVar[str]
+
+    name: str
+    example: Label | None
+    spelling: Spelling
+
+    @property
+    def values(self) -> list[Label] | None:
+        """The commonest values of a category."""
+        return None
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        return (Feature(self.name, self.name),)
+
+    def encode_value(self, value: Any) -> tuple[float, ...] | list[float]:
+        """One number for each feature. Raises Unreadable or Unseen."""
+        raise NotImplementedError
+
+    def encode_column(self, series: pl.Series, spelling: Spelling) -> Parsed:
+        """One value for each row, or one row of values for each if there are several features."""
+        raise NotImplementedError
+
+    def caution(self, strays: Counter[str]) -> Notice:
+        return warnings.unreadable(self.name, self.type, strays)
+
+
+@dataclass(frozen=True)
+class NumberInput(Input):
+    kind: ClassVar[str] = "number_input"
+    type: ClassVar[ColumnType] = "number"
+    expected: ClassVar[str] = "a finite number"
+
+    @classmethod
+    def fit(cls, column: Column) -> "NumberInput":
+        spelling = column.spelling
+        if (column.minimum, column.maximum) == (0, 1) and column.distinct == 2:
+            spelling = replace(spelling, truths=True)
+        return cls(column.name, column.example, spelling)
+
+    def encode_value(self, value: Any) -> tuple[float]:
+        given = value.__class__
+        if (given is float or given is int) and -1e308 < value < 1e308:
+            return (value,)
+        if value is None:
+            return _MISSING
+        number = read_number(value, self.spelling)
+        if number != number and "nan" in str(value).lower():
+            raise Unreadable
+        return (number,)
+
+    def encode_column(self, series: pl.Series, spelling: Spelling) -> Parsed:
+        return read_numbers(series, spelling)
+
+
+@dataclass(frozen=True)
+class BooleanInput(Input):
+    kind: ClassVar[str] = "boolean_input"
+    type: ClassVar[ColumnType] = "boolean"
+    expected: ClassVar[str] = "true or false"
+
+    def encode_value(self, value: Any) -> tuple[float]:
+        return (value if value is True or value is False else read_truth(value),)
+
+    def encode_column(self, series: pl.Series, spelling: Spelling) -> Parsed:
+        return read_each(series, read_truth)
+
+
+@dataclass(frozen=True)
+class CategoryInput(Input):
+    kind: ClassVar[str] = "category_input"
+    type: ClassVar[ColumnType] = "category"
+    expected: ClassVar[str] = "one text or finite number"
+
+    levels: tuple[Label, ...]  # commonest first
+
+    @classmethod
+    def fit(cls, column: Column) -> "CategoryInput":
+        levels = tuple(commonest_first(column.values)["value"].to_list())
+        return cls(column.name, levels[0], column.spelling, levels)
+
+    @property
+    def values(self) -> list[Label]:
+        return list(self.levels[:LISTED_VALUES])
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        return (Feature(self.name, self.name, len(self.levels)),)
+
+    def encode_value(self, value: Any) -> tuple[float]:
+        if value.__class__ is str and (code := self._known.get(value)) is not None:
+            return (code,)
+        if isinstance(value, float) and not math.isfinite(value):
+            raise Unreadable
+        code = self._labels.position(value, self.spelling)
+        if code == UNKNOWN:
+            raise Unreadable if isinstance(value, list | dict) else Unseen
+        return (code,)
+
+    def encode_column(self, series: pl.Series, spelling: Spelling) -> Parsed:
+        def code(value: Any) -> float:
+            position = self._labels.position(value, spelling)
+            if position == UNKNOWN:
+                raise Unreadable
+            return position
+
+        return read_each(series, code)
+
+    def caution(self, strays: Counter[str]) -> Notice:
+        return warnings.unseen(self.name, strays)
+
+    @cached_property
+    def _labels(self) -> Labels:
+        return Labels(self.levels)
+
+    @cached_property
+    def _known(self) -> dict[str, float]:
+        return self._labels.exact if isinstance(self.levels[0], str) else {}
+
+
+@dataclass(frozen=True)
+class DateInput(Input):
+    kind: ClassVar[str] = "date_input"
+    type: ClassVar[ColumnType] = "datetime"
+    expected: ClassVar[str] = "a date such as 2024-01-31"
+
+    parts: tuple[str, ...]
+
+    @classmethod
+    def fit(cls, column: Column) -> "DateInput":
+        moments = dates.read_moments(column.values.drop_nulls().unique(), Spelling()).values
+        varying = [part for part, values in calendar(moments).items() if np.ptp(values) > 0]
+        return cls(column.name, column.example, column.spelling, tuple(varying) or ("time",))
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        return tuple(Feature(f"{self.name}: {part}", self.name) for part in self.parts)
+
+    def encode_value(self, value: Any) -> list[float]:
+        moment = dates.read_moment(value, self.spelling)
+        if moment == dates.NO_MOMENT:
+            return [math.nan] * len(self.parts)
+        parts = calendar(moment)
+        return [parts[part] for part in self.parts]
+
+    def encode_column(self, series: pl.Series, spelling: Spelling) -> Parsed:
+        if spelling.dayfirst is None:
+            spelling = replace(spelling, dayfirst=day_order(self.name, series, None))
+        parsed = dates.read_moments(series, spelling)
+        if parsed.strays and spelling.dayfirst is not None:
+            check_day_order(self.name, series, spelling.dayfirst)
+        parts = calendar(parsed.values)
+        values = np.array([parts[part] for part in self.parts], np.float64).T
+        values[parsed.values == dates.NO_MOMENT] = np.nan
+        return Parsed(values, parsed.strays)
+
+
+def calendar(moment: Any) -> dict[str, Any]:
+    """The parts of one moment, or of an array of them, by the same integer arithmetic."""
+    days = moment // dates.DAY
+    # In years that start in March, so that a leap day comes last; they repeat every 400.
+    day_of_era = (days + 719_468) % 146_097
+    year = (day_of_era - day_of_era // 1460 + day_of_era // 36_524 - day_of_era // 146_096) // 365
+    day_of_year = day_of_era - (365 * year + year // 4 - year // 100)
+    month = (5 * day_of_year + 2) // 153
+    return {
+        "time": moment / float(dates.DAY),
+        "month": (month + 2) % 12 + 1,
+        "day": day_of_year - (153 * month + 2) // 5 + 1,
+        "weekday": (days + 3) % 7,
+        "hour": moment % dates.DAY / (dates.DAY / 24),
+    }
+
+
+@dataclass(frozen=True)
+class TextInput(Input):
+    """A text's length in words, and whether it holds each word of a vocabulary."""
+
+    kind: ClassVar[str] = "text_input"
+    type: ClassVar[ColumnType] = "text"
+    expected: ClassVar[str] = "text"
+
+    vocabulary: tuple[str, ...]
+
+    @classmethod
+    def fit(cls, column: Column, most_words: int) -> "TextInput":
+        texts = sample(column.values, VOCABULARY_SAMPLE)
+        counts = Counter(word for text in texts for word in set(words(text[:5_000])))
+        # A word tells texts apart if many have it and many do not.
+        worth = {word: min(count, len(texts) - count) for word, count in counts.items()}
+        least = max(2, len(texts) // 1_000)
+        ranked = sorted((w for w in worth if worth[w] >= least), key=lambda w: (-worth[w], w))
+        return cls(column.name, column.example, column.spelling, tuple(ranked[:most_words]))
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        names = ["length", *(f"'{word}'" for word in self.vocabulary)]
+        return tuple(Feature(f"{self.name}: {name}", self.name) for name in names)
+
+    def encode_value(self, value: Any) -> list[float]:
+        if isinstance(value, dict):
+            raise Unreadable
+        row = [0.0] * (1 + len(self.vocabulary))
+        row[0], present = self._scan(value)
+        for position in present:
+            row[position] = 1.0
+        return row
+
+    def encode_column(self, series: pl.Series, spelling: Spelling) -> Parsed:
+        texts, codes = factorize(series)
+        width = 1 + len(self.vocabulary)
+        marks = np.zeros(len(texts) * width, np.uint16).data  # quicker to index than the array
+        scan = lru_cache(2**16)(self._scan)  # texts seldom repeat, but their pieces do
+        for row, text in enumerate(texts):
+            length = 0
+            for count, present in map(scan, spell(text).split()):
+                length += count
+                for position in present:
+                    marks[row * width + position] = 1
+            marks[row * width] = min(length, _LONGEST_TEXT)
+        return Parsed(np.asarray(marks).reshape(-1, width)[codes])
+
+    def _scan(self, value: Any) -> tuple[int, list[int]]:
+        found, positions = words(spell(value)), self._positions
+        return min(len(found), _LONGEST_TEXT), [
+            positions[word] for word in found if word in positions
+        ]
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {word: position for position, word in enumerate(self.vocabulary, 1)}

@@ -1,0 +1,1 @@
+"""What compiled loops share: the compile cache, SIMD and matrix products."""

@@ -1,0 +1,1 @@
+"""Gradient-boosted trees, trained by LightGBM and served as arrays."""

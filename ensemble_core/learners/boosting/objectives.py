@@ -1,0 +1,86 @@
+"""The loss that a booster lowers, and how its raw scores relate to the target."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ensemble_core.arrays import Floats, Indices
+from ensemble_core.learners.boosting.predict_jit import EXPONENTIAL, IDENTITY, LOGISTIC, SOFTMAX
+
+_TWEEDIE_POWER = 1.3
+_COMMON_CLASSES = 8
+_PRIOR_ROWS = 0.5  # added to each class, so that one absent from the sample is merely unlikely
+
+
+@dataclass(frozen=True)
+class Objective:
+    """A prediction is `link(start + gain * raw score)`.
+
+    LightGBM holds labels in single precision, so it is given `(y - centre) / scale`.
+    """
+
+    parameters: dict[str, Any]
+    link: int
+    start: Floats  # for each chain of trees
+    centre: float = 0.0
+    scale: float = 1.0
+
+    @property
+    def gain(self) -> float:
+        return self.scale if self.link == IDENTITY else 1.0
+
+    def labels(self, y: Floats) -> Floats:
+        return (y - self.centre) / self.scale
+
+    def initial_scores(self, rows: int) -> Floats | None:
+        """Labels that are values have been scaled to make the best start 0."""
+        return np.repeat(self.start, rows) if self.link in (LOGISTIC, SOFTMAX) else None
+
+    def targets(self, y: Floats) -> Floats:
+        """The target as rows of numbers: one, or one for each of the commonest classes."""
+        if self.link == SOFTMAX:
+            return (y == self._common_classes[:, None]).astype(float)
+        return self.labels(y)[None]
+
+    def fitted_targets(self, predictions: Floats) -> Floats:
+        """What these predictions expect of `targets`."""
+        if self.link == SOFTMAX:
+            return predictions.T[self._common_classes]
+        return self.labels(predictions[:, -1])[None]
+
+    @property
+    def _common_classes(self) -> Indices:
+        return np.argsort(-self.start, kind="stable")[:_COMMON_CLASSES]
+
+    def predictions(self, raw: Floats) -> Floats:
+        from scipy.special import softmax
+
+        scores = self.start + self.gain * raw.reshape(len(raw), -1)
+        if self.link == IDENTITY:
+            return scores
+        if self.link == EXPONENTIAL:
+            return np.exp(scores)
+        if self.link == LOGISTIC:
+            scores = np.column_stack([np.zeros(len(scores)), scores])
+        return softmax(scores, axis=1)
+
+
+def choose_objective(y: Floats, weight: Floats, n_classes: int, log_scale: bool) -> Objective:
+    if n_classes:
+        prior = np.log(np.bincount(y.astype(np.int64), weight, n_classes) + _PRIOR_ROWS)
+        if n_classes == 2:
+            return Objective(
+                {"objective": "binary", "metric": "binary_logloss"}, LOGISTIC, np.diff(prior)
+            )
+        parameters = {"objective": "multiclass", "metric": "multi_logloss", "num_class": n_classes}
+        return Objective(parameters, SOFTMAX, prior)
+
+    mean = float(np.average(y, weights=weight))
+    if log_scale and y.min() >= 0 and mean > 0:
+        parameters = {"objective": "tweedie", "tweedie_variance_power": _TWEEDIE_POWER}
+        return Objective(parameters | {"metric": "l2"}, EXPONENTIAL, np.log([mean]), scale=mean)
+    spread = float(np.average(np.abs(y - mean), weights=weight)) or 1.0
+    return Objective(
+        {"objective": "regression", "metric": "l2"}, IDENTITY, np.array([mean]), mean, spread
+    )

@@ -1,0 +1,69 @@
+"""Predictions made elsewhere, which arrive as columns of the table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from ensemble_core.arrays import Floats, Indices
+from ensemble_core.errors import InputError
+from ensemble_core.learners.predictor import Predictor
+
+_ROUNDING = 1e-6
+
+
+@dataclass(frozen=True)
+class Passed(Predictor):
+    kind = "passed"
+
+    features: Indices
+    names: tuple[str, ...]
+    position: int  # the class whose probability a lone column holds
+    fallbacks: Floats  # copies by outputs: the answer for a row with a missing value
+    fellows: tuple[int, ...] = ()  # features whose mean stands in for it first
+
+    @property
+    def copies(self) -> int:
+        return len(self.fallbacks)
+
+    def predict(self, x: Floats, copies: range | None = None) -> Floats:
+        values = x.take(self.features, axis=1)
+        if self.fallbacks.shape[1] > 1:
+            values = self._probabilities(values)
+        missing = np.isnan(values).any(axis=1)
+        if self.fellows and missing.any():
+            values[missing] = self._from_fellows(x.take(self.fellows, axis=1)[missing])
+            missing = np.isnan(values).any(axis=1)
+        if missing.any():
+            chosen = slice(None) if copies is None else slice(copies.start, copies.stop)
+            values[missing] = self.fallbacks[chosen].mean(axis=0)
+        return values
+
+    def _from_fellows(self, others: Floats) -> Floats:
+        known = np.count_nonzero(~np.isnan(others), axis=1, keepdims=True)
+        mean = np.nansum(others, axis=1, keepdims=True) / np.where(known, known, np.nan)
+        # A fellow that is no probability is refused by its own member, under its own name.
+        return self._probabilities(mean.clip(0, 1)) if self.fallbacks.shape[1] > 1 else mean
+
+    def _probabilities(self, values: Floats) -> Floats:
+        outside = np.abs(values - 0.5) > 0.5 + _ROUNDING
+        if outside.any():
+            row, column = np.argwhere(outside)[0]
+            raise InputError(
+                f"Column '{self.names[column]}' holds {values[row, column]:g}, which is not a "
+                "probability; give values from 0 to 1, or list a column of labels in 'categorical'."
+            )
+        values = values.clip(0, 1)
+        if len(self.features) == 1:
+            return np.hstack([1 - values, values] if self.position else [values, 1 - values])
+        total = values.sum(axis=1, keepdims=True)
+        return values / np.where(total > 0, total, np.nan)
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return replace(parts[0], fallbacks=np.concatenate([part.fallbacks for part in parts]))
+
+    @classmethod
+    def warm(cls) -> None:
+        """There is no kernel to compile."""

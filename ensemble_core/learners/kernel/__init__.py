@@ -1,0 +1,1 @@
+"""Kernel regression under a learned metric."""

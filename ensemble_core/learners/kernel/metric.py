@@ -1,0 +1,144 @@
+"""Learns what "near" means for kernel regression.
+
+Each step takes one neighbourhood of rows and lowers the error of predicting each of them from the
+others, which has a closed form. Neighbourhoods keep a step cheap, and show the fine detail that a
+random sample of the same size would miss.
+"""
+
+import math
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from ensemble_core.arrays import Indices
+from ensemble_core.learners.kernel import lapack
+from ensemble_core.learners.kernel.train_jit import batch_covariance, distance_slopes, mirror
+from ensemble_core.learners.shared.embedding_jit import Singles
+from ensemble_core.learners.shared.embedding_train import Embedding
+from ensemble_core.learners.shared.embedding_train_jit import adam, table_gradient
+
+_NEIGHBOURHOOD = 256
+_MAX_MIXED = 160
+_LEAST_NOISE = 1e-3  # keeps float32 covariances positive definite
+_RATES = (0.04, 0.02, 0.003, 0.1)  # scales, curves, mixing, then noise and smoothness
+# Priors on scales, curves and mixing, for a target that is all noise. A clearer one needs less.
+_STIFFNESS = (25.0, 40.0, 150.0)
+
+
+@dataclass(frozen=True)
+class Examples:
+    places: Singles
+    targets: Singles  # centred
+    weight: Singles
+
+    def take(self, positions: Indices) -> "Examples":
+        return Examples(self.places[positions], self.targets[positions], self.weight[positions])
+
+
+class Metric:
+    """A scale and a curve for each feature, a matrix that mixes them, and the kernel's noise and
+    smoothness. They lie in one vector, in that order."""
+
+    def __init__(self, embedding: Embedding, examples: Examples, dimensions: int) -> None:
+        self.embedding, self.examples, self.dimensions = embedding, examples, dimensions
+        self._mixed = embedding.outputs if embedding.outputs <= _MAX_MIXED else 0
+        self._starts = np.cumsum([0, embedding.features, len(embedding.base), self._mixed**2, 2])
+        self._state = np.zeros((4, self._starts[-1]), np.float32)
+        self._state[0, : embedding.features] = math.log(0.7 / math.sqrt(embedding.features or 1))
+        self._state[0, -2] = math.log(0.1)
+        self._axes: Singles | None = None
+        self._variance = float((examples.weight @ examples.targets**2).sum() / len(examples.places))
+        self._errors: list[float] = []
+
+    def noise_of(self, weight: Singles) -> Singles:
+        return _LEAST_NOISE + math.exp(self._state[0, -2]) / weight
+
+    @property
+    def smoothness(self) -> float:
+        return (1 + math.tanh(self._state[0, -1] / 2)) / 2
+
+    def table(self) -> Singles:
+        return self.embedding.table(self._state[0])
+
+    def projection(self) -> Singles:
+        """From embedded features to points. Known once `learn` has run."""
+        assert self._axes is not None
+        return self._axes + self._mixing(0) @ self._axes if self._mixed else self._axes
+
+    def learn(self, steps: int, rng: np.random.Generator, deadline: float) -> bool:
+        """Says whether the deadline came first."""
+        steps = steps if self._variance else 0
+        # Directions are dropped once the features' worth is known, and the rest then adapt.
+        late = self._descend(range(steps // 2), steps, rng, deadline)
+        points = self._points(self.embedding.vectors(self.examples.places[:500], self.table()))
+        axes = np.linalg.svd(points - points.mean(axis=0), full_matrices=False).Vh
+        self._axes = np.ascontiguousarray(axes[: self.dimensions].T)
+        return late or self._descend(range(steps // 2, steps), steps, rng, deadline)
+
+    def _descend(self, span: range, steps: int, rng: np.random.Generator, deadline: float) -> bool:
+        places = self.examples.places
+        size = min(_NEIGHBOURHOOD, len(places))
+        for step in span:
+            if time.time() > deadline:
+                return True
+            if (step - span.start) % 15 == 0:
+                points = self._points(self.embedding.vectors(places, self.table()))
+                lengths = np.einsum("ij,ij->i", points, points)
+            distances = lengths - 2 * (points @ points[rng.integers(len(places))])
+            error = self.gradient(self.examples.take(np.argpartition(distances, size - 1)[:size]))
+            self._errors.append(error / size)
+            self._step(step, min(1.0, 2 * (1 - step / steps)), size / len(places))
+        return False
+
+    def _step(self, step: int, height: float, share: float) -> None:
+        error = max(float(np.mean(self._errors[-15:])), 1e-6 * self._variance)
+        self._state[1] /= error
+        scales, curves, mixing = np.split(self._state[0], self._starts[1:-1])[:3]
+        departures = scales - scales.sum() / max(len(scales), 1), curves, self._mixed * mixing
+        pulls = [stiffness * each for stiffness, each in zip(_STIFFNESS, departures, strict=True)]
+        self._state[1, :-2] += share * min(error / self._variance, 1) * np.concatenate(pulls)
+        for start, stop, rate in zip(self._starts, self._starts[1:], _RATES, strict=False):
+            adam(self._state, start, stop, step, rate * height, 0.0, 0.99)
+
+    def gradient(self, batch: Examples) -> float:
+        """Store the gradient of the batch's summed leave-one-out error, and return that error."""
+        embedding, table, gradient = self.embedding, self.table(), self._state[1]
+        vectors = embedding.vectors(batch.places, table)
+        points = self._points(vectors)
+        r, inverse = np.empty((2, len(points), len(points)), np.float32)
+        exact = points.astype(np.float64)  # in float32, the distances of near points would cancel
+        batch_covariance(exact @ exact.T, self.smoothness, r, inverse)
+        inverse.flat[:: len(points) + 1] += self.noise_of(batch.weight)
+        lapack.cholesky(inverse)
+        lapack.invert_from_factor(inverse)
+        mirror(inverse)
+
+        solved, diagonal = inverse @ batch.targets, inverse.diagonal()[:, None]
+        errors = solved / diagonal
+        pulls = batch.weight[:, None] * errors / diagonal
+        root = inverse * np.sqrt(2 * (pulls * errors).sum(axis=1))
+        spread = inverse @ pulls
+        slopes = root @ root.T  # of the error, in each covariance
+        slopes -= np.hstack([spread, solved]) @ np.hstack([solved, spread]).T
+
+        gradient[-2] = slopes.diagonal() @ (self.noise_of(batch.weight) - _LEAST_NOISE)
+        in_smoothness = distance_slopes(r, self.smoothness, slopes)
+        gradient[-1] = in_smoothness * self.smoothness * (1 - self.smoothness)
+        back = 2 * (slopes.sum(axis=1, keepdims=True) * points - slopes @ points)
+        if self._axes is not None:
+            back = back @ self._axes.T
+        if self._mixed:
+            self._mixing(1)[:] = vectors.T @ back
+            back += back @ self._mixing(0).T
+        layout, places = embedding.grid.layout, batch.places
+        table_gradient(layout, embedding.ordered, self._state[0], table, places, back, gradient)
+        return float((batch.weight @ errors**2).sum())
+
+    def _points(self, vectors: Singles) -> Singles:
+        if self._axes is not None:
+            return vectors @ self.projection()
+        return vectors + vectors @ self._mixing(0) if self._mixed else vectors
+
+    def _mixing(self, row: int) -> Singles:
+        return self._state[row, self._starts[2] : self._starts[3]].reshape(self._mixed, -1)

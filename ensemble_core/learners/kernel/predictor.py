@@ -1,0 +1,81 @@
+"""Kernel regression: a weighted sum of a row's similarities to stored centres."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from ensemble_core.arrays import Floats, Indices
+from ensemble_core.learners.kernel import predict_jit
+from ensemble_core.learners.mlp.predictor import pack
+from ensemble_core.learners.predictor import Predictor
+from ensemble_core.learners.shared.distances_jit import GROUP, Shorts
+from ensemble_core.learners.shared.embedding import Grid
+from ensemble_core.learners.shared.embedding_jit import Singles
+
+
+@dataclass(frozen=True)
+class Centres(Predictor):
+    """Each copy maps a row to a point in its own space, which is divided into cells.
+    The cell whose anchor is nearest answers, so a row's cost does not grow with the table."""
+
+    kind = "centres"
+
+    grid: Grid
+    tables: Singles  # copies by table cells
+    panels: Singles  # for each copy, the packed layer from embedded features to a point
+    first_cells: Indices  # where each copy's cells start, and then their total
+    anchors: Singles  # cells by dimensions
+    centres: Shorts  # cells by dimensions by centres
+    coefficients: Singles  # cells by outputs (one for two classes) by centres
+    # For each copy: the columns that `kernels.centres` names, then an offset for each output,
+    # then each class's share or, for a number, the highest score that its curve follows.
+    settings: Floats
+
+    @property
+    def copies(self) -> int:
+        return len(self.tables)
+
+    def predict(self, x: Floats, copies: range | None = None) -> Floats:
+        start, stop = (0, self.copies) if copies is None else (copies.start, copies.stop)
+        out = np.zeros((len(x), (self.settings.shape[1] - predict_jit.OFFSETS) // 2))
+        predict_jit.predict(
+            x, self.grid.layout, self.grid.knots, self.tables[start:stop], self.panels[start:stop],
+            self.first_cells[start:], self.anchors, self.centres, self.coefficients,
+            self.settings[start:stop], out,
+        )  # fmt: skip
+        return out
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        most = max(part.centres.shape[2] for part in parts)
+
+        def padded(array: np.ndarray) -> np.ndarray:
+            return np.pad(array, [(0, 0), (0, 0), (0, most - array.shape[2])])
+
+        cells = np.concatenate([[0], *(np.diff(part.first_cells) for part in parts)])
+        return replace(
+            parts[0],
+            tables=np.concatenate([part.tables for part in parts]),
+            panels=np.concatenate([part.panels for part in parts]),
+            first_cells=np.cumsum(cells),
+            anchors=np.concatenate([part.anchors for part in parts]),
+            centres=np.concatenate([padded(part.centres) for part in parts]),
+            coefficients=np.concatenate([padded(part.coefficients) for part in parts]),
+            settings=np.concatenate([part.settings for part in parts]),
+        )
+
+    @classmethod
+    def warm(cls) -> None:
+        tiny = cls(
+            Grid.tiny(),
+            tables=np.zeros((1, 3), np.float32),
+            panels=pack(np.zeros((2, GROUP), np.float32))[None],
+            first_cells=np.array([0, 1]),
+            anchors=np.zeros((1, GROUP), np.float32),
+            centres=np.zeros((1, GROUP, 1), np.int16),
+            coefficients=np.zeros((1, 1, 1), np.float32),
+            settings=np.ones((1, predict_jit.OFFSETS + 2)),
+        )
+        tiny.predict(np.zeros((1, 1)))

@@ -1,0 +1,66 @@
+"""Nearest neighbours. Copies share their points, and differ in the weight they give each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from ensemble_core.arrays import Floats, Indices
+from ensemble_core.learners.knn import predict_jit
+from ensemble_core.learners.predictor import Predictor
+from ensemble_core.learners.shared.distances_jit import GROUP, Shorts
+from ensemble_core.learners.shared.embedding import Grid
+from ensemble_core.learners.shared.embedding_jit import Singles
+
+
+@dataclass(frozen=True)
+class Neighbours(Predictor):
+    kind = "neighbours"
+
+    grid: Grid
+    table: Singles
+    rows: Indices  # the training row of each point, in rising order
+    points: Shorts  # dimensions by points
+    targets: Floats
+    weights: Singles  # copies by points; 0 where a copy lacks the point
+    priors: Floats  # copies by outputs: the classes' shares
+    neighbours: int
+    by_distance: bool
+
+    @property
+    def copies(self) -> int:
+        return len(self.weights)
+
+    def predict(self, x: Floats, copies: range | None = None) -> Floats:
+        chosen = slice(None) if copies is None else slice(copies.start, copies.stop)
+        out = np.zeros((len(x), self.priors.shape[1]))
+        predict_jit.predict(
+            x, self.grid.layout, self.grid.knots, self.table, self.points, self.targets,
+            self.weights[chosen], self.priors[chosen], self.neighbours, self.by_distance, out,
+        )  # fmt: skip
+        return out
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        rows = np.unique(np.concatenate([part.rows for part in parts]))
+        points = np.empty((len(parts[0].points), len(rows)), np.int16)
+        targets = np.zeros(len(rows))
+        weights = np.zeros((sum(part.copies for part in parts), len(rows)), np.float32)
+        first = 0
+        for part in parts:
+            at, known = np.searchsorted(rows, part.rows), part.weights.any(axis=0)
+            points[:, at] = part.points
+            targets[at[known]] = part.targets[known]
+            weights[first : first + part.copies, at] = part.weights
+            first += part.copies
+        priors = np.concatenate([part.priors for part in parts])
+        return replace(
+            parts[0], rows=rows, points=points, targets=targets, weights=weights, priors=priors
+        )
+
+    @classmethod
+    def warm(cls) -> None:
+        table, points = np.zeros(3, np.float32), np.zeros((GROUP, 1), np.int16)
+        rows, weights, one = np.zeros(1, np.int64), np.ones((1, 1), np.float32), np.ones((1, 1))
+        cls(Grid.tiny(), table, rows, points, one[0], weights, one, 1, True).predict(one)

@@ -1,0 +1,1 @@
+"""Least squares, logistic regression, ridge, polynomials and the pocket perceptron."""

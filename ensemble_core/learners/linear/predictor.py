@@ -1,0 +1,78 @@
+"""Models that are linear in their terms: least squares, logistic, polynomial and perceptron."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from ensemble_core.arrays import Floats, Indices
+from ensemble_core.learners.linear import predict_jit
+from ensemble_core.learners.predictor import Predictor
+from ensemble_core.learners.shared.links_jit import IDENTITY
+from ensemble_core.stored import Stored
+
+
+@dataclass(frozen=True)
+class Terms(Stored):
+    """A constant, standardised numbers and their products (all dense), then indicator slots."""
+
+    kind = "terms"
+
+    numbers: Indices  # features
+    scaling: Floats  # for each number: centre, multiplier, and the least and greatest result
+    products: Indices  # for each product: the two earlier terms that it multiplies
+    # For each indicator: feature, first slot, levels. The first slot means missing, and a slot
+    # for each level follows. A number that has gaps is an indicator with no levels.
+    indicators: Indices
+
+    @cached_property
+    def arrays(self) -> tuple[Indices, Floats, Indices, Indices]:
+        return self.numbers, self.scaling, self.products, self.indicators
+
+    @cached_property
+    def dense(self) -> int:
+        return 1 + len(self.numbers) + len(self.products)
+
+    @cached_property
+    def width(self) -> int:
+        return self.dense + len(self.indicators) + int(self.indicators[:, 2].sum())
+
+
+@dataclass(frozen=True)
+class Affine(Predictor):
+    kind = "affine"
+
+    terms: Terms
+    weights: Floats  # copies by scores by terms; of two classes, the first always scores 0
+    link: int
+    outputs: int
+
+    @property
+    def copies(self) -> int:
+        return len(self.weights)
+
+    def predict(self, x: Floats, copies: range | None = None) -> Floats:
+        weights, across = self._laid_out
+        if copies is not None:
+            weights = weights[copies.start : copies.stop]
+        out = np.zeros((len(x), self.outputs))
+        predict_jit.predict(x, *self.terms.arrays, weights, across, self.link, out)
+        return out
+
+    @cached_property
+    def _laid_out(self) -> tuple[Floats, bool]:
+        """The weights with the longer way innermost, and whether that is across the scores."""
+        across = self.weights.shape[1] > max(self.terms.dense, 7)
+        return self.weights.transpose(0, 2, 1).copy() if across else self.weights, across
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return replace(parts[0], weights=np.concatenate([part.weights for part in parts]))
+
+    @classmethod
+    def warm(cls) -> None:
+        none = np.zeros((0, 3), np.int64)
+        terms = Terms(np.zeros(0, np.int64), np.zeros((0, 4)), none, none)
+        cls(terms, np.zeros((1, 1, 1)), IDENTITY, 1).predict(np.zeros((1, 1)))

@@ -1,0 +1,70 @@
+"""Inference for neural networks. `predictors.network` describes the arrays."""
+
+import numpy as np
+
+from ensemble_core.arrays import Floats, Indices
+from ensemble_core.jit.cache import compiled
+from ensemble_core.jit.matmul import COLUMNS, ROWS, multiply_tile
+from ensemble_core.learners.shared.embedding_jit import Singles, embed, locate
+from ensemble_core.learners.shared.links_jit import add_linked, average
+
+_BLOCK = 48  # rows whose activations stay in the nearest caches; a multiple of ROWS
+_HALF, _ONE = np.float32(0.5), np.float32(1)
+
+
+@compiled(error_model="numpy", inline="always")
+def activate(value: np.float32) -> tuple[np.float32, np.float32]:
+    """A smooth rectifier shaped like GELU, and its slope. With no exponential, it vectorises."""
+    inverse = _ONE / np.sqrt(_ONE + value * value)
+    gate = _HALF + _HALF * value * inverse
+    return value * gate, gate + _HALF * value * inverse * inverse * inverse
+
+
+@compiled(error_model="numpy")
+def multiply(
+    inputs: Singles, rows: int, panels: Singles, start: int, depth: int, width: int, out: Singles
+) -> int:
+    """Apply the layer at `start`, and return where the next one starts. Works in whole tiles."""
+    for column in range(0, width, COLUMNS):
+        for row in range(0, rows, ROWS):
+            multiply_tile(inputs, row, panels, start, depth, out, column)  # type: ignore[call-arg]
+        start += (depth + 1) * COLUMNS
+    return start
+
+
+@compiled(error_model="numpy")
+def predict(
+    x: Floats,
+    layout: Indices,
+    knots: Floats,
+    tables: Singles,
+    sizes: Indices,
+    panels: Singles,
+    units: Floats,
+    link: int,
+    out: Floats,
+) -> None:
+    block, widest = min(_BLOCK, len(x) + ROWS), 0
+    for size in sizes:
+        widest = max(widest, size)
+    places = np.empty((block, len(layout) - 1), np.float32)
+    inputs = np.zeros((block, widest + COLUMNS), np.float32)
+    sums = np.empty((block, widest + COLUMNS), np.float32)
+    scores = np.empty(out.shape[1])
+    for first in range(0, len(x), _BLOCK):
+        rows = min(_BLOCK, len(x) - first)
+        locate(x[first : first + rows], layout, knots, places)
+        for copy in range(len(tables)):
+            embed(places[:rows], layout, tables[copy], inputs)
+            at = 0
+            for layer in range(1, len(sizes)):
+                at = multiply(inputs, rows, panels[copy], at, sizes[layer - 1], sizes[layer], sums)
+                if layer < len(sizes) - 1:
+                    for i in range(rows):
+                        for k in range(sizes[layer]):
+                            inputs[i, k] = activate(sums[i, k])[0]
+            for i in range(rows):
+                for k in range(len(scores)):
+                    scores[k] = units[copy, 0] + units[copy, 1] * sums[i, k]
+                add_linked(scores, link, out, first + i)
+    average(out, len(tables))

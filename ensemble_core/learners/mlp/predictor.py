@@ -1,0 +1,63 @@
+"""Neural networks: an embedding of each feature, then dense layers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from ensemble_core.arrays import Floats, Indices
+from ensemble_core.jit.matmul import COLUMNS
+from ensemble_core.learners.mlp import predict_jit
+from ensemble_core.learners.predictor import Predictor
+from ensemble_core.learners.shared.embedding import Grid
+from ensemble_core.learners.shared.embedding_jit import Singles
+from ensemble_core.learners.shared.links_jit import IDENTITY
+
+
+def pack(layer: Singles) -> Singles:
+    """A layer (inputs and then the bias, by outputs) as flat panels of `COLUMNS` outputs."""
+    padded = np.pad(layer, [(0, 0), (0, -layer.shape[1] % COLUMNS)])
+    return padded.reshape(len(layer), -1, COLUMNS).transpose(1, 0, 2).astype(np.float32).ravel()
+
+
+@dataclass(frozen=True)
+class Network(Predictor):
+    kind = "network"
+
+    grid: Grid
+    tables: Singles  # copies by cells
+    sizes: Indices  # of the embedded input, each hidden layer and the output
+    panels: Singles  # for each copy, its packed layers in order
+    units: Floats  # for each copy, the offset and the scale of its outputs
+    link: int
+
+    @property
+    def copies(self) -> int:
+        return len(self.tables)
+
+    def predict(self, x: Floats, copies: range | None = None) -> Floats:
+        tables, panels, units = self.tables, self.panels, self.units
+        if copies is not None:
+            chosen = slice(copies.start, copies.stop)
+            tables, panels, units = tables[chosen], panels[chosen], units[chosen]
+        grid, out = self.grid, np.zeros((len(x), self.sizes[-1]))
+        predict_jit.predict(
+            x, grid.layout, grid.knots, tables, self.sizes, panels, units, self.link, out
+        )
+        return out
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return replace(
+            parts[0],
+            tables=np.concatenate([part.tables for part in parts]),
+            panels=np.concatenate([part.panels for part in parts]),
+            units=np.concatenate([part.units for part in parts]),
+        )
+
+    @classmethod
+    def warm(cls) -> None:
+        table, panels = np.zeros((1, 3), np.float32), pack(np.zeros((2, 1), np.float32))[None]
+        tiny = cls(Grid.tiny(), table, np.array([1, 1]), panels, np.ones((1, 2)), IDENTITY)
+        tiny.predict(np.zeros((1, 1)))

@@ -1,0 +1,145 @@
+"""Trains a neural network, on a schedule that shrinks to meet a deadline."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from ensemble_core.arrays import Floats, Indices
+from ensemble_core.features.training_set import TrainingSet
+from ensemble_core.learners.mlp.pace import Pace
+from ensemble_core.learners.mlp.predictor import Network, pack
+from ensemble_core.learners.mlp.train_jit import SQUARED, train_steps
+from ensemble_core.learners.shared.embedding_jit import Singles
+from ensemble_core.learners.shared.embedding_train import Embedding
+
+_WARM_UP = 30  # steps
+_FIRST_CURVES = 0.5  # the size of the random curves that embeddings start with
+
+
+@dataclass(frozen=True)
+class Hyperparameters:
+    hidden: tuple[int, ...]
+    batch: int
+    learning_rate: float
+    weight_decay: float
+    dropout: float
+
+
+@dataclass(frozen=True)
+class NetworkLoss:
+    loss: int  # from `kernels.network_training`
+    targets: Singles  # a row for every row of the training set
+    weight: Floats  # 0 for a row outside the sample
+    first_scores: Floats  # what the untrained network answers
+
+
+class Trainer:
+    """All parameters lie in one vector: the embedding's, then each layer's weights and bias."""
+
+    def __init__(
+        self,
+        data: TrainingSet,
+        embedding: Embedding,
+        objective: NetworkLoss,
+        settings: Hyperparameters,
+        seed: int,
+    ) -> None:
+        self.embedding, self.objective, self.settings = embedding, objective, settings
+        self.sizes = np.array([embedding.outputs, *settings.hidden, len(objective.first_scores)])
+        cells = [(depth + 1) * width for depth, width in pairwise(self.sizes)]
+        self.starts = np.cumsum([embedding.features + len(embedding.base), *cells])
+        self.state = np.zeros((4, self.starts[-1]), np.float32)  # as `adam` describes
+        self.steps_taken = 0
+
+        self._rng = rng = np.random.default_rng(seed)
+        curves = rng.normal(0, _FIRST_CURVES, len(embedding.base)) * embedding.is_curve()
+        self.state[0, embedding.features : self.starts[0]] = curves
+        *inner, last = self.layers()
+        for layer in inner:
+            layer[:-1] = rng.normal(0, math.sqrt(2 / len(layer)), layer[:-1].shape)
+            layer[-1] = rng.normal(0, 0.3, layer.shape[1])
+        last[-1] = objective.first_scores
+
+        self._places = data.shared(("places", embedding), lambda: embedding.places(data.x))
+        weight = objective.weight
+        self._weight = (weight * (np.count_nonzero(weight) / weight.sum())).astype(np.float32)
+        units = settings.batch * int(self.sizes.sum())
+        self._work = np.empty((4, max(units, len(embedding.base))), np.float32)
+        # Each step reads its dropout mask from a random place in one longer mask.
+        kept = rng.random(2 * units) >= settings.dropout
+        self._keep = (kept / (1 - settings.dropout)).astype(np.float32)
+        # Steps between looks at the clock: some hundredths of a second.
+        self._chunk = int(np.clip(3e8 / (settings.batch * self.starts[-1]), 1, 100))
+
+    def layers(self) -> list[Singles]:
+        spans = zip(pairwise(self.starts), self.sizes[1:], strict=True)
+        return [self.state[0, start:stop].reshape(-1, width) for (start, stop), width in spans]
+
+    def network(self, link: int, offset: float = 0.0, scale: float = 1.0) -> Network:
+        table = self.embedding.table(self.state[0])
+        panels = np.concatenate([pack(layer) for layer in self.layers()])
+        units = np.array([[offset, scale]])
+        return Network(self.embedding.grid, table[None], self.sizes, panels[None], units, link)
+
+    def anneal(self, rows: Indices, steps: int, deadline: float) -> bool:
+        """Train as the rate falls to 0, and say whether the deadline shortened the schedule."""
+        pace, batches = Pace(steps, deadline), self._batches(rows, self._chunk)
+        while len(progress := pace.advance(self._chunk)):
+            self._train(next(batches)[: len(progress)], 1 - progress)
+        return pace.done < steps
+
+    def explore(
+        self, rows: Indices, steps: int, losses: Callable[[], Floats], deadline: float
+    ) -> tuple[int, bool]:
+        """Train at the full rate, and go back to the last point at which the `losses` of some
+        other rows were not clearly above their least.
+
+        Returns the steps up to that point, and whether the deadline came first. It judges a
+        running average of the weights, which is free of the jitter of a high rate.
+        """
+        chunk = min(self._chunk, max(steps // 100, 4))
+        batches, average = self._batches(rows, chunk), self.state[0].copy()
+        # Squared error wanders on a long plateau, whereas rising log loss means overconfidence.
+        leeway = 1.0 if self.objective.loss == SQUARED else 0.0  # in standard errors
+        kept, kept_step, least, next_look, late = average.copy(), 0, losses(), 0.0, False
+        while self.steps_taken < min(steps, 2 * kept_step + steps // 8 + _WARM_UP) and not late:
+            self._train(next(batches), np.ones(chunk))
+            average += 6 * chunk / (self.steps_taken + 5 * chunk) * (self.state[0] - average)
+            late = time.time() > deadline
+            if self.steps_taken >= min(next_look, steps) or late:
+                next_look, current = 1.2 * self.steps_taken, self.state[0].copy()
+                self.state[0] = average
+                seen = losses()
+                self.state[0] = current
+                least = min(least, seen, key=np.sum)
+                rise = seen - least
+                if rise.mean() <= leeway * rise.std() / math.sqrt(len(rise)):
+                    kept, kept_step = average.copy(), self.steps_taken
+        self.state[0] = kept
+        return kept_step, late
+
+    def _train(self, batches: Indices, heights: Floats) -> None:
+        embedding, objective, settings = self.embedding, self.objective, self.settings
+        warmth = np.minimum((self.steps_taken + 1 + np.arange(len(batches))) / _WARM_UP, 1)
+        masks = self._rng.integers(len(self._keep) // 2, size=len(batches))
+        train_steps(
+            embedding.grid.layout, embedding.ordered, embedding.base, self._places,
+            objective.targets, self._weight, objective.loss, self.sizes, self.starts, self.state,
+            self._work, self._keep, masks, batches, self.steps_taken,
+            settings.learning_rate * warmth * heights, float(settings.weight_decay),
+        )  # fmt: skip
+        self.steps_taken += len(batches)
+
+    def _batches(self, rows: Indices, chunk: int) -> Iterator[Indices]:
+        """Endless shuffled passes over the rows, `chunk` batches at a time."""
+        wanted, queue = chunk * self.settings.batch, np.empty(0, np.int64)
+        while True:
+            if len(queue) < wanted:
+                passes = np.tile(rows, (math.ceil(wanted / len(rows)), 1))
+                queue = np.concatenate([queue, self._rng.permuted(passes, axis=1).ravel()])
+            yield queue[:wanted].reshape(chunk, -1)
+            queue = queue[wanted:]

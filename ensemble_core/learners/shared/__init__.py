@@ -1,0 +1,1 @@
+"""What several families of learners share: bins, embeddings, links and L-BFGS."""

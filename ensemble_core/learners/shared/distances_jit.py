@@ -1,0 +1,26 @@
+"""Distances to stored points, which are held as 16-bit integers, dimensions by points."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ensemble_core.jit.cache import compiled
+from ensemble_core.learners.shared.embedding_jit import Singles
+
+Shorts: TypeAlias = NDArray[np.int16]
+
+GROUP = 4  # dimensions are padded to a multiple of this
+
+
+@compiled(fastmath={"contract"})
+def squared_distances(point: Singles, others: Shorts, out: Singles) -> None:
+    for j in range(others.shape[1]):
+        out[j] = 0
+    for group in range(len(others) // GROUP):
+        k = GROUP * group
+        p0, p1, p2, p3 = point[k], point[k + 1], point[k + 2], point[k + 3]
+        for j in range(others.shape[1]):
+            a, b = p0 - np.float32(others[k, j]), p1 - np.float32(others[k + 1, j])
+            c, d = p2 - np.float32(others[k + 2, j]), p3 - np.float32(others[k + 3, j])
+            out[j] += a * a + b * b + c * c + d * d

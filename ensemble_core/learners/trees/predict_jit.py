@@ -1,0 +1,239 @@
+"""Predictions of deep trees.
+
+A tree is a run of int32 words. A node is three: its test, `column << 8 | cut`, then the links for
+codes up to the cut and above it. A feature has two columns: its code and, so that missing values
+can go right, `code - 1` wrapped to a byte. A category's code is the tree's own rank of the level.
+
+A positive link is the distance to the next node. A negative one is a leaf, and `~link` is
+- for regression and two classes, a float32 (see `number_leaf`);
+- for more classes, the class itself or, from `classes` up, where in the tree to find pairs of
+  a class and its share, which add up to `WHOLE`.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ensemble_core.arrays import Floats, Indices
+from ensemble_core.jit.cache import compiled
+from ensemble_core.jit.simd import inlined, prefetch, unchecked
+from ensemble_core.learners.shared.bins_jit import code_of
+
+NODE = 3
+FEATURE_SHIFT = 9  # from a test to its feature
+WHOLE = 1 << 30
+_MOST_ROWS = 4096  # that go through a tree while it is in the cache
+_FEW_ROWS = 128  # with fewer than these, several trees are walked together
+_TILE_BYTES = 1 << 19
+_CROWN = 256  # nodes at the top of a tree, numbered in a byte
+
+
+class _Trees(NamedTuple):
+    words: Any
+    starts: Any  # of each tree, and the end of the last
+    scales: Any
+    ranks: Any
+    slots: int  # ranks of one tree
+    categories: Any
+    n_categories: int
+
+
+class _Batch(NamedTuple):
+    coded: Any  # features by rows
+    used: Any  # the features that have codes
+    n_used: int
+    rows: int
+    out: Any
+    outputs: int
+
+
+class _Walks(NamedTuple):
+    """A walk is one row on its way through one tree."""
+
+    room: int
+    tile: Any  # the codes, columns by walks
+    going: Any  # the unfinished walks
+    nodes: Any  # where each of those is
+    links: Any  # the last that each walk took
+    crown: Any  # the nodes of the crown, then the words beneath each
+    in_crown: Any  # where each walk is in it
+
+
+@inlined
+def number_leaf(value: float) -> int:
+    """A float32 below 2 in size has one exponent bit to spare, which marks the leaf."""
+    bits = np.int64(np.float32(min(max(value, -1.9999999), 1.9999999)).view(np.uint32))
+    return ~int((bits << 1 | bits >> 31) & 0x7FFFFFFF)
+
+
+@inlined
+def _leaf_number(leaf: int) -> float:
+    return np.float64(np.uint32(leaf >> 1 | leaf << 31).view(np.float32))
+
+
+@compiled
+def code_rows(x: Floats, used: Indices, edges: Floats, slots: Indices, coded: np.ndarray) -> None:
+    """Features by rows: a number's code, or a category's slot, which is 0 if it is unknown."""
+    for top in range(0, len(x), 256):
+        for feature in used:
+            for row in range(np.uint64(top), np.uint64(min(top + 256, len(x)))):
+                value = x[row, feature]
+                if slots[feature]:
+                    coded[feature, row] = min(value + 1, slots[feature] - 1) if value >= 0 else 0
+                else:
+                    coded[feature, row] = code_of(value, edges, feature)
+
+
+@compiled(error_model="numpy")
+def average_trees(
+    coded: np.ndarray,
+    used: Indices,
+    categories: Indices,
+    words: np.ndarray,
+    starts: Indices,
+    scales: Floats,
+    ranks: np.ndarray,
+    first: int,
+    end: int,
+    out: Floats,
+) -> None:
+    """Put in `out`, which holds zeros, the mean of the trees from `first` to `end`."""
+    features, rows = coded.shape
+    wanted = rows if rows >= _FEW_ROWS else min(rows * (end - first), 4 * _FEW_ROWS)
+    room = min(wanted, _MOST_ROWS, _TILE_BYTES // (2 * len(used) + 1))
+    room = (room + 63) & ~63 | 64  # an odd number of cache lines, so that columns do not collide
+    small, places = (
+        np.empty((2 * features + 1) * room, np.uint8),
+        np.empty(3 * room + 2 * _CROWN, np.int64),
+    )
+    _average(
+        _Trees(words, starts, scales, ranks, ranks.shape[1], categories, len(categories)),
+        _Batch(coded, used, len(used), rows, out, out.shape[1]),
+        _Walks(
+            room, small[room:], places, places[room:], places[2 * room :], places[3 * room :], small
+        ),
+        first,
+        end,
+    )
+
+
+@inlined
+def _average(forest: _Trees, asked: _Batch, scratch: _Walks, first: int, end: int) -> None:
+    trees, batch, walks = unchecked(forest), unchecked(asked), unchecked(scratch)
+    for top in range(0, batch.rows, walks.room):
+        rows = min(walks.room, batch.rows - top)
+        together = 1 if rows >= _FEW_ROWS else min(walks.room // rows, end - first)
+        _fill_tile(batch, walks, top, rows, together)
+        for lead in range(first, end, together):
+            count = min(together, end - lead)
+            for copy in range(count):
+                _rank_levels(trees, batch, walks, lead + copy, top, rows, copy * rows)
+                for walk in range(copy * rows, (copy + 1) * rows):
+                    walks.going[walk], walks.nodes[walk] = walk, trees.starts[lead + copy]
+            if rows >= _FEW_ROWS:
+                _cross_crown(trees, walks, lead, rows)
+            _descend(trees, walks, count * rows)
+            for copy in range(count):
+                _add_leaves(trees, batch, walks, lead + copy, top, rows, copy * rows, end - first)
+    if batch.outputs > 1:
+        for at in range(0, batch.rows * batch.outputs, batch.outputs):
+            if batch.outputs == 2:
+                batch.out[at] = end - first - batch.out[at + 1]
+            for label in range(batch.outputs):
+                batch.out[at + label] /= end - first
+
+
+@inlined
+def _fill_tile(batch: _Batch, walks: _Walks, top: int, rows: int, copies: int) -> None:
+    for half in range(2 * batch.n_used):
+        column = 2 * batch.used[half >> 1] + (half & 1)
+        source, at = (column >> 1) * batch.rows + top, column * walks.room
+        if rows == 1:
+            code = batch.coded[source] - (column & 1)
+            for copy in range(copies):
+                walks.tile[at + copy] = code
+        else:
+            for copy in range(copies):
+                for row in range(rows):
+                    walks.tile[at + copy * rows + row] = batch.coded[source + row] - (column & 1)
+
+
+@inlined
+def _rank_levels(
+    trees: _Trees, batch: _Batch, walks: _Walks, tree: int, top: int, rows: int, walk: int
+) -> None:
+    for category in range(trees.n_categories):
+        feature = trees.categories[2 * category]
+        ranks = tree * trees.slots + trees.categories[2 * category + 1]
+        source, at = feature * batch.rows + top, 2 * feature * walks.room + walk
+        if rows == 1:
+            walks.tile[at] = trees.ranks[ranks + batch.coded[source]]
+        else:
+            for row in range(rows):
+                walks.tile[at + row] = trees.ranks[ranks + batch.coded[source + row]]
+
+
+@inlined
+def _cross_crown(trees: _Trees, walks: _Walks, tree: int, rows: int) -> None:
+    """Apply each node with much beneath it to all rows, which vector instructions do dozens at a
+    time. That is quicker than finding the rows that reach it."""
+    padded = (rows + 63) & ~63
+    for walk in range(padded):
+        walks.in_crown[walk] = 0
+    size = trees.starts[tree + 1] - trees.starts[tree]
+    walks.crown[0], walks.crown[_CROWN] = trees.starts[tree], size
+    place, used = 0, 1
+    while place < used < _CROWN - 1:
+        node, beneath = walks.crown[place], walks.crown[_CROWN + place]
+        if beneath > size // 64:
+            test, left, right = trees.words[node], trees.words[node + 1], trees.words[node + 2]
+            # A row that reaches a leaf waits at its parent.
+            walks.crown[used], walks.crown[used + 1] = node + max(left, 0), node + max(right, 0)
+            walks.crown[_CROWN + used] = (left > 0) * ((right if right > 0 else beneath) - NODE)
+            walks.crown[_CROWN + used + 1] = (right > 0) * (beneath - right)
+            at, cut, here = (test >> 8) * walks.room, np.uint8(test), np.uint8(place)
+            for walk in range(padded):
+                now, child = walks.in_crown[walk], np.uint8(used + (walks.tile[at + walk] > cut))
+                walks.in_crown[walk] = max(now, np.uint8(child * (now == here)))
+            used += 2
+        place += 1
+    for walk in range(rows):
+        walks.nodes[walk] = walks.crown[walks.in_crown[walk]]
+
+
+@inlined
+def _descend(trees: _Trees, walks: _Walks, count: int) -> None:
+    """Take each walk one step in turn, without a branch, so that their waits for memory overlap."""
+    while count:
+        kept = 0
+        for i in range(count):
+            walk, node = walks.going[i], walks.nodes[i]
+            test = np.int64(trees.words[node])
+            right = walks.tile[(test >> 8) * walks.room + walk] > np.uint8(test)
+            link = np.int64(trees.words[node + 1 + right])
+            prefetch(trees.words, node + max(link, 0))
+            walks.going[kept], walks.nodes[kept], walks.links[walk] = walk, node + link, link
+            kept += 1 + int(link >> 63)  # unless it is a leaf
+        count = kept
+
+
+@inlined
+def _add_leaves(
+    trees: _Trees, batch: _Batch, walks: _Walks, tree: int, top: int, rows: int, walk: int, of: int
+) -> None:
+    if batch.outputs == 1:
+        base, scale = trees.scales[2 * tree] / of, trees.scales[2 * tree + 1] / of
+        for row in range(rows):
+            batch.out[top + row] += base + scale * _leaf_number(~walks.links[walk + row])
+        return
+    for row in range(rows):
+        leaf, out = ~walks.links[walk + row], (top + row) * batch.outputs
+        if batch.outputs == 2:
+            batch.out[out + 1] += _leaf_number(leaf)
+        elif leaf < batch.outputs:
+            batch.out[out + leaf] += 1
+        else:
+            at, given = trees.starts[tree] + leaf - batch.outputs, 0
+            while given < WHOLE:
+                batch.out[out + trees.words[at]] += trees.words[at + 1] / WHOLE
+                at, given = at + 2, given + trees.words[at + 1]

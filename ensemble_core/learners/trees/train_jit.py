@@ -1,0 +1,195 @@
+"""Grows one tree, depth first, in the form that `kernels.forest` reads."""
+
+import numpy as np
+
+from ensemble_core.arrays import Floats
+from ensemble_core.jit.cache import compiled
+from ensemble_core.jit.simd import LANES, inlined, unchecked
+from ensemble_core.learners.trees.predict_jit import NODE, WHOLE, number_leaf
+from ensemble_core.learners.trees.rows_jit import (
+    copy_drawn,
+    rank_levels,
+    round_weights,
+    shrink_targets,
+)
+from ensemble_core.learners.trees.split_jit import best_split
+from ensemble_core.learners.trees.state_jit import (
+    FULL_SCALE,
+    NOISE,
+    Node,
+    Rules,
+    Table,
+    Work,
+    random_below,
+    uniform,
+)
+
+
+@compiled(error_model="numpy")
+def grow(
+    shared: Table, limits: Rules, room: Work, counts: Floats, seed: int
+) -> tuple[int, float, float]:
+    """Fill `room.words` and `room.ranks`. Returns the words used and the leaves' scaling."""
+    table, rules, work = unchecked(shared), unchecked(limits), unchecked(room)
+    work.random[0] = seed
+    for i in range(NOISE + LANES):
+        work.noise[i] = uniform(work)
+    for i in range(rules.n_usable):
+        work.pool[i] = rules.usable[i]
+    drawn = copy_drawn(table, work, counts)
+    if not drawn:
+        raise ValueError("a tree needs at least one row")
+    round_weights(work, drawn)
+    base, scale = (0.0, 1.0) if table.classes else shrink_targets(work, drawn)
+    if table.n_categories:
+        rank_levels(table, work, drawn)
+
+    # Until the root splits, it is a node that sends every row left.
+    work.words[0], work.words[2] = 255, -1
+    used, waiting = 0, _push(work, 0, 0, drawn, 0, 0, 1)
+    while waiting:
+        waiting -= 5
+        start, size = work.waiting[waiting], work.waiting[waiting + 1]
+        depth, parent = work.waiting[waiting + 2], work.waiting[waiting + 3]
+        link = parent + work.waiting[waiting + 4]
+        if size == 1:
+            channels = 1
+        elif table.classes:
+            channels = _class_channels(work, start, size)
+        else:
+            channels = _residual_channels(table, work, start, size)
+        _set_channel(work, channels, 0, size, 2 * table.rows)  # counts rows, for `min_leaf`
+        node = Node(start, size, channels)
+        lane, cut = -1, 0
+        if node.channels > 1 and size >= 2 * rules.min_leaf and depth < rules.max_depth:
+            lane, cut = best_split(table, rules, work, node)
+        if lane < 0:
+            used = _add_leaf(table, work, node, link, max(used, NODE))
+            continue
+        children = start - table.rows if depth & 1 else start + table.rows
+        left, gap = _partition(table, work, node, lane, cut, children)
+        work.words[used] = _test(table, rules, work, node, lane, cut, left, gap)
+        work.words[link] = used - parent
+        waiting = _push(work, waiting, children + left, size - left, depth + 1, used, 2)
+        waiting = _push(work, waiting, children, left, depth + 1, used, 1)
+        used += NODE
+    return used, base, scale
+
+
+@inlined
+def _push(work: Work, top: int, start: int, size: int, depth: int, parent: int, side: int) -> int:
+    work.waiting[top], work.waiting[top + 1], work.waiting[top + 2] = start, size, depth
+    work.waiting[top + 3], work.waiting[top + 4] = parent, side
+    return top + 5
+
+
+@inlined
+def _class_channels(work: Work, start: int, size: int) -> int:
+    """A channel for each class that is present. Returns how many."""
+    last, previous = 0, work.labels[work.order[start]]  # `last` counts in threes, as channels do
+    for i in range(size):
+        row = work.order[start + i]
+        work.amounts[i] = work.units[row]
+        label = work.labels[row]
+        last += 3 * (label != previous)
+        work.channels[last + 1] = i + 1
+        previous = label
+    begin = 0
+    for channel in range(last // 3 + 1):
+        end = work.channels[3 * channel + 1]
+        _set_channel(work, channel, begin, end, 0)
+        begin = end
+    return last // 3 + 1
+
+
+@inlined
+def _residual_channels(table: Table, work: Work, start: int, size: int) -> int:
+    """A channel of weights and, unless the targets are all alike, one of residuals."""
+    first = work.y[work.order[start]]
+    total, moment, spread = 0, 0.0, 0.0
+    for i in range(size):
+        row = work.order[start + i]
+        work.amounts[i] = work.units[row]
+        residual = work.units[row] * (work.y[row] - first)
+        total, moment, spread = total + work.units[row], moment + residual, spread + abs(residual)
+    if spread < 1e-290:
+        return 1
+    # Centred and scaled in each node, so that sums are as precise deep down as at the top.
+    mean, scale = first + moment / total, FULL_SCALE / (spread + abs(moment))
+    for i in range(size):
+        residual = work.y[work.order[start + i]] - mean
+        work.amounts[table.rows + i] = int(work.amounts[i] * residual * scale)
+    _set_channel(work, 0, 0, size, 0)
+    _set_channel(work, 1, 0, size, table.rows)
+    return 2
+
+
+@inlined
+def _set_channel(work: Work, channel: int, begin: int, end: int, amounts: int) -> None:
+    at = 3 * channel
+    work.channels[at], work.channels[at + 1], work.channels[at + 2] = begin, end, amounts
+
+
+@inlined
+def _partition(
+    table: Table, work: Work, node: Node, lane: int, cut: int, to: int
+) -> tuple[int, int]:
+    """Deal the rows to the children. Returns how many went left, and the gap above `cut`."""
+    left, right = to, to + node.size - 1
+    gap = np.uint64(255)
+    for i in range(node.size):
+        row = work.order[node.start + i]
+        above = np.int64(work.codes[row * table.stride + lane]) - (cut + 1)
+        work.order[left] = work.order[right] = row  # one is overwritten later; this saves a branch
+        goes_left = -int(above >> 63)
+        left, right = left + goes_left, right + goes_left - 1
+        gap = min(gap, np.uint64(above))  # negatives wrap to huge
+    return left - to, int(np.int64(gap))
+
+
+@inlined
+def _test(
+    table: Table, rules: Rules, work: Work, node: Node, lane: int, cut: int, left: int, gap: int
+) -> int:
+    """A split as a node's first word, which also settles the values that the node never saw."""
+    column = table.columns[lane]
+    twin, twins = column & 1, table.twins[column >> 1]
+    missing = False
+    if twins > 0:
+        for i in range(node.size):
+            missing |= work.codes[work.order[node.start + i] * table.stride + lane] == 255 * twin
+    if missing and (cut + 1 + gap == 255 if twin else cut == 0):
+        cut = 254 * twin  # parts missing values from all numbers
+    elif not rules.random_cuts:
+        cut += (gap + random_below(work, 2)) >> 1
+    if not missing and twins >= 0:
+        to_right = np.int64(2 * left < node.size)  # missing values join the larger side
+        column, cut = column - twin + to_right, cut + twin - to_right
+    return column << 8 | cut
+
+
+@inlined
+def _add_leaf(table: Table, work: Work, node: Node, link: int, used: int) -> int:
+    first = work.y[work.order[node.start]]
+    total = moment = 0.0
+    if node.channels > 1:
+        for i in range(node.size):
+            row = work.order[node.start + i]
+            total += work.weight[row]
+            moment += work.weight[row] * (work.y[row] - first)
+    if table.classes <= 2:
+        work.words[link] = number_leaf(first + moment / total if moment else first)
+        return used
+    if node.channels == 1:
+        work.words[link] = ~int(first)
+        return used
+    work.words[link] = ~(table.classes + used)
+    running, given = 0.0, 0
+    for channel in range(node.channels):
+        begin, end = work.channels[3 * channel], work.channels[3 * channel + 1]
+        for i in range(begin, end):
+            running += work.weight[work.order[node.start + i]]
+        share = int(running / total * WHOLE + 0.5) - given
+        work.words[used], work.words[used + 1] = work.labels[work.order[node.start + begin]], share
+        used, given = used + 2, given + share
+    return used

@@ -1,0 +1,217 @@
+"""A trained model: what it reads, how it predicts, and what it knows about itself."""
+
+import os
+import warnings
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ensemble_core import threads
+from ensemble_core.arrays import Floats
+from ensemble_core.combiners.ensemble import Ensemble
+from ensemble_core.errors import InputError, InputWarning, Notice
+from ensemble_core.features.matrix import Encoded
+from ensemble_core.features.schema import Schema
+from ensemble_core.features.target import Target
+from ensemble_core.model import file
+from ensemble_core.model.answer import Answer, Options
+from ensemble_core.model.conformal import Intervals, Sets
+from ensemble_core.model.explain import explain
+from ensemble_core.report import Evaluation, Report
+from ensemble_core.scoring.evaluation import evaluate
+from ensemble_core.scoring.metrics import Outcomes
+from ensemble_core.scoring.scorer import Decision, Scorer
+from ensemble_core.spec import Spec
+from ensemble_core.stored import Stored
+from ensemble_core.tables import Cells, Table, read_cells, read_table
+from ensemble_core.validation.columns import read_weights
+from ensemble_core.validation.duplicates import fingerprints, labelled
+
+PLAIN = Options()
+BLOCK_ROWS = 8192
+WORTH_THREADS = 3e-4  # seconds of work
+MOST_MEMBER_ANSWERS = 10_000_000
+
+
+@dataclass(frozen=True, repr=False)
+class Model(Stored):
+    kind: ClassVar[str] = "model"
+
+    schema: Schema
+    target: Target
+    ensemble: Ensemble
+    scorer: Scorer
+    decision: Decision
+    conformal: Intervals | Sets
+    typical: Floats  # the rows that explanations start from
+    trained_on: NDArray[np.uint64]  # fingerprints
+    row_seconds: float  # what a row cost in a batch, on the machine that trained it
+    spec_json: str
+    report_json: str
+
+    @cached_property
+    def spec(self) -> Spec:
+        return Spec.model_validate_json(self.spec_json)
+
+    @cached_property
+    def report(self) -> Report:
+        return Report.model_validate_json(self.report_json)
+
+    def __repr__(self) -> str:
+        report = self.report
+        return f"<Model of {report.target!r}: {report.method}, {report.metric} {report.score}>"
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        file.write(self, path)
+
+    def predict(self, data: Any) -> np.ndarray:
+        """Labels or values for a frame, an array, a list of dicts, or a file's path or bytes."""
+        return self._decided(self.outputs(self.features_of(data)), self.decision)
+
+    def predict_proba(self, data: Any) -> Floats:
+        """A column for each of `report.classes`."""
+        if self.target.classes is None:
+            raise InputError("A regression has no probabilities; use predict.")
+        return self.outputs(self.features_of(data))
+
+    def features_of(self, data: Any) -> Floats:
+        encoded = self.schema.encode(data)
+        for notice in encoded.warnings:
+            warnings.warn(notice.message, InputWarning, stacklevel=3)
+        return encoded.x
+
+    def outputs(self, x: Floats, n_threads: int | None = None) -> Floats:
+        """The value, or each class's probability, for rows of features."""
+        if len(x) < 4 or len(x) * self.row_seconds < WORTH_THREADS:
+            return self.ensemble.outputs(x)
+        n_threads = n_threads or threads.available()
+        parts = threads.blocks(len(x), min(BLOCK_ROWS, -(-len(x) // n_threads)))
+        return np.concatenate(
+            threads.parallel_map(lambda p: self.ensemble.outputs(x[p]), parts, n_threads)
+        )
+
+    @cached_property
+    def _labels(self) -> np.ndarray:
+        classes = self.target.classes or ()
+        mixed = len(set(map(type, classes))) > 1 or isinstance(classes[0], str)
+        return np.array(classes, dtype=object if mixed else None)
+
+    def _decided(self, outputs: Floats, decision: Decision) -> np.ndarray:
+        if self.target.classes is None:
+            return outputs[:, 0]
+        labels: np.ndarray = self._labels[decision.labels(outputs)]
+        return labels
+
+    def answer(
+        self, encoded: Encoded, options: Options = PLAIN, n_threads: int | None = None
+    ) -> Answer:
+        x, classes, decision = encoded.x, self.target.classes, self.decision
+        if options.threshold is not None:
+            if self.scorer.n_classes != 2:
+                raise InputError("'threshold' applies only to a model of two classes.")
+            decision = Decision(decision.positive, options.threshold)
+        outputs = self.outputs(x, n_threads)
+        answer = Answer(self._decided(outputs, decision).tolist(), warnings=list(encoded.warnings))
+        if classes is not None:
+            answer.classes, answer.probabilities = classes, outputs
+        if options.coverage is not None:
+            self._add_coverage(answer, x, outputs, options.coverage)
+        if options.members:
+            answer.members = self._by_member(x, decision)
+        if options.explain:
+            shown = (
+                np.full(len(x), decision.positive)
+                if outputs.shape[1] <= 2
+                else decision.labels(outputs)
+            )
+            answer.explanations = explain(
+                lambda mixed: self.outputs(mixed, n_threads),
+                self.schema.features,
+                self.typical,
+                x,
+                shown,
+            )
+        return answer
+
+    def _add_coverage(self, answer: Answer, x: Floats, outputs: Floats, coverage: float) -> None:
+        if isinstance(self.conformal, Intervals):
+            answer.intervals = self.conformal.around(x, outputs, coverage)
+            return
+        classes = self.target.classes or ()
+        held, notices = self.conformal.holding(outputs, coverage, classes)
+        # Few distinct sets occur, so each is spelled out once.
+        packed = np.packbits(held, axis=1)
+        keys = packed.view(f"S{packed.shape[1]}")[:, 0].tolist()
+        rows = dict(zip(keys, range(len(keys)), strict=True))
+        sets = {key: tuple(compress(classes, held[row].tolist())) for key, row in rows.items()}
+        answer.sets = list(map(sets.__getitem__, keys))
+        answer.warnings += notices
+
+    def _by_member(self, x: Floats, decision: Decision) -> dict[str, list[Any]]:
+        names = self.ensemble.names
+        if len(x) > (limit := MOST_MEMBER_ANSWERS // len(names)):
+            raise InputError(f"This model lists its members for at most {limit:,} rows a request.")
+        each = (self._decided(outputs, decision).tolist() for outputs in self.ensemble.each(x))
+        return dict(zip(names, each, strict=True))
+
+    def evaluate(self, data: Any) -> Evaluation:
+        """Score the model on labelled rows, which are read with the types saved at training."""
+        cells = read_cells(data)
+        encoded, y = self.schema.encode_cells(cells), self.target.encode_cells(cells)
+        weight = self._weights(cells)
+        name, notices = self.target.name, list(encoded.warnings)
+        known = (y >= 0 if self.target.classes else ~np.isnan(y)) & (weight > 0)
+        if not known.any():
+            raise InputError(f"No row has a value of '{name}' that the model knows.")
+        if left_out := len(y) - np.count_nonzero(known):
+            message = f"{left_out:,} rows have no weight or no known '{name}', and were left out."
+            notices.append(Notice("rows_not_scored", message, name))
+        x, y = encoded.x[known], y[known]
+        if seen := np.count_nonzero(np.isin(labelled(fingerprints(x), y), self.trained_on)):
+            message = (
+                f"{seen:,} of these {len(y):,} rows match rows that the model trained on,"
+                " which flatters the score."
+            )
+            notices.append(Notice("rows_seen_in_training", message))
+        outputs = self.outputs(x)
+        labels = self.decision.labels(outputs) if self.target.classes else None
+        outcomes = Outcomes(y, outputs, labels, self.decision.positive)
+        scored = evaluate(
+            self.scorer, outcomes, weight[known], np.arange(len(y)), self.target.classes
+        )
+        return scored.model_copy(update={"warnings": notices})
+
+    def _weights(self, cells: Cells) -> Floats:
+        name = self.spec.weight
+        if name is None or name not in cells.frame.columns:
+            return np.ones(cells.rows)
+        alone = replace(cells, frame=cells.frame.get_column(name).to_frame(), types={})
+        return read_weights(read_table(alone), name)
+
+    def recipe_for(self, table: Table) -> Spec:
+        """The spec that trains this model's next version: the same task, on the same columns."""
+        spec, inputs = self.spec, {each.name: each.type for each in self.schema.inputs}
+        for name in inputs:
+            table.profile(name)
+        validation = spec.validation
+        needed = {spec.target, spec.weight, spec.truth, validation.group, validation.fold, *inputs}
+        changes = {
+            "task": self.report.task,
+            "metric": self.report.metric,
+            "positive": self.report.positive,
+            "ignore": tuple(name for name in table.names if name not in needed),
+            "categorical": tuple(name for name, kind in inputs.items() if kind == "category"),
+            "n_members": len(spec.samples) if spec.samples else spec.n_members,
+            "samples": None,
+        }
+        return spec.model_copy(update=changes)
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Open a model file. Like any joblib file it can run code, so open only what you trust."""
+    model: Model = file.read(path)
+    return model

@@ -1,0 +1,108 @@
+"""How a text file separates and quotes its values."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from ensemble_core.tables.formats.header import COMMENT_MARKS
+from ensemble_core.tables.limits import MAX_CELL_CHARACTERS
+from ensemble_core.tables.values.kinds import kind_of
+from ensemble_core.tables.values.text import clean
+
+# A tie goes to the earlier, because commas turn up in names and numbers too.
+SEPARATORS = ("\t", ";", "|", ",")
+# Stands in for the separator of a file with one column.
+NO_SEPARATOR = "\x1f"
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    quote: str = '"'
+    escape: str | None = None
+
+    def split(self, lines: Iterable[str], strict: bool = False) -> Iterator[list[str]]:
+        if self.separator == " ":
+            lines = (line.strip(" \r\n") + "\n" for line in lines)
+        return csv.reader(
+            lines,
+            delimiter=self.separator,
+            quotechar=self.quote,
+            escapechar=self.escape,
+            skipinitialspace=self.separator != NO_SEPARATOR,
+            strict=strict,
+        )
+
+
+def stated_separator(line: str) -> str | None:
+    """From the first line that Excel understands, `sep=;`."""
+    found = re.fullmatch(r'(?i)"?sep=([\t -~])"?[,;\t]*\s*', line)
+    return found[1] if found and found[1] not in "\"'\\" else None
+
+
+def sniff(lines: list[str], separator: str | None) -> Dialect:
+    """From the first lines of the file."""
+    lines = [line for line in lines if line.strip() and not line.startswith("```")]
+    lines = [line for line in lines if not line.startswith(COMMENT_MARKS)] or lines
+    text = "".join(lines)
+    dialect = Dialect(separator or ",")
+    in_apostrophes = re.compile(r"(?:^|[,;\t|] ?)'[^']*'(?:[,;\t|]|\s*$)")
+    if '"' not in text and 2 * sum(bool(in_apostrophes.search(s)) for s in lines) > len(lines):
+        dialect = replace(dialect, quote="'")
+    elif re.search(r'[^\\]\\"[^",;\t|\r\n]', text) and not re.search(r'\w""\w|\\""\w', text):
+        dialect = replace(dialect, escape="\\")
+    return replace(dialect, separator=separator or _separator(lines, dialect))
+
+
+def _separator(lines: list[str], dialect: Dialect) -> str:
+    def rows_by(separator: str) -> list[list[str]]:
+        try:
+            return list(replace(dialect, separator=separator).split(lines))
+        except csv.Error:
+            return []
+
+    # Such as 1,5 or 31 Jan 2024: each line is one value, under a name that holds no separator.
+    all_values = len(lines) > 1 and all(kind_of(clean(line)) != "word" for line in lines[1:])
+    scores = {}
+    for separator in (s for s in SEPARATORS if any(s in line for line in lines)):
+        rows = rows_by(separator)
+        if not rows:
+            continue
+        split = sum(len(row) > 1 for row in rows) / len(rows)
+        even = _evenness(rows)
+        heads_it = len(rows[0]) > 1 and len(rows[0]) == len(rows[len(rows) // 2])
+        if len(rows[0]) > 1 or (not all_values and _ends_evenly(rows)):
+            scores[separator] = split + even + heads_it + 2 * _share_of_values(rows)
+    if scores:
+        return max(scores, key=scores.__getitem__)
+    rows = rows_by(" ")
+    is_aligned = rows and len(rows[0]) > 1 and len(set(map(len, rows))) == 1
+    if is_aligned and not all_values and _share_of_values(rows) > 0.25:
+        return " "
+    return NO_SEPARATOR
+
+
+def _evenness(rows: list[list[str]]) -> float:
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return max(widths.values(), default=0) / len(rows)
+
+
+def _ends_evenly(rows: list[list[str]]) -> bool:
+    """Whether a table follows the unsplit first line, and not just prose with commas in it."""
+    split = [position for position, row in enumerate(rows) if len(row) > 1]
+    return (
+        len(split) > 1
+        and _evenness(rows[split[0] : split[-1] + 1]) > 0.7
+        and (2 * len(split) > len(rows) - split[0])
+    )
+
+
+def _share_of_values(rows: list[list[str]]) -> float:
+    """How much of the text is numbers and dates. A wrong separator cuts them or joins them."""
+    cells = [clean(cell) for row in rows[-10:] if len(row) > 1 for cell in row[:30]]
+    values = sum(len(cell) for cell in cells if kind_of(cell) not in ("word", "missing"))
+    return values / max(sum(map(len, cells)), 1)

@@ -1,0 +1,1 @@
+"""The method `auto`, which searches for members within a time limit."""

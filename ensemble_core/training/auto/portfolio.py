@@ -1,0 +1,161 @@
+"""What `auto` may try, what each is likely to gain, and what it costs.
+
+All of it follows from the table's shape and the time on offer. Costs are seconds for one fold on
+one core, and need only be right in proportion: the search corrects them by the clock.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ensemble_core.features.training_set import TrainingSet
+from ensemble_core.learners.base import Learner
+from ensemble_core.learners.boosting.learner import Boosting
+from ensemble_core.learners.kernel.learner import Kernel
+from ensemble_core.learners.knn.learner import Knn
+from ensemble_core.learners.linear.learner import Ridge
+from ensemble_core.learners.mlp.learner import Mlp
+from ensemble_core.learners.trees.learner import ExtraTrees, Forest
+from ensemble_core.training.run import Run
+from ensemble_core.validation.splits import Splitter
+
+HOLDOUT_ROWS = 20_000
+LONG_TAIL = 0.7  # skewness
+FOREST_TREES = 150
+FOREST_BYTES = 3e6
+SLOWEST_RATE, FASTEST_RATE = 0.06, 0.3
+
+
+@dataclass(frozen=True)
+class Candidate:
+    learner: Learner
+    gain: float  # the share of a blend's error that it removes, on a typical table
+    cost: float
+    least_share: float = 1.0  # of its usual time, in which it still gives something useful
+    # Most learners gain from averaging their folds. Forests and neighbours only grow by it.
+    refit: bool = False
+
+    @property
+    def family(self) -> str:
+        return "forest" if isinstance(self.learner, ExtraTrees) else self.learner.learner
+
+
+def _core_seconds(run: Run) -> float:
+    return (run.spec.seconds_allowed or math.inf) * run.threads
+
+
+def _boosting_cost(data: TrainingSet, rate: float) -> float:
+    chains = data.n_classes if data.n_classes > 2 else 1
+    width = len(data.features)
+    rounds = chains**0.8 * (0.08 + 1.6e-6 * data.rows * (width + 10)) * 0.08 / rate
+    return float(rounds + 1e-3 * width)
+
+
+def choose_splitter(run: Run) -> Splitter:
+    """More folds leave more rows to learn from, as long as there is time for the members."""
+    given, data = run.spec.validation, run.data
+    if given.kind or given.folds or given.fraction or given.fold or given.time:
+        return run.splitter
+    affordable = 0.25 * _core_seconds(run) / _boosting_cost(data, 0.1)
+    if (affordable < 1.5 and data.rows > 2 * HOLDOUT_ROWS) or (
+        affordable < 1 and data.rows >= 1000
+    ):
+        held = np.clip(data.rows / 10, min(data.rows / 5, 1000), HOLDOUT_ROWS)
+        return replace(run.splitter, kind="holdout", fraction=float(held / data.rows))
+    return replace(run.splitter, folds=8 if affordable > 30 else 6 if affordable > 6 else 4)
+
+
+def candidates(run: Run) -> list[Candidate]:
+    data = run.data
+    rows, width = data.rows, len(data.features)
+    folds = 1 if run.splitter.kind == "holdout" else run.splitter.folds
+    tail = _upper_tail(data)
+    ridge = 0.005 + 3e-8 * rows * (width + 10) * max(1, data.n_classes) * max(1, width / 200)
+    kernel = (0.1 + 5e-5 * min(rows, 30_000)) * (1 + width / 150 + data.n_classes / 40)
+    mlp = 0.007 * math.sqrt(rows) * (1 + width / 150) + 4e-8 * rows * width
+    found = [
+        Candidate(Ridge(name="ridge"), 0.03, ridge),
+        *_boosters(data, 0.15 * _core_seconds(run) / folds, tail),
+        Candidate(Kernel(name="kernel"), 0.03, kernel, least_share=0.6),
+        Candidate(Mlp(name="mlp"), 0.025 if data.n_classes > 2 else 0.012, mlp, least_share=0.4),
+        *_forests(data),
+    ]
+    if tail > LONG_TAIL and data.y.min() > 0:
+        found.append(Candidate(Kernel(name="kernel_log", log_target=True), 0.003, kernel))
+    if rows < 7000:
+        found.append(Candidate(Knn(name="knn"), 0.001, 0.005 + 2e-11 * rows**2 * width, refit=True))
+    return found
+
+
+def _upper_tail(data: TrainingSet) -> float:
+    """The skewness of a target that a log scale could suit, or else 0."""
+    if data.n_classes or data.y.min() < 0:
+        return 0.0
+    return float(np.mean(((data.y - data.y.mean()) / data.y.std()) ** 3))
+
+
+def _boosters(data: TrainingSet, seconds: float, tail: float) -> list[Candidate]:
+    """Each learns as slowly as it can afford to in these seconds a fold."""
+    rate = SLOWEST_RATE * _boosting_cost(data, SLOWEST_RATE) / seconds
+    rate = min(max(rate, SLOWEST_RATE), FASTEST_RATE)
+    cost, is_small, is_hurried = _boosting_cost(data, rate), data.rows < 2500, rate > 0.2
+    plain = Boosting(
+        name="boosting",
+        learning_rate=rate,
+        leaves=63 if data.rows > 100_000 else 31,
+        max_features=0.5,
+        log_scale=tail > LONG_TAIL,
+    )
+    made = Boosting(
+        name="boosting_made",
+        learning_rate=rate,
+        made_features=True,
+        random_thresholds=True,
+        min_leaf=5,
+        l2=0.3,
+        log_scale=tail > 0.2,
+    )
+    narrow = Boosting(
+        name="boosting_narrow",
+        learning_rate=rate,
+        made_features=True,
+        leaves=20,
+        max_features=0.3,
+        log_scale=tail > LONG_TAIL,
+    )
+    smooth = Boosting(
+        name="boosting_smooth",
+        learning_rate=rate,
+        random_thresholds=True,
+        min_leaf=3,
+        l2=0.3,
+        max_features=0.8,
+    )
+    shallow = Boosting(
+        name="boosting_shallow",
+        learning_rate=min(1.5 * rate, FASTEST_RATE),
+        leaves=6,
+        min_leaf=5,
+        max_features=0.5,
+        row_share=0.7,
+    )
+    # Cut short, it gains less, and quicker families should go first.
+    lead = 0.1 * min(1, 3 * seconds / cost) ** 2
+    # Random thresholds need more rounds, so in a hurry the plain kind leads.
+    return [
+        Candidate(plain, lead if is_hurried else 0.008, 0.6 * cost, 0.05 if is_hurried else 0.6),
+        Candidate(made, lead / 10 if is_hurried else lead, cost, 0.6 if is_hurried else 0.05),
+        Candidate(narrow, 0.003 if is_small else 0.01, 0.8 * cost, 0.6),
+        Candidate(smooth, 0.01 if is_small else 0.002, 0.7 * cost, 0.6),
+        Candidate(shallow, 0.004, 0.4 * cost, 0.6),
+    ]
+
+
+def _forests(data: TrainingSet) -> list[Candidate]:
+    grown = FOREST_TREES * data.rows * (min(data.n_classes, 6) or 12)  # bytes, about
+    leaf = math.ceil(grown / FOREST_BYTES)
+    cost = 0.01 + FOREST_TREES * 6e-9 * data.rows * (len(data.features) + 20)
+    extra = ExtraTrees(name="extra_trees", n_trees=FOREST_TREES, min_leaf=leaf)
+    forest = Forest(name="forest", n_trees=FOREST_TREES, min_leaf=max(leaf, 3), max_features=0.33)
+    return [Candidate(extra, 0.008, cost, refit=True), Candidate(forest, 0.002, cost, refit=True)]

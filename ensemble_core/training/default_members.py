@@ -1,0 +1,89 @@
+"""The learners that a spec names, and what each is called."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from ensemble_core.errors import InputError
+from ensemble_core.features.training_set import TrainingSet
+from ensemble_core.learners.bagged import Bagged
+from ensemble_core.learners.base import Learner
+from ensemble_core.learners.boosting.learner import Boosting
+from ensemble_core.learners.column.learner import ColumnLearner
+from ensemble_core.learners.linear.learner import Ridge
+from ensemble_core.learners.trees.learner import Forest
+from ensemble_core.spec import Spec
+
+DEFAULT_META = Ridge()
+# These head columns of the held-out predictions, beside the members' names.
+RESERVED_NAMES = ("ensemble", "actual", "row")
+
+
+def default_members(rows: int) -> Sequence[Learner]:
+    """Cheapest first, so that under a time limit the time saved goes to the dearest.
+
+    They are restrained: a member that learns single rows gains so much from the refit that its
+    held-out score understates it, and it makes a large file.
+    """
+    forest = Forest(min_leaf=max(3, rows // 25_000), max_features=0.33)
+    return Ridge(), forest, Boosting(learning_rate=0.08 if rows < 100_000 else None)
+
+
+def learners_of(spec: Spec, rows: int) -> Sequence[Learner]:
+    """None for `auto`, which chooses as it goes."""
+    if spec.method == "auto":
+        return ()
+    if spec.method == "bagging":
+        return (spec.learner,)
+    return spec.members or default_members(rows)
+
+
+def with_names(learners: Iterable[Learner]) -> list[Learner]:
+    learners = list(learners)
+    taken = set(RESERVED_NAMES)
+    for name in (each.name for each in learners if each.name):
+        if name in taken:
+            raise InputError(f"The name '{name}' is taken; give each member a name of its own.")
+        taken.add(name)
+    named = []
+    for learner in learners:
+        name, number = learner.name or learner.learner, 1
+        while not learner.name and name in taken:
+            number += 1
+            name = f"{learner.learner}_{number}"
+        taken.add(name)
+        named.append(learner.model_copy(update={"name": name}))
+    return named
+
+
+def oriented(spec: Spec, data: TrainingSet) -> Spec:
+    """Lone columns of probabilities do not say which of two classes they are for.
+
+    They are taken, all together, to be for the class whose rows they rate higher. In any task,
+    they fill each other's gaps.
+    """
+    bases = (
+        each.base if isinstance(each, Bagged) else each for each in learners_of(spec, data.rows)
+    )
+    lone = {
+        each.columns[0]
+        for each in bases
+        if isinstance(each, ColumnLearner) and len(each.columns) == 1
+    }
+    positions = [j for j, f in enumerate(data.features) if f.column in lone and not f.levels]
+    if not positions:
+        return spec
+    position = 1
+    if data.n_classes == 2:
+        agreement = np.nansum((data.y - data.y.mean())[:, None] * (data.x[:, positions] - 0.5))
+        position = int(agreement >= 0)
+
+    def turned(learner: Learner) -> Learner:
+        if isinstance(learner, Bagged):
+            return learner.model_copy(update={"base": turned(learner.base)})
+        if isinstance(learner, ColumnLearner):
+            return learner.for_class(position, tuple(positions))
+        return learner
+
+    members = tuple(turned(member) for member in spec.members or ()) or None
+    return spec.model_copy(update={"learner": turned(spec.learner), "members": members})

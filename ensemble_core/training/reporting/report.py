@@ -1,0 +1,64 @@
+"""Putting together a trained model's report."""
+
+import math
+import time
+
+from ensemble_core.errors import Notice
+from ensemble_core.report import Input, Report
+from ensemble_core.scoring.evaluation import evaluate
+from ensemble_core.scoring.scorer import Decision
+from ensemble_core.training.plan import Plan
+from ensemble_core.training.reporting.bias_variance import decompose
+from ensemble_core.training.reporting.importance import importances
+from ensemble_core.training.reporting.sketch import sketch
+from ensemble_core.training.reporting.warnings import cautions
+from ensemble_core.training.run import Outcome, Run
+
+SELECTION_RISK = 0.05
+
+
+def write_report(
+    run: Run, plan: Plan, outcome: Outcome, decision: Decision, started: float, deadline: float
+) -> Report:
+    data, held, classes = run.data, outcome.held_out, plan.target.classes
+    seen = run.outcomes(held.rows, held.predictions)
+    scored = evaluate(run.scorer, seen, data.weight[held.rows], data.units[held.rows], classes)
+    importance = importances(run, outcome)
+    parts = decompose(run, outcome, plan.truth, deadline) if run.spec.bias_variance else None
+    warnings = [*run.notices, *cautions(plan, data, held, scored, importance)]
+    if run.cut_short and run.spec.method != "auto":
+        message = "The time limit cut the training short; a longer one may give a better model."
+        warnings.append(Notice("cut_short", message))
+    is_binary = data.n_classes == 2
+    return Report(
+        **{**dict(scored), "warnings": warnings},
+        method=run.spec.method,
+        task="classification" if classes else "regression",
+        target=plan.target.name,
+        classes=None if classes is None else list(classes),
+        positive=classes[decision.positive] if classes and is_binary else None,
+        threshold=(0.5 if decision.threshold is None else decision.threshold)
+        if is_binary
+        else None,
+        rows=data.rows,
+        features=[Input.model_validate(each, from_attributes=True) for each in plan.schema.inputs],
+        dropped=plan.dropped,
+        validation=outcome.validation,
+        combiner=outcome.combiner,
+        members=outcome.members,
+        spread=outcome.spread,
+        selection_bound=_selection_bound(run, outcome),
+        bias_variance=parts,
+        importance=importance,
+        sketch=sketch(data, outcome.ensemble, run.scorer.positive),
+        latency=outcome.latency,
+        cut_short=run.cut_short,
+        seconds=round(time.time() - started, 3),
+    )
+
+
+def _selection_bound(run: Run, outcome: Outcome) -> float | None:
+    if run.splitter.kind != "holdout" or not run.data.n_classes:
+        return None
+    rows = len(outcome.members_held_out[0].rows)
+    return math.sqrt(math.log(2 * len(outcome.members) / SELECTION_RISK) / (2 * rows))

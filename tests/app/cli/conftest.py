@@ -1,0 +1,10 @@
+import pytest
+
+pytest.register_assert_rewrite("tests.cli.shell")
+
+
+@pytest.fixture
+def shell(api, tmp_path):
+    from tests.app.cli.shell import Shell
+
+    return Shell(api.url, tmp_path)

@@ -1,0 +1,42 @@
+"""Runs the shell blocks of docs/models.md as they are written."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import ensemble_core
+from tests.app.samples import ROWS, customers
+
+PAGE = Path(__file__).parents[3] / "docs" / "models.md"
+
+
+@pytest.mark.skipif(not (shutil.which("curl") and shutil.which("jq")), reason="needs curl and jq")
+def test_the_weekly_cycle(api, tmp_path):
+    for week in (1, 2):
+        (tmp_path / f"week{week}.csv").write_bytes(customers(seed=week))
+    script = "".join(re.findall(r"```sh\n(.*?)```", PAGE.read_text(), re.DOTALL))
+    run = subprocess.run(
+        ["bash", "-euo", "pipefail", "-c", script],
+        cwd=tmp_path,
+        env=os.environ | {"API": api.url, "no_proxy": "*"},
+        capture_output=True,
+        text=True,
+    )
+    assert run.returncode == 0, run.stderr
+    trained, first, report, fresh, retrained, versions, second, released, rolled_back = map(
+        json.loads, run.stdout.splitlines()
+    )
+    assert trained == retrained == "succeeded" and first == second == ["yes"]
+    assert fresh["score"] == pytest.approx(report["score"], abs=0.05)
+    assert [(each["version"], each["live"]) for each in versions] == [(2, False), (1, True)]
+    assert (released, rolled_back) == ({"version": 2, "live": True}, {"version": 1, "live": True})
+    for name in ("scored.csv", "held-out.csv"):
+        assert pl.read_csv(tmp_path / name).height == 400
+    assert ensemble_core.load(tmp_path / "churn-2.joblib").predict(ROWS[:1]).tolist() == ["yes"]
+    assert api.get("/models", name="churn")["total"] == 1

@@ -1,0 +1,55 @@
+import os
+import subprocess
+import sys
+from contextlib import ExitStack, suppress
+
+import psutil
+import pytest
+
+from foldstack.worker.starvation import Meter, Starved
+from tests.app.harness import ENDLESS, Service, eventually, line, ok
+
+
+def starved_at(shares):
+    """The second at which a job that gets these shares of a core is found starved, if any."""
+    meter, used = Meter(), 0.0
+    for second, share in enumerate(shares):
+        try:
+            meter.note(second, None if share is None else used)
+        except Starved:
+            return second
+        used += share or 0
+    return None
+
+
+def test_starving_is_found_before_the_time_limit_would_stop_the_job():
+    assert starved_at([0.02] * 60) == 3
+    for limit in range(1, 200):
+        assert starved_at([2] * limit + [0.02] * 200) <= 1.5 * limit + 5
+
+
+def test_a_fair_share_a_brief_rush_and_a_suspended_child_are_not_starving():
+    assert starved_at([0.2] * 600) is None
+    assert starved_at([2] * 3000 + [0] * 60 + [2] * 600) is None
+    assert starved_at([None] * 60 + [1] * 60) is None
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.nice(0) > 0, reason="needs Linux's priorities")
+def test_a_job_on_a_busy_core_starts_again_at_normal_priority(tmp_path):
+    core = psutil.Process().cpu_affinity()[:1]
+    with Service(tmp_path / "data") as service, ExitStack() as stack:
+        job = service.running(ok(service.submit(service.upload(line()), **ENDLESS)))
+        rival = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
+        stack.callback(rival.kill)
+        os.sched_setaffinity(rival.pid, core)
+        # The job's child, and the spare that may wait beside it.
+        for thread in [each for child in service.processes("child") for each in child.threads()]:
+            with suppress(ProcessLookupError):
+                os.sched_setaffinity(thread.id, core)
+        eventually(lambda: "normal priority" in service.log())
+        rival.kill()
+        path = f"/jobs/{job['id']}"
+        eventually(lambda: 0 in [each.nice() for each in service.processes("child")])
+        assert service.get(path)["status"] == "running"
+        ok(service.http.post(f"{path}/cancel"))
+        eventually(lambda: {each.nice() for each in service.processes("child")} == {19})

@@ -1,0 +1,129 @@
+"""Kernel regression and nearest neighbours, against scikit-learn."""
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics import log_loss
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+
+from ensemble_core.learners.kernel.cells import fit_cells
+from ensemble_core.learners.kernel.learner import Kernel
+from ensemble_core.learners.kernel.metric import Examples, Metric
+from ensemble_core.learners.knn.learner import Knn
+from ensemble_core.learners.shared.embedding_train import make_embedding
+from tests.ensemble_core.learners.sets import assert_is_gradient, awkward, fit, rmse, training_set
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def metric(rng):
+    data = awkward(0, rows=60)
+    embedding = make_embedding(data, np.arange(7), knots=9, number_width=1, level_width=4)
+    targets = data.y[:, None].astype(np.float32)
+    learned = Metric(
+        embedding, Examples(embedding.places(data.x), targets, data.weight.astype(np.float32)), 8
+    )
+    learned.learn(10, rng, np.inf)
+    return learned
+
+
+def points_of(metric):
+    return metric.embedding.vectors(metric.examples.places, metric.table()) @ metric.projection()
+
+
+def refitted(metric, points):
+    """Each example's prediction by a kernel ridge that never saw it."""
+    r, y = cdist(points, points), metric.examples.targets.astype(float)
+    similar = (1 + r / 8) ** -8 + metric.smoothness * r * (1 + r / 8) ** -9
+    precision = 1 / metric.noise_of(metric.examples.weight)
+    predictions = []
+    for row, others in enumerate(~np.eye(len(y), dtype=bool)):
+        model = KernelRidge(alpha=1, kernel="precomputed")
+        model.fit(similar[others][:, others], y[others], sample_weight=precision[others])
+        predictions.append(model.predict(similar[[row]][:, others])[0])
+    return np.array(predictions)
+
+
+def test_closed_form_leave_one_out_equals_refitting(metric):
+    points = np.rint(points_of(metric) * 5000)
+    cells = fit_cells(metric, points, 1 / 5000, 100, np.inf)
+    assert cells.held_out == pytest.approx(refitted(metric, points / 5000), abs=1e-3)
+
+
+def test_the_gradient_is_that_of_the_leave_one_out_error(metric):
+    examples = metric.examples
+    errors = refitted(metric, points_of(metric)) - examples.targets
+    assert metric.gradient(examples) == pytest.approx(examples.weight @ errors[:, 0] ** 2, rel=1e-3)
+    gradient, starts = metric._state[1].copy(), metric._starts
+    assert_is_gradient(gradient, lambda: metric.gradient(examples), metric._state[0], starts)
+
+
+@pytest.mark.parametrize("centres", [200, 1000])
+def test_the_kernel_finds_the_features_that_matter(rng, centres):
+    x = rng.uniform(-2, 2, (1300, 12))
+    y = np.sin(2 * x[:, 0]) * x[:, 1]
+    data, counts = training_set(x, y), np.arange(1300) < 1000
+    plain, learned = (
+        rmse(fit(Kernel(steps=steps, centres=centres), data, counts).predict(x[1000:]), y[1000:])
+        for steps in (0, 60)
+    )
+    assert learned < 0.15 * y.std() and learned < 0.3 * plain
+
+
+@pytest.mark.parametrize("copies", [1, 3])
+def test_kernel_probabilities_are_calibrated_even_with_copied_rows(rng, copies):
+    x = rng.normal(size=(3000, 3))
+    chance = 1 / (1 + np.exp(-2 * x[:, 0]))
+    y = rng.random(3000) < chance
+    rows = np.tile(np.arange(600), copies)
+    data = training_set(x[rows], y[rows], 2)
+    data.units[:] = rows
+    predicted = fit(Kernel(), data).predict(x[600:])
+    assert log_loss(y[600:], predicted) < 1.08 * log_loss(y[600:], chance[600:])
+
+
+@pytest.mark.parametrize("shift", [0, -3])
+def test_a_log_target_still_predicts_the_mean(rng, shift):
+    x = rng.uniform(0, 3, 3000)
+    y = np.exp(x + rng.normal(size=3000)) + shift
+    predicted = fit(Kernel(log_target=True), training_set(x, y)).predict(x[:, None])[:, 0]
+    assert np.median((predicted - shift) / np.exp(x + 0.5)) == pytest.approx(1, abs=0.2)
+
+
+def as_knn_sees(data, predictor):
+    embedding = make_embedding(data, np.arange(3), knots=65, number_width=1, level_width=16)
+    return np.rint(embedding.vectors(embedding.places(data.x), predictor.table)).astype(float)
+
+
+@pytest.mark.parametrize("weighting", ["distance", "uniform"])
+def test_neighbours_match_scikit_learn(rng, weighting):
+    x, y = rng.lognormal(size=(400, 3)), rng.integers(3, size=400)
+    learner, counts = Knn(neighbours=7, weighting=weighting), np.arange(400) < 300
+    values, classes = (fit(learner, training_set(x, y, n), counts) for n in (0, 3))
+    points = as_knn_sees(training_set(x, y), values)
+
+    peer = KNeighborsRegressor(7, weights=weighting).fit(points[:300], y[:300])
+    assert values.predict(x[300:])[:, 0] == pytest.approx(peer.predict(points[300:]), abs=1e-5)
+    peer = KNeighborsClassifier(7, weights=weighting).fit(points[:300], y[:300])
+    smoothed = (7 * peer.predict_proba(points[300:]) + np.bincount(y[:300]) / 300) / 8
+    assert classes.predict(x[300:]) == pytest.approx(smoothed, abs=1e-4)
+
+
+def test_folds_of_a_large_table_share_a_bounded_set_of_neighbours(rng):
+    data = training_set(rng.normal(size=5000), rng.normal(size=5000))
+    parts = [fit(Knn(max_rows=400), data, np.arange(5000) % 5 != fold) for fold in range(5)]
+    joined = type(parts[0]).join(parts)
+    assert (np.count_nonzero(joined.weights, axis=1) == 400).all() and len(joined.rows) < 560
+
+
+def test_fits_on_fewer_rows_than_dimensions_can_be_joined(rng):
+    x = rng.normal(size=(20, 30))
+    data = training_set(x, x[:, 0])
+    parts = [fit(Kernel(steps=2), data, np.arange(20) < rows) for rows in (5, 12, 20)]
+    mean = np.mean([part.predict(data.x) for part in parts], axis=0)
+    np.testing.assert_allclose(parts[0].join(parts).predict(data.x), mean, atol=1e-5)

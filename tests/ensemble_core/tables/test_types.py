@@ -1,0 +1,182 @@
+import numpy as np
+import pytest
+
+from ensemble_core.tables import read_table
+from tests.ensemble_core.tables.helpers import codes, column_of, csv_of, read, refused, values_of
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        (["$1,234.50", "-$3", "$-4", "(2,000)", "$(5.50)"], [1234.5, -3, -4, -2000, -5.5]),
+        (["1.234,5 €", "2.000 €", "0,75 €"], [1234.5, 2000, 0.75]),
+        (["1\xa0234,5", "\N{MINUS SIGN}2", "3\u202f000"], [1234.5, -2, 3000]),
+        (["CHF 1'234.5", "CHF 2"], [1234.5, 2]),
+        (["12,34,567", "1,000"], [1_234_567, 1000]),
+        (["1.234.567", "1.000"], [1_234_567, 1000]),
+        (["1,234", "950"], [1234, 950]),
+        (["1,234", "0,5"], [1.234, 0.5]),
+        (["1.234", "950"], [1.234, 950]),
+        (["12.3%", "-7 %"], [0.123, -0.07]),
+        (["1e3", "+2.5E-1", ".5", "12.50-"], [1000, 0.25, 0.5, -12.5]),
+        (["\uff11\uff12\uff0e\uff15", " 3 "], [12.5, 3]),
+        (["1", "NA", "?", "-", " ", "null", "#N/A", "NaN"], [1, *[None] * 7]),
+        ([f"{i}.5 kg" for i in range(12)], [i + 0.5 for i in range(12)]),
+    ],
+)
+def test_numbers(written, meant):
+    table = column_of(written)
+    assert (table.profile("v").type, values_of(table), table.warnings) == ("number", meant, [])
+
+
+def test_doubtful_marks_are_settled_by_the_file_or_by_the_user():
+    assert read("a;b\n1.234;2,5\n").records() == [{"a": 1234, "b": 2.5}]
+    assert read("a;b\n1.234;2.5\n").records() == [{"a": 1.234, "b": 2.5}]
+    refused("a;b\n1.234;x\n", "'1.234'", "'a'", "decimal")
+    assert values_of(column_of(["1.234"], ";", decimal=",")) == [1234]
+    assert values_of(column_of(["1.234"], ";", decimal=".")) == [1.234]
+    for separator, meant in ((";", 1.234), ("\t", 1234)):
+        table = column_of(["1,234"], separator)
+        assert (values_of(table), codes(table)) == ([meant], ["decimal_mark"])
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        ["007", "07", "7"],
+        [*map(str, range(500)), "0123"],
+        ["9007199254740993", "9007199254740992"],
+        [*map(str, range(500)), "12345678901234567890123"],
+        ["NA", "EU", "-"],
+        ["1", "2", "3+"] * 30,
+        ["1.2.10", "1.3.11", "2.1.12"],
+        ["10.0.0.1", "192.168.100.200"],
+    ],
+)
+def test_codes_stay_as_written(written):
+    table = column_of(written)
+    assert (table.profile("v").type, values_of(table)) == ("category", written)
+
+
+@pytest.mark.parametrize("last", [4.4, -1e300, 2**40])
+def test_the_last_value_counts(last):
+    assert values_of(column_of([*range(1500), last]))[-1] == last
+
+
+@pytest.mark.parametrize("stray", ["see note", "inf", "#DIV/0!", "1e999"])
+@pytest.mark.parametrize("count", [8, 1500])
+def test_a_rare_stray_is_missing_and_quoted(stray, count):
+    table = column_of([stray, *range(count)])
+    assert values_of(table) == [None, *range(count)]
+    assert stray in table.warnings[0].message and table.warnings[0].column == "v"
+
+
+@pytest.mark.parametrize(
+    ("written", "code"),
+    [
+        ([*range(40), *["low", "middle", "high"] * 5], "mixed_values"),
+        (["$1", "€2"], "mixed_units"),
+        (["5%", "7"], "mixed_units"),
+        (["31/01/24", "01/02/24"], "short_years"),
+    ],
+)
+def test_doubts_are_pointed_out(written, code):
+    assert codes(column_of(written)) == [code]
+
+
+def test_a_column_may_have_its_own_word_for_missing():
+    table = column_of([*range(40), *["unknown"] * 20])
+    assert (table.profile("v").missing, codes(table)) == (20, ["unreadable_values"])
+
+
+def test_both_zeros_are_one_value():
+    assert column_of(["0.0", "-0.0", "0.5", ""]).profile("v").distinct == 2
+
+
+def test_booleans_and_answers():
+    table = column_of(["TRUE", "false", "True", "NA"])
+    assert (table.profile("v").type, values_of(table)) == ("boolean", [True, False, True, None])
+    assert values_of(column_of(["Yes", "No", "Yes", "yes "])) == ["Yes", "No", "Yes", "Yes"]
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        *[
+            (day, "2024-01-31")
+            for day in (
+                *("2024-01-31", "2024/1/31", "31/01/2024", "1/31/2024", "31.1.2024", "31-Jan-24"),
+                *("January 31st, 2024", "Wed, 31 Jan 2024", "31. Januar 2024", "2024年1月31日"),
+                *("31JAN2024", "31 de enero de 2024", "2024-01-31 00:00:00"),
+            )
+        ],
+        ("2024-02", "2024-02-01"),
+        ("1/31/2024 12:05 AM", "2024-01-31T00:05:00"),
+        ("31 Jan 2024 3:04:05 pm", "2024-01-31T15:04:05"),
+        ("Wed Jan 31 15:04:05 2024", "2024-01-31T15:04:05"),
+        ("2024-01-31T10:00:00.250", "2024-01-31T10:00:00.250000"),
+        ("2024-01-31T10:00:00Z", "2024-01-31T10:00:00+00:00"),
+        ("2024-01-31 01:00+05:30", "2024-01-30T19:30:00+00:00"),
+        ("Wed, 31 Jan 2024 10:00:00 -0330", "2024-01-31T13:30:00+00:00"),
+        ("2024-01-31 10:00:00 UTC", "2024-01-31T10:00:00+00:00"),
+    ],
+)
+def test_dates(written, meant):
+    table = column_of([written, ""])
+    assert (table.profile("v").type, values_of(table)) == ("datetime", [meant, None])
+
+
+def test_one_late_date_settles_the_order_of_all():
+    assert values_of(column_of(["01/02/2024"] * 1500 + ["13/02/2024"]))[0] == "2024-02-01"
+    assert values_of(column_of(["01/02/2024"] * 1500 + ["02/13/2024"]))[0] == "2024-01-02"
+
+
+def test_an_open_order_is_never_guessed():
+    content = csv_of(v=["01/02/2024 10:30", "03/04/2024 11:00"], y=[1, 2])
+    refused(content, "'v'", "dayfirst")
+    assert values_of(read(content, dayfirst=True))[0] == "2024-02-01T10:30:00"
+    assert values_of(read(content, dayfirst=False))[0] == "2024-01-02T10:30:00"
+    refused(csv_of(v=["13/02/2024", "02/13/2024"], y=[1, 2]), "13/02/2024", "02/13/2024")
+
+
+def test_serial_dates_are_pointed_out_and_can_be_converted():
+    content = csv_of(order_date=[45322, 45323], y=[1, 2])
+    assert codes(read(content)) == ["serial_dates"]
+    table = read(content, types={"order_date": "datetime"})
+    assert table.records()[0]["order_date"] == "2024-01-31"
+
+
+def test_free_text_is_told_from_categories():
+    sentences = [f"the parcel came {days} days late" for days in range(40)]
+    assert column_of(sentences).profile("v").type == "text"
+    assert (
+        column_of([f"包裹晚了{days}天才送到我们家里" for days in range(40)]).columns[0].type
+        == "text"
+    )
+    assert column_of(["Bank transfer (automatic)", "Cash"] * 20).profile("v").type == "category"
+
+
+@pytest.mark.parametrize(
+    ("type_", "written", "meant"),
+    [
+        ("number", ["007", "x"], [7, None]),
+        ("category", ["1.50", "2"], ["1.50", "2"]),
+        ("boolean", ["Y", "0"], [True, False]),
+        ("datetime", ["20240131"], ["2024-01-31"]),
+        ("text", ["01/02/2024"], ["01/02/2024"]),
+    ],
+)
+def test_types_correct_a_guess(type_, written, meant):
+    table = column_of(written, types={"v": type_})
+    assert (table.profile("v").type, values_of(table)) == (type_, meant)
+
+
+def test_wrong_types_are_refused():
+    refused("price\n1\n", "'prise'", "'price'", types={"prise": "number"})
+    refused("town\nRome\n", "'town'", "number", types={"town": "number"})
+
+
+def test_only_very_many_decimals_are_counted_by_estimate():
+    steps = np.arange(200_000)
+    few, many = read_table(np.c_[steps % 9_000, steps % 150_000] / 7).describe()
+    assert few.distinct == 9_000 and many.distinct == pytest.approx(150_000, rel=0.02)

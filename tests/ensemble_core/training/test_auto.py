@@ -1,0 +1,56 @@
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.datasets import make_friedman1
+
+from ensemble_core import Spec, read_table, train
+from tests.ensemble_core.samples import SCHEMES, fit, sample
+
+AMPLE = {"time_limit": 600, "threads": 2}
+
+
+@pytest.mark.parametrize("task", ["binary", "multiclass"])
+def test_it_streams_scores_and_gives_calibrated_chances(task):
+    steps = []
+    model = train(read_table(sample(task, 1200)), Spec(target="y"), on_progress=steps.append).model
+    latest = {step.member.name: step.member.score for step in steps if step.member}
+    assert latest == {member.name: member.score for member in model.report.members}
+    assert [s.fraction for s in steps] == sorted(s.fraction for s in steps)
+    given, observed = np.array(model.evaluate(sample(task, 5000, seed=1)).curves.calibration).T
+    assert abs(given - observed).mean() < 0.04
+
+
+@pytest.fixture(scope="module")
+def smooth():
+    x, y = make_friedman1(2300, 6, noise=1, random_state=0)
+    return [
+        {**dict(zip("abcdef", x[part].T, strict=True)), "y": y[part]} for part in np.s_[:300, 300:]
+    ]
+
+
+def test_it_beats_the_default_blend_stops_early_and_repeats_itself(smooth):
+    training, fresh = smooth[0], pl.DataFrame(smooth[1])
+    auto, again = (fit(training, **AMPLE) for _ in range(2))
+    assert auto.evaluate(fresh).score < 0.85 * fit(training, method="blend").evaluate(fresh).score
+    assert not auto.report.cut_short
+    assert (auto.predict(fresh) == again.predict(fresh)).all()
+
+
+def test_a_latency_budget_that_nothing_meets_gives_the_quickest_member_and_its_cost(smooth):
+    report = fit(smooth[0], max_latency_ms=1e-6, **AMPLE).report
+    assert sum(bool(member.weight) for member in report.members) == 1
+    assert report.latency.unlimited_score <= report.score
+    assert "latency_over_budget" in {notice.code for notice in report.warnings}
+
+
+@pytest.mark.parametrize("validation", SCHEMES, ids=str)
+def test_it_works_under_every_validation(validation):
+    frame = sample("binary", 200).with_columns(g=np.arange(200) % 8, t=np.arange(200) // 3)
+    model = fit(frame, validation=validation, metric="f1", time_limit=2, threads=2)
+    assert model.evaluate(frame).score > model.report.baseline
+
+
+@pytest.mark.parametrize("y", [[1.5, 2.5], ["a", "b"], ["a", "b", "c", "a"], [0.5, 0.5, 0.5, 2.5]])
+def test_the_smallest_tables_train(y):
+    model = fit({"x": np.arange(len(y)) + 0.5, "y": y}, time_limit=3)
+    assert np.isfinite(model.outputs(np.array([[1.0], [np.nan]]))).all()
