@@ -8,7 +8,6 @@ from pydantic import BaseModel, Field
 from foldstack.errors import problems
 from foldstack.services import WithServices
 from foldstack.store.storage import no_such_place
-from foldstack.worker.heartbeat import live_workers
 
 router = APIRouter(tags=["operations"])
 
@@ -34,4 +33,4 @@ def ready(services: WithServices) -> Readiness:
         services.storage.check()
     except FileNotFoundError as error:
         raise no_such_place() from error
-    return Readiness(workers=len(live_workers(services)))
+    return Readiness(workers=len(services.live_workers()))

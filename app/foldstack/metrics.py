@@ -20,7 +20,6 @@ from prometheus_client.registry import Collector
 from foldstack.errors import ServiceError
 from foldstack.services import Services, WithServices
 from foldstack.store.records import JobRecord, JobStatus
-from foldstack.worker.heartbeat import live_workers
 
 router = APIRouter(tags=["operations"])
 
@@ -69,7 +68,7 @@ class _Records(Collector):
         for status in get_args(JobStatus):
             jobs.add_metric([status], counts.get(status, 0))
         yield jobs
-        workers = len(live_workers(self._services))
+        workers = len(self._services.live_workers())
         yield GaugeMetricFamily("foldstack_workers", "Training workers alive.", workers)
 
 

@@ -1,14 +1,20 @@
-"""What a process opens once, and every feature uses."""
+"""The database, file storage and job queue, which each process opens once."""
 
+import sys
 from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Depends, Request
+from sqlalchemy.exc import OperationalError
 
-from foldstack.jobs.queue import JobQueue
+from foldstack.background import repeat
+from foldstack.errors import ServiceError
+from foldstack.logs import configure_logging
 from foldstack.settings import Settings
+from foldstack.store import heartbeat
 from foldstack.store.database import Database
 from foldstack.store.files import Files
+from foldstack.store.queue import JobQueue
 from foldstack.store.storage import Storage, open_storage
 
 
@@ -20,13 +26,35 @@ class Services:
     files: Files
     queue: JobQueue
 
+    def live_workers(self) -> set[str]:
+        """Return the ids of the training workers that are alive, on any machine."""
+        return heartbeat.live_workers(self.database, self.settings.takeover_seconds)
 
-def open_services(settings: Settings, bell: int | None = None) -> Services:
-    """Connect and migrate. `bell` is the pipe that wakes the workers of this `serve`."""
+    def keep_sweeping(self) -> None:
+        """Remove leftover files periodically. Every process does, as each machine has its own."""
+        seconds = self.settings.sweep_seconds
+        repeat(lambda: self.files.sweep(seconds), seconds / 4)
+
+
+def open_services(settings: Settings, wake_pipe: int | None = None) -> Services:
+    """Connect and migrate. Writing to `wake_pipe` wakes the workers of the same supervisor."""
     settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     database, storage = Database(settings), open_storage(settings)
     database.migrate()
-    return Services(settings, database, storage, Files(database, storage), JobQueue(database, bell))
+    queue = JobQueue(database, wake_pipe)
+    return Services(settings, database, storage, Files(database, storage), queue)
+
+
+def start_services(wake_pipe: int | None = None) -> Services:
+    """Set up logging and open the services, or exit with a message that names the cause."""
+    settings = Settings()
+    configure_logging(settings)
+    try:
+        return open_services(settings, wake_pipe)
+    except OperationalError as error:
+        sys.exit(f"Cannot use the database: {str(error.orig).splitlines()[0]}.")
+    except (OSError, ImportError, ServiceError) as error:
+        sys.exit(f"Cannot open the records and files: {str(error).rstrip('.')}.")
 
 
 async def _services(request: Request) -> Services:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy.exc import OperationalError
 
+from foldstack.background import repeat
 from foldstack.models import recalls
 from foldstack.models.cache import ModelCache, Served
-from foldstack.processes.background import repeat
 from foldstack.services import Services
 
 

@@ -10,8 +10,7 @@ from ensemble_core.model import predictors
 from foldstack import logs
 from foldstack.errors import ServiceError, TooLarge, explain
 from foldstack.models.cache import ModelCache
-from foldstack.processes.background import start_services
-from foldstack.services import Services
+from foldstack.services import Services, start_services
 
 log = logging.getLogger(__name__)
 

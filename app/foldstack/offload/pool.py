@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect, Request
 
 from foldstack.errors import Unavailable
 from foldstack.logs import request_id
-from foldstack.processes.spawn import spawn
+from foldstack.spawn import spawn
 
 Result = TypeVar("Result")
 

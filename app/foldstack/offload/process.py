@@ -3,7 +3,7 @@
 import os
 from multiprocessing.connection import Connection
 
-from foldstack.processes.spawn import follow_parent
+from foldstack.spawn import follow_parent
 
 NICENESS = 19  # at 10, one-row requests often wait a whole scheduler tick for a core
 

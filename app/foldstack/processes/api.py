@@ -3,7 +3,7 @@
 import socket
 from types import FrameType
 
-from foldstack.processes.spawn import follow_parent, starting
+from foldstack.spawn import follow_parent, starting
 
 
 def main() -> None:
@@ -13,11 +13,11 @@ def main() -> None:
         import uvicorn
 
         from foldstack.factory import create_app
-        from foldstack.processes.background import keep_sweeping, start_services
+        from foldstack.services import start_services
 
     services = start_services(bell)
     app = create_app(services)
-    keep_sweeping(services)
+    services.keep_sweeping()
 
     class Server(uvicorn.Server):
         def handle_exit(self, sig: int, frame: FrameType | None) -> None:

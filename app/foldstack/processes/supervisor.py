@@ -15,8 +15,8 @@ from dataclasses import dataclass, field
 
 from ensemble_core.errors import FoldstackError
 from foldstack.logs import configure_logging
-from foldstack.processes.spawn import describe_exit, spawn
 from foldstack.settings import Settings
+from foldstack.spawn import describe_exit, spawn
 
 log = logging.getLogger(__name__)
 

@@ -1,6 +1,6 @@
 """One training worker of a supervisor."""
 
-from foldstack.processes.spawn import follow_parent, starting
+from foldstack.spawn import follow_parent, starting
 
 
 def main() -> None:
@@ -13,7 +13,7 @@ def main() -> None:
     children = Children(Settings().job_niceness)
 
     with starting():
-        from foldstack.processes.background import start_services
+        from foldstack.services import start_services
         from foldstack.worker.loop import work
 
     work(start_services(), children, bell)

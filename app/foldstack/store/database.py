@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 import alembic.command
 import alembic.config
@@ -15,13 +15,17 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from foldstack.errors import NotFound, ServiceError
-from foldstack.http.routing import Paging
 from foldstack.settings import Settings
 from foldstack.store.records import Listed
 
 Found = TypeVar("Found", bound=Listed)
 
 _WRITE_LOCK = 0x466F6C64  # any number that no other user of the database locks
+
+
+class LimitOffset(Protocol):
+    limit: int
+    offset: int
 
 
 class Database:
@@ -90,7 +94,7 @@ def find(session: Session, kind: type[Found], record_id: str) -> Found:
 
 
 def newest_first(
-    session: Session, kind: type[Found], paging: Paging, *conditions: sa.ColumnElement[bool]
+    session: Session, kind: type[Found], paging: LimitOffset, *conditions: sa.ColumnElement[bool]
 ) -> tuple[list[Found], int]:
     """One page of the records that meet the conditions, and how many meet them."""
     ordered = sa.select(kind).where(*conditions).order_by(kind.created_at.desc(), kind.id)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
 
-from foldstack.processes.spawn import starting
+from foldstack.spawn import starting
 from foldstack.worker.messages import News, Order
 
 

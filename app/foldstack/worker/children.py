@@ -9,8 +9,8 @@ from queue import Empty, SimpleQueue
 
 import psutil
 
-from foldstack.processes.spawn import spawn
 from foldstack.settings import MB
+from foldstack.spawn import spawn
 from foldstack.worker.messages import News, Order
 
 # Only exiting gives memory back for certain, but a new child spends seconds on imports.

@@ -10,14 +10,14 @@ import sqlalchemy as sa
 from dbos import DBOS
 
 from ensemble_core.errors import TrainingError
+from foldstack.background import repeat
 from foldstack.errors import Conflict, DiskFull, explain
-from foldstack.jobs.queue import APPLICATION, QUEUE, WORKFLOW, WORKFLOW_VERSION
-from foldstack.processes.background import keep_sweeping, repeat
-from foldstack.processes.spawn import describe_exit
 from foldstack.services import Services
+from foldstack.spawn import describe_exit
+from foldstack.store import heartbeat
 from foldstack.store.database import find
+from foldstack.store.queue import APPLICATION, QUEUE, WORKFLOW, WORKFLOW_VERSION
 from foldstack.store.records import JobRecord, new_id
-from foldstack.worker import heartbeat
 from foldstack.worker.attempt import Attempt, ChildDied
 from foldstack.worker.children import Children
 from foldstack.worker.starvation import Starved
@@ -73,16 +73,16 @@ class Worker:
         def run_job(job_id: str) -> None:
             train(job_id)
 
-        heartbeat.beat(self._services, self._id)
+        heartbeat.beat(self._services.database, self._id)
         DBOS.launch()
         DBOS.register_queue(QUEUE, worker_concurrency=1, polling_interval_sec=POLL_SECONDS)
         interval = self._services.settings.takeover_seconds / 5
-        repeat(lambda: heartbeat.beat(self._services, self._id), interval)
+        repeat(lambda: heartbeat.beat(self._services.database, self._id), interval)
         repeat(self._take_over, interval)
         repeat(self._children.replace_if_killed, 1)
         repeat(lambda: self._listen(bell), 0)
         repeat(self._look_for_the_next_job, 0)
-        keep_sweeping(self._services)
+        self._services.keep_sweeping()
         log.info("Worker %s is taking jobs", self._id)
 
     def stop(self) -> None:
@@ -91,7 +91,7 @@ class Worker:
         self._children.close()
         with self._services.database.write() as session:
             session.execute(_requeue([self._id]).values(attempts=JobRecord.attempts - 1))
-        heartbeat.leave(self._services, self._id)
+        heartbeat.leave(self._services.database, self._id)
 
     def _run(self, job_id: str) -> None:
         self._busy = True
@@ -143,7 +143,7 @@ class Worker:
         # In this order, since a worker joins the roster before it takes a job.
         pending = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
         holders = {workflow.executor_id for workflow in pending if workflow.executor_id}
-        dead = list(holders - {self._id} - heartbeat.live_workers(self._services))
+        dead = list(holders - {self._id} - self._services.live_workers())
         if dead:
             log.warning("Taking over the jobs of %s", ", ".join(dead))
             with self._services.database.write() as session:

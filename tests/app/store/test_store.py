@@ -13,9 +13,9 @@ from foldstack.models.registry import publish
 from foldstack.services import open_services
 from foldstack.settings import Settings
 from foldstack.store.database import count
+from foldstack.store.heartbeat import beat, live_workers
 from foldstack.store.records import JobRecord, LooseFileRecord, ModelRecord, NameRecord, Record
 from foldstack.store.storage import open_storage
-from foldstack.worker.heartbeat import beat, live_workers
 from tests.app.harness import environment
 
 

@@ -7,14 +7,14 @@ from datetime import timedelta
 import psutil
 import sqlalchemy as sa
 
-from foldstack.services import Services
+from foldstack.store.database import Database
 from foldstack.store.records import Moment, WorkerRecord
 
 _DATABASE_TIME = sa.type_coerce(sa.func.now(), Moment)  # one clock for all machines
 
 
-def beat(services: Services, worker_id: str) -> None:
-    with services.database.write() as session:
+def beat(database: Database, worker_id: str) -> None:
+    with database.write() as session:
         now = session.execute(sa.select(_DATABASE_TIME)).scalar_one()
         host = socket.gethostname()
         session.merge(WorkerRecord(id=worker_id, host=host, pid=os.getpid(), seen_at=now))
@@ -24,14 +24,14 @@ def beat(services: Services, worker_id: str) -> None:
         session.execute(sa.delete(WorkerRecord).where(dead, WorkerRecord.id != worker_id))
 
 
-def leave(services: Services, worker_id: str) -> None:
-    with services.database.write() as session:
+def leave(database: Database, worker_id: str) -> None:
+    with database.write() as session:
         session.execute(sa.delete(WorkerRecord).where(WorkerRecord.id == worker_id))
 
 
-def live_workers(services: Services) -> set[str]:
-    patience = timedelta(seconds=services.settings.takeover_seconds)
-    with services.database.read() as session:
+def live_workers(database: Database, timeout_seconds: float) -> set[str]:
+    patience = timedelta(seconds=timeout_seconds)
+    with database.read() as session:
         return {
             worker.id
             for worker, now in session.execute(sa.select(WorkerRecord, _DATABASE_TIME))
