@@ -1,6 +1,6 @@
-"""Names for the array types that cross module borders."""
+"""Names for the types that cross module borders."""
 
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,3 +9,6 @@ Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.bool_]
 Bytes: TypeAlias = NDArray[np.uint8]
+
+Label: TypeAlias = bool | int | float | str
+Task: TypeAlias = Literal["classification", "regression"]

@@ -1,4 +1,4 @@
-"""What the library refuses, and what it only warns of."""
+"""The library's errors and warnings."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ class ModelFileError(FoldstackError):
 
 
 class TrainingError(FoldstackError):
-    """A sound request could not be turned into a model."""
+    """A valid request could not be turned into a model."""
 
 
 @dataclass(frozen=True)

@@ -1,31 +1,24 @@
-"""What a model says about itself. Every score here comes from held-out rows."""
+"""The report of a trained model. Every score here comes from held-out rows."""
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
-from ensemble_core.errors import Notice
+from ensemble_core.arrays import Label, Task
+from ensemble_core.scoring.metrics import MetricName
+from ensemble_core.scoring.results import Evaluation, Part
 
-Label = bool | int | float | str
-Task = Literal["classification", "regression"]
 Method = Literal["auto", "bagging", "select", "blend", "stack"]
-MetricName = Literal[
-    "roc_auc", "average_precision", "log_loss", "accuracy", "balanced_accuracy", "f1", "rmse", "mae"
-]
 
 
-class Part(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class Input(Part):
+class InputColumn(Part):
     name: str
     type: str
     example: Label | None = Field(None, description="A typical value, as a request would give it.")
     values: list[Label] | None = Field(None, description="The commonest values of a category.")
 
 
-class Dropped(Part):
+class DroppedColumn(Part):
     column: str
     reason: str
 
@@ -58,46 +51,6 @@ class Importance(Part):
     importance: float = Field(description="How much worse the score gets with it shuffled.")
 
 
-class ClassScore(Part):
-    label: Label
-    rows: int
-    precision: float | None
-    recall: float | None
-
-
-class Residuals(Part):
-    """Of actual minus predicted."""
-
-    mean: float
-    deviation: float
-    quantiles: dict[str, float]
-
-
-class Curves(Part):
-    """Points to draw, as (x, y)."""
-
-    roc: list[tuple[float, float]] | None = None  # false positive rate, true positive rate
-    calibration: list[tuple[float, float]] | None = None  # predicted, observed
-    predicted_actual: list[tuple[float, float]] | None = None
-
-
-class Evaluation(Part):
-    """How predictions compare with the truth on some labelled rows."""
-
-    metric: MetricName
-    higher_is_better: bool
-    score: float | None
-    score_interval: tuple[float, float] | None = Field(description="95% interval for the score.")
-    baseline: float | None = Field(description="What a constant prediction scores.")
-    rows_scored: int
-    metrics: dict[str, float | None] = Field(description="Every metric that suits the task.")
-    confusion: list[list[int]] | None = Field(None, description="Actual by predicted class.")
-    per_class: list[ClassScore] | None = None
-    residuals: Residuals | None = None
-    curves: Curves = Curves()
-    warnings: list[Notice] = []
-
-
 class Sketch(Part):
     """The fit of a model with one or two numeric features, to draw.
 
@@ -113,7 +66,7 @@ class Sketch(Part):
 
 
 class Latency(Part):
-    """What `max_latency_ms` bought, and what it cost."""
+    """The time for one row and the score, with and without `max_latency_ms`."""
 
     budget_ms: float
     one_row_ms: float
@@ -129,15 +82,15 @@ class Report(Evaluation):
     positive: Label | None
     threshold: float | None
     rows: int
-    features: list[Input]
-    dropped: list[Dropped]
+    features: list[InputColumn]
+    dropped: list[DroppedColumn]
     validation: str = Field(description="How rows were held out, in words.")
     combiner: str = Field(description="How the members are combined, in words.")
     members: list[MemberScore]
     spread: Spread | None = None
     selection_bound: float | None = None
     bias_variance: list[BiasVariance] | None = None
-    importance: list[Importance] = []
+    importance: list[Importance] = Field(default_factory=list)
     sketch: Sketch | None = None
     latency: Latency | None = None
     cut_short: bool = Field(False, description="The clock changed the model: a rerun may differ.")

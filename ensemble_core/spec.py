@@ -1,15 +1,17 @@
-"""The one description of a training: requests, estimators and saved recipes all use it."""
+"""The description of a training, which requests, estimators and saved models all use."""
 
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from ensemble_core.arrays import Label, Task
+from ensemble_core.combiners.blends import Weights
 from ensemble_core.learners.registry import MAX_MEMBERS, AnyLearner, SampleSize, Tree
-from ensemble_core.report import Label, Method, MetricName, Task
+from ensemble_core.report import Method
+from ensemble_core.scoring.metrics import MetricName
+from ensemble_core.validation.splits import Kind
 
-Weights = Literal["convex", "uniform", "nonnegative", "unconstrained", "greedy"]
 Vote = Literal["soft", "hard"]
-Kind = Literal["holdout", "kfold", "loo", "bootstrap", "time"]
 RowNumbers = Annotated[tuple[Annotated[int, Field(ge=0, lt=2**31)], ...], Field(min_length=1)]
 
 AUTO_SECONDS = 60.0

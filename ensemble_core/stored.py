@@ -10,7 +10,7 @@ class Stored:
     """A dataclass that can be written to a model file.
 
     `kind` and the names of the `__init__` fields are the stored format: changing either
-    needs a migration in `model_file`.
+    needs a migration in `model.file`.
     """
 
     kind: ClassVar[str]

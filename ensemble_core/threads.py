@@ -1,4 +1,4 @@
-"""One pool of threads for kernels, sized to the cores that this process may use."""
+"""One pool of threads for compiled loops, sized to the cores that this process may use."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -16,7 +16,7 @@ Result = TypeVar("Result")
 
 @cache
 def available() -> int:
-    """The cores on offer, container limits included."""
+    """Count the usable cores, within any container limit."""
     return int(joblib.cpu_count())
 
 
@@ -33,7 +33,7 @@ if hasattr(os, "register_at_fork"):
 def parallel_map(
     work: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> list[Result]:
-    """`work` on each item, in order. `work` must itself run with one thread."""
+    """Map `work` over the items, in order. `work` must itself run with one thread."""
     items = list(items)
     if threads == 1 or len(items) < 2:
         return [work(item) for item in items]
@@ -46,12 +46,12 @@ def blocks(rows: int, size: int) -> list[slice]:
 
 @cache
 def _blas() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401  (it brings a BLAS of its own, which must be loaded to be found)
+    import scipy.linalg  # noqa: F401  (Its own BLAS must be loaded to be found.)
 
     return ThreadpoolController()
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
-    """Fits run side by side, and a team of threads inside each would only get in the way."""
+    """Fits run side by side, and more threads inside each would only compete."""
     limit: AbstractContextManager[object] = _blas().limit(limits=1, user_api="blas")
     return limit

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -10,31 +11,32 @@ from ensemble_core.combiners.fitted import FLOOR, Blend, CalibratedBlend, as_vot
 from ensemble_core.combiners.held_out_matrix import HeldOutMatrix
 from ensemble_core.scoring.metrics import as_outputs
 from ensemble_core.scoring.scorer import Scorer
-from ensemble_core.spec import Weights
 from ensemble_core.validation.sampling import at_most
+
+Weights = Literal["convex", "uniform", "nonnegative", "unconstrained", "greedy"]
 
 GREEDY_ROUNDS = 40
 GREEDY_ROWS = 30_000
 NEGLIGIBLE = 1e-7
-CALIBRATION_CELLS = 300_000  # rows times classes
+CALIBRATION_CELLS = 300_000  # This counts rows times classes.
 
 
-def fit_blend(panel: HeldOutMatrix, scorer: Scorer, weights: Weights, hard: bool = False) -> Blend:
+def fit_blend(matrix: HeldOutMatrix, scorer: Scorer, weights: Weights, hard: bool = False) -> Blend:
     if hard:
-        panel = replace(panel, predictions=as_votes(panel.predictions))
+        matrix = replace(matrix, predictions=as_votes(matrix.predictions))
     rules: dict[Weights, Callable[[HeldOutMatrix], Floats]] = {
         "uniform": uniform,
         "convex": convex,
         "nonnegative": nonnegative,
         "unconstrained": unconstrained,
-        "greedy": lambda panel: greedy(panel, scorer, GREEDY_ROUNDS),
+        "greedy": lambda matrix: greedy(matrix, scorer, GREEDY_ROUNDS),
     }
     floored = scorer.n_classes > 0 and weights in ("nonnegative", "unconstrained")
-    return replace(as_blend(rules[weights](panel)), hard=hard, floored=floored)
+    return replace(as_blend(rules[weights](matrix)), hard=hard, floored=floored)
 
 
-def fit_selection(panel: HeldOutMatrix, scorer: Scorer) -> Blend:
-    errors = [scorer.error(panel.y, each, panel.weight) for each in panel.predictions]
+def fit_selection(matrix: HeldOutMatrix, scorer: Scorer) -> Blend:
+    errors = [scorer.error(matrix.y, each, matrix.weight) for each in matrix.predictions]
     return Blend((int(np.argmin(errors)),), (1.0,))
 
 
@@ -43,23 +45,23 @@ def as_blend(weights: Floats) -> Blend:
     return Blend(tuple(used.tolist()), tuple(weights[used].tolist()))
 
 
-def uniform(panel: HeldOutMatrix) -> Floats:
-    return np.full(len(panel.predictions), 1 / len(panel.predictions))
+def uniform(matrix: HeldOutMatrix) -> Floats:
+    return np.full(len(matrix.predictions), 1 / len(matrix.predictions))
 
 
-def _weighted(panel: HeldOutMatrix) -> tuple[Floats, Floats]:
-    """The least-squares problem: a column for each member, and the targets."""
-    root = np.sqrt(panel.weight)[:, None]
-    design = (panel.predictions * root).reshape(len(panel.predictions), -1).T
-    return design, (as_outputs(panel.y, panel.data.n_classes) * root).ravel()
+def _weighted(matrix: HeldOutMatrix) -> tuple[Floats, Floats]:
+    """Return the least-squares problem: a column for each member, and the targets."""
+    root = np.sqrt(matrix.weight)[:, None]
+    design = (matrix.predictions * root).reshape(len(matrix.predictions), -1).T
+    return design, (as_outputs(matrix.y, matrix.data.n_classes) * root).ravel()
 
 
-def unconstrained(panel: HeldOutMatrix) -> Floats:
-    return np.asarray(np.linalg.lstsq(*_weighted(panel))[0], np.float64)
+def unconstrained(matrix: HeldOutMatrix) -> Floats:
+    return np.asarray(np.linalg.lstsq(*_weighted(matrix))[0], np.float64)
 
 
-def nonnegative(panel: HeldOutMatrix) -> Floats:
-    return _nnls(*_weighted(panel))
+def nonnegative(matrix: HeldOutMatrix) -> Floats:
+    return _nnls(*_weighted(matrix))
 
 
 def _nnls(design: Floats, target: Floats) -> Floats:
@@ -70,62 +72,63 @@ def _nnls(design: Floats, target: Floats) -> Floats:
     return weights
 
 
-def convex(panel: HeldOutMatrix, by_squares: bool = False) -> Floats:
+def convex(matrix: HeldOutMatrix, by_squares: bool = False) -> Floats:
     """Both losses have a non-negative problem whose answer, rescaled, is the convex one."""
-    if len(panel.predictions) == 1:
+    if len(matrix.predictions) == 1:
         return np.ones(1)
-    by_squares = by_squares or not panel.data.n_classes
-    weights = _least_squared_error(panel) if by_squares else _least_log_loss(panel)
+    by_squares = by_squares or not matrix.data.n_classes
+    weights = _least_squared_error(matrix) if by_squares else _least_log_loss(matrix)
     weights[weights < NEGLIGIBLE * weights.sum()] = 0
     return weights / weights.sum()
 
 
-def _least_squared_error(panel: HeldOutMatrix) -> Floats:
-    design, target = _weighted(panel)
+def _least_squared_error(matrix: HeldOutMatrix) -> Floats:
+    design, target = _weighted(matrix)
     errors = design - target[:, None]
     errors /= np.abs(errors).max() or 1.0
     errors /= np.linalg.norm(errors, axis=0).min() or 1.0
     return _nnls(np.vstack([errors, np.ones(errors.shape[1])]), np.append(0 * target, 1))
 
 
-def _least_log_loss(panel: HeldOutMatrix) -> Floats:
+def _least_log_loss(matrix: HeldOutMatrix) -> Floats:
     from scipy.optimize import minimize
 
-    given = panel.predictions[:, np.arange(len(panel.y)), panel.y.astype(np.int64)] + FLOOR
-    share = panel.weight / panel.weight.sum()
+    given = matrix.predictions[:, np.arange(len(matrix.y)), matrix.y.astype(np.int64)] + FLOOR
+    share = matrix.weight / matrix.weight.sum()
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         blended = weights @ given + 1e-12
         return weights.sum() - share @ np.log(blended), 1 - given @ (share / blended)
 
-    start = uniform(panel)
+    start = uniform(matrix)
     bounds = [(0, None)] * len(start)
     weights: Floats = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-9).x
     return weights
 
 
-def greedy(panel: HeldOutMatrix, scorer: Scorer, rounds: int) -> Floats:
+def greedy(matrix: HeldOutMatrix, scorer: Scorer, rounds: int) -> Floats:
     """Add the member that helps most, again and again, and keep the best blend on the way."""
-    panel = panel.take(at_most(len(panel.rows), GREEDY_ROWS))
-    total, picks, errors = np.zeros_like(panel.predictions[0]), [], []
+    matrix = matrix.take(at_most(len(matrix.rows), GREEDY_ROWS))
+    total, picks, errors = np.zeros_like(matrix.predictions[0]), [], []
     for size in range(1, rounds + 1):
         tried = [
-            scorer.error(panel.y, (total + each) / size, panel.weight) for each in panel.predictions
+            scorer.error(matrix.y, (total + each) / size, matrix.weight)
+            for each in matrix.predictions
         ]
         picks.append(int(np.argmin(tried)))
         errors.append(min(tried))
-        total += panel.predictions[picks[-1]]
+        total += matrix.predictions[picks[-1]]
     best = picks[: int(np.argmin(errors)) + 1]
-    return np.bincount(best, minlength=len(panel.predictions)) / len(best)
+    return np.bincount(best, minlength=len(matrix.predictions)) / len(best)
 
 
-def calibrated(blend: Blend, panel: HeldOutMatrix) -> CalibratedBlend:
-    """A temperature and a shift for each class, both held towards changing nothing."""
+def calibrated(blend: Blend, matrix: HeldOutMatrix) -> CalibratedBlend:
+    """Fit a temperature and a shift for each class, both shrunk towards changing nothing."""
     from scipy.optimize import minimize
 
-    panel = panel.take(at_most(len(panel.rows), CALIBRATION_CELLS // panel.data.n_classes))
-    logs = np.log(panel.combined(blend) + FLOOR)
-    share, labels = panel.weight / panel.weight.sum(), panel.y.astype(np.int64)
+    matrix = matrix.take(at_most(len(matrix.rows), CALIBRATION_CELLS // matrix.data.n_classes))
+    logs = np.log(matrix.combined(blend) + FLOOR)
+    share, labels = matrix.weight / matrix.weight.sum(), matrix.y.astype(np.int64)
     observed = np.append(
         share @ logs[np.arange(len(logs)), labels], np.bincount(labels, share, logs.shape[1])
     )

@@ -12,8 +12,8 @@ from ensemble_core.stored import Stored
 
 
 @dataclass(frozen=True)
-class Committee(Stored):
-    """Members of any kinds. It holds only those that the combiner uses."""
+class CombinedMembers(Stored):
+    """It holds members of any kinds, but only those that the combiner uses."""
 
     kind: ClassVar[str] = "committee"
 
@@ -30,13 +30,13 @@ class Committee(Stored):
 
 @dataclass(frozen=True)
 class Bag(Stored):
-    """Equal members of one learner, held in one predictor so that one kernel call serves all."""
+    """It holds equal members of one learner in one predictor, so that one call serves all."""
 
     kind: ClassVar[str] = "bag"
 
     names: tuple[str, ...]
     predictor: Predictor
-    sizes: tuple[int, ...]  # the copies in each member: a forest is many
+    sizes: tuple[int, ...]  # These count the copies in each member, since a forest has many.
     hard: bool
 
     @classmethod
@@ -67,4 +67,4 @@ class Bag(Stored):
         return (self.predictor.predict(x, copies) for copies in self.ranges)
 
 
-Ensemble: TypeAlias = Committee | Bag
+Ensemble: TypeAlias = CombinedMembers | Bag

@@ -27,21 +27,21 @@ def normalised(shares: Floats) -> Floats:
 
 
 def stack_inputs(predictions: Sequence[Floats]) -> Floats:
-    """The second layer's features: each member's value, or its log-odds for each class."""
+    """Return the second layer's features: each member's value, or its log-odds for each class."""
     outputs = predictions[0].shape[1]
     if outputs == 1:
         return np.concatenate(predictions, axis=1)
-    chances = np.concatenate([each[:, 1:] if outputs == 2 else each for each in predictions], 1)
-    return np.log((chances + STACK_FLOOR) / (1 + STACK_FLOOR - chances))
+    shares = np.concatenate([each[:, 1:] if outputs == 2 else each for each in predictions], 1)
+    return np.log((shares + STACK_FLOOR) / (1 + STACK_FLOOR - shares))
 
 
 @dataclass(frozen=True)
 class Combiner(Stored, ABC):
-    members: tuple[int, ...]  # those that it uses, by position among all that were tried
+    members: tuple[int, ...]  # These are positions among all the members that were tried.
 
     @abstractmethod
     def combine(self, predictions: Sequence[Floats], x: Floats) -> Floats:
-        """`predictions` are those of `members`, for the rows of `x`."""
+        """Combine the predictions of `members` for the rows of `x`."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Blend(Combiner):
 
     weights: tuple[float, ...]
     hard: bool = False
-    floored: bool = False  # for classes, when the weights need not give probabilities
+    floored: bool = False  # It is set for classes, when the weights need not give probabilities.
 
     def combine(self, predictions: Sequence[Floats], x: Floats) -> Floats:
         if self.hard:
@@ -59,7 +59,7 @@ class Blend(Combiner):
         for each, weight in zip(predictions[1:], self.weights[1:], strict=True):
             total += each * weight
         if self.hard:
-            total = total.round(12)  # so that rounding does not break a tie
+            total = total.round(12)  # A rounding error must not break a tie.
         return normalised(np.maximum(total, FLOOR)) if self.floored else total
 
 

@@ -18,7 +18,7 @@ from ensemble_core.validation.splits import Split
 class HeldOutMatrix:
     data: TrainingSet
     rows: Indices
-    predictions: Floats  # members by rows by outputs
+    predictions: Floats  # Its shape is members by rows by outputs.
 
     @cached_property
     def y(self) -> Floats:
@@ -41,7 +41,7 @@ Strategy: TypeAlias = Callable[[HeldOutMatrix], Combiner]
 
 @dataclass(frozen=True)
 class CrossFit:
-    """A combiner, and for each part of the rows a twin that never saw that part."""
+    """A combiner, and for each part of the rows another that was fitted without that part."""
 
     final: Combiner
     parts: list[tuple[Combiner, Indices]]
@@ -50,20 +50,20 @@ class CrossFit:
 
 
 def cross_fit(
-    strategy: Strategy, panel: HeldOutMatrix, splits: list[Split], threads: int
+    strategy: Strategy, matrix: HeldOutMatrix, splits: list[Split], threads: int
 ) -> CrossFit:
     """With no splits, the strategy must not look at the targets."""
     trainings = [np.flatnonzero(split.counts()) for split in splits]
-    final, *twins = parallel_map(
-        lambda rows: strategy(panel if rows is None else panel.take(rows)),
+    final, *others = parallel_map(
+        lambda rows: strategy(matrix if rows is None else matrix.take(rows)),
         [None, *trainings],
         threads,
     )
     if not splits:
-        return CrossFit(final, [(final, panel.rows)], panel.rows, panel.combined(final))
-    tests = [panel.take(split.test) for split in splits]
+        return CrossFit(final, [(final, matrix.rows)], matrix.rows, matrix.combined(final))
+    tests = [matrix.take(split.test) for split in splits]
     rows = np.concatenate([test.rows for test in tests])
-    predictions = np.concatenate(list(map(HeldOutMatrix.combined, tests, twins)))
+    predictions = np.concatenate(list(map(HeldOutMatrix.combined, tests, others)))
     order = np.argsort(rows)
-    parts = [(twin, test.rows) for twin, test in zip(twins, tests, strict=True)]
+    parts = [(other, test.rows) for other, test in zip(others, tests, strict=True)]
     return CrossFit(final, parts, rows[order], predictions[order])

@@ -16,22 +16,22 @@ def stack_outline(members: int, rows: int, n_classes: int) -> Outline:
 
 
 def fit_stack(
-    panel: HeldOutMatrix, meta: Learner, members: tuple[int, ...], seed: int, deadline: float
+    matrix: HeldOutMatrix, meta: Learner, members: tuple[int, ...], seed: int, deadline: float
 ) -> Stack:
-    x = stack_inputs([panel.predictions[member] for member in members])
-    features = stack_outline(len(members), len(x), panel.data.n_classes).features
+    x = stack_inputs([matrix.predictions[member] for member in members])
+    features = stack_outline(len(members), len(x), matrix.data.n_classes).features
     sample = Sample(np.ones(len(x)), seed if meta.seed is None else meta.seed, deadline=deadline)
-    return Stack(members, fit_alone(meta, _second_layer(panel, x, features), sample).predictor)
+    return Stack(members, fit_alone(meta, _second_layer(matrix, x, features), sample).predictor)
 
 
-def fit_gated(panel: HeldOutMatrix, seed: int, deadline: float) -> Gate:
-    data = _second_layer(panel, panel.data.x[panel.rows], panel.data.features)
-    shares = fit_gate(data, Sample(np.ones(data.rows), seed, deadline=deadline), panel.predictions)
-    return Gate(tuple(range(len(panel.predictions))), shares)
+def fit_gated(matrix: HeldOutMatrix, seed: int, deadline: float) -> Gate:
+    data = _second_layer(matrix, matrix.data.x[matrix.rows], matrix.data.features)
+    shares = fit_gate(data, Sample(np.ones(data.rows), seed, deadline=deadline), matrix.predictions)
+    return Gate(tuple(range(len(matrix.predictions))), shares)
 
 
 def _second_layer(
-    panel: HeldOutMatrix, x: np.ndarray, features: tuple[Feature, ...]
+    matrix: HeldOutMatrix, x: np.ndarray, features: tuple[Feature, ...]
 ) -> TrainingSet:
-    weight, units = panel.weight / panel.weight.mean(), panel.data.units[panel.rows]
-    return TrainingSet(x, panel.y, weight, units, features, panel.data.n_classes)
+    weight, units = matrix.weight / matrix.weight.mean(), matrix.data.units[matrix.rows]
+    return TrainingSet(x, matrix.y, weight, units, features, matrix.data.n_classes)

@@ -1,4 +1,4 @@
-"""What can be asked of a prediction, and what comes back."""
+"""The options of a prediction, and its result."""
 
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,4 +1,4 @@
-"""Shapley values: each column's share of the step from a typical row to this one."""
+"""Shapley values, which give each column its share of the step from a typical row to this one."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -23,7 +23,7 @@ CELLS_AT_ONCE = 2_000_000
 
 
 def typical_rows(x: Floats, predict: Callable[[Floats], Floats]) -> Floats:
-    """Rows from low predictions to high ones, so that their mean prediction is near the table's."""
+    """Choose rows from low predictions to high, so that their mean is near the table's."""
     x = x[at_most(len(x), 512)]
     outputs = predict(x)
     order = np.lexsort((outputs[:, -1], outputs.argmax(1)))
@@ -38,8 +38,8 @@ def _midpoints(rows: int, count: int) -> Indices:
 class _Trials:
     """Mixtures of the row to explain with typical rows, and how their predictions add up."""
 
-    own: Mask  # trials by columns: which columns keep the row's own value
-    typical: Indices  # the typical row that gives the others
+    own: Mask  # For each trial, it marks the columns that keep the row's own value.
+    typical: Indices  # This typical row gives the other columns.
     # Each step is one column turning from typical to own between two trials.
     column: Indices
     before: Indices
@@ -82,7 +82,7 @@ def explain(
     x: Floats,
     outputs: Indices,
 ) -> list[Explanation]:
-    """`outputs` says which column of the prediction to explain, for each row."""
+    """Explain each row. `outputs` says which column of its prediction to explain."""
     columns = list(columns_of(features))
     trials = _trials(len(columns), len(typical))
     count = len(trials.own)

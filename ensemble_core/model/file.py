@@ -9,14 +9,15 @@ import joblib
 import numpy as np
 
 from ensemble_core.errors import ModelFileError
+from ensemble_core.model import predictors  # noqa: F401  (Importing them registers their kinds.)
 from ensemble_core.stored import Stored, from_plain, to_plain
 
 FORMAT_VERSION = 1
 
 
 def write(model: Stored, path: str | os.PathLike[str]) -> None:
-    plain = to_plain(model)
-    contents = {"format_version": FORMAT_VERSION, "checksum": _checksum(plain), "model": plain}
+    stored = to_plain(model)
+    contents = {"format_version": FORMAT_VERSION, "checksum": _checksum(stored), "model": stored}
     # An open model maps its file, so a file is replaced and never written over.
     draft = Path(f"{os.fspath(path)}.{os.getpid()}.tmp")
     try:
@@ -31,13 +32,13 @@ def read(path: str | os.PathLike[str]) -> Any:
     try:
         contents = joblib.load(path, mmap_mode="r")
         version = int(contents["format_version"])
-        # Copy-on-write: processes share the pages, and kernels see ordinary arrays.
-        plain = _within(np.memmap(path, np.uint8, "c"), contents.get("model"))
-        # Kernels trust their indices, so a changed byte must never reach one.
-        is_whole = contents.get("checksum") == _checksum(plain)
+        # With copy-on-write, processes share the pages, and compiled loops see ordinary arrays.
+        stored = _within(np.memmap(path, np.uint8, "c"), contents.get("model"))
+        # Compiled loops trust their indices, so a changed byte must never reach one.
+        is_whole = contents.get("checksum") == _checksum(stored)
     except OSError:
         raise
-    except Exception as error:  # a damaged pickle can raise anything
+    except Exception as error:  # A damaged pickle can raise anything.
         raise damaged from error
     if version > FORMAT_VERSION:
         raise ModelFileError(
@@ -46,11 +47,11 @@ def read(path: str | os.PathLike[str]) -> Any:
         )
     if not is_whole:
         raise damaged
-    return from_plain(plain)
+    return from_plain(stored)
 
 
 def _within(whole: np.memmap, value: Any) -> Any:
-    """Arrays as views of one map, since each of joblib's maps holds a file descriptor."""
+    """Make the arrays views of one map, since each of joblib's maps holds a file descriptor."""
     if isinstance(value, dict):
         return {name: _within(whole, item) for name, item in value.items()}
     if isinstance(value, list):

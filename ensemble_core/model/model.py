@@ -1,5 +1,6 @@
-"""A trained model: what it reads, how it predicts, and what it knows about itself."""
+"""A trained model, which reads rows, predicts and evaluates itself on new data."""
 
+import json
 import os
 import warnings
 from dataclasses import dataclass, replace
@@ -21,19 +22,19 @@ from ensemble_core.model import file
 from ensemble_core.model.answer import Answer, Options
 from ensemble_core.model.conformal import Intervals, Sets
 from ensemble_core.model.explain import explain
-from ensemble_core.report import Evaluation, Report
+from ensemble_core.report import Report
 from ensemble_core.scoring.evaluation import evaluate
 from ensemble_core.scoring.metrics import Outcomes
+from ensemble_core.scoring.results import Evaluation
 from ensemble_core.scoring.scorer import Decision, Scorer
-from ensemble_core.spec import Spec
 from ensemble_core.stored import Stored
-from ensemble_core.tables import Cells, Table, read_cells, read_table
+from ensemble_core.tables import Cells, read_cells, read_table
 from ensemble_core.validation.columns import read_weights
 from ensemble_core.validation.duplicates import fingerprints, labelled
 
 PLAIN = Options()
 BLOCK_ROWS = 8192
-WORTH_THREADS = 3e-4  # seconds of work
+WORTH_THREADS = 3e-4  # This is in seconds of work.
 MOST_MEMBER_ANSWERS = 10_000_000
 
 
@@ -47,15 +48,11 @@ class Model(Stored):
     scorer: Scorer
     decision: Decision
     conformal: Intervals | Sets
-    typical: Floats  # the rows that explanations start from
-    trained_on: NDArray[np.uint64]  # fingerprints
-    row_seconds: float  # what a row cost in a batch, on the machine that trained it
+    typical: Floats  # Explanations start from these rows.
+    trained_on: NDArray[np.uint64]  # These are fingerprints of the training rows.
+    row_seconds: float  # A row took this long in a batch, on the machine that trained it.
     spec_json: str
     report_json: str
-
-    @cached_property
-    def spec(self) -> Spec:
-        return Spec.model_validate_json(self.spec_json)
 
     @cached_property
     def report(self) -> Report:
@@ -69,11 +66,11 @@ class Model(Stored):
         file.write(self, path)
 
     def predict(self, data: Any) -> np.ndarray:
-        """Labels or values for a frame, an array, a list of dicts, or a file's path or bytes."""
+        """Predict for a frame, an array, a list of dicts, or a file's path or bytes."""
         return self._decided(self.outputs(self.features_of(data)), self.decision)
 
     def predict_proba(self, data: Any) -> Floats:
-        """A column for each of `report.classes`."""
+        """Predict probabilities, with a column for each of `report.classes`."""
         if self.target.classes is None:
             raise InputError("A regression has no probabilities; use predict.")
         return self.outputs(self.features_of(data))
@@ -85,7 +82,7 @@ class Model(Stored):
         return encoded.x
 
     def outputs(self, x: Floats, n_threads: int | None = None) -> Floats:
-        """The value, or each class's probability, for rows of features."""
+        """Return the value, or each class's probability, for rows of features."""
         if len(x) < 4 or len(x) * self.row_seconds < WORTH_THREADS:
             return self.ensemble.outputs(x)
         n_threads = n_threads or threads.available()
@@ -186,29 +183,11 @@ class Model(Stored):
         return scored.model_copy(update={"warnings": notices})
 
     def _weights(self, cells: Cells) -> Floats:
-        name = self.spec.weight
+        name = json.loads(self.spec_json)["weight"]
         if name is None or name not in cells.frame.columns:
             return np.ones(cells.rows)
         alone = replace(cells, frame=cells.frame.get_column(name).to_frame(), types={})
         return read_weights(read_table(alone), name)
-
-    def recipe_for(self, table: Table) -> Spec:
-        """The spec that trains this model's next version: the same task, on the same columns."""
-        spec, inputs = self.spec, {each.name: each.type for each in self.schema.inputs}
-        for name in inputs:
-            table.profile(name)
-        validation = spec.validation
-        needed = {spec.target, spec.weight, spec.truth, validation.group, validation.fold, *inputs}
-        changes = {
-            "task": self.report.task,
-            "metric": self.report.metric,
-            "positive": self.report.positive,
-            "ignore": tuple(name for name in table.names if name not in needed),
-            "categorical": tuple(name for name, kind in inputs.items() if kind == "category"),
-            "n_members": len(spec.samples) if spec.samples else spec.n_members,
-            "samples": None,
-        }
-        return spec.model_copy(update=changes)
 
 
 def load(path: str | os.PathLike[str]) -> Model:

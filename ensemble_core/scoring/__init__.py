@@ -1,1 +1,1 @@
-"""How predictions are judged: metrics, the rule that turns probabilities into labels, reports."""
+"""The metrics, and the rule that turns probabilities into labels."""

@@ -1,4 +1,4 @@
-"""All that can be said of some predictions whose truth is known."""
+"""Scoring predictions whose truth is known, with an interval, a baseline and curves."""
 
 import math
 from collections.abc import Sequence
@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ensemble_core.arrays import Floats, Indices
-from ensemble_core.report import ClassScore, Curves, Evaluation, Label, Residuals
+from ensemble_core.arrays import Floats, Indices, Label
 from ensemble_core.scoring.metrics import METRICS, ByWeight, Outcomes, Ranking, confusion, ratio
+from ensemble_core.scoring.results import ClassScore, Curves, Evaluation, Residuals
 from ensemble_core.scoring.scorer import Scorer
 
 JACKKNIFE_GROUPS = 30
@@ -35,7 +35,7 @@ def evaluate(
     if not len(weight):
         return blank
     suited = {name: m for name, m in METRICS.items() if m.for_classes == (classes is not None)}
-    by_weight = METRICS[scorer.metric].prepare(seen)
+    by_weight = scorer.definition.prepare(seen)
     metrics = {
         name: defined((by_weight if name == scorer.metric else metric.prepare(seen))(weight))
         for name, metric in suited.items()
@@ -55,7 +55,7 @@ def evaluate(
 def _interval(
     scorer: Scorer, by_weight: ByWeight, weight: Floats, units: Indices
 ) -> tuple[float, float] | None:
-    """A jackknife that leaves out whole units, since rows of one unit are not independent."""
+    """Use a jackknife that leaves out whole units, since rows of one unit are not independent."""
     from scipy.special import stdtrit
 
     group = np.random.default_rng(0).permutation(units.max() + 1)[units] % JACKKNIFE_GROUPS
@@ -71,18 +71,16 @@ def _interval(
 
 
 def _baseline(scorer: Scorer, seen: Outcomes, weight: Floats) -> float:
-    """The score of the best constant prediction."""
-    rows, labels = len(weight), None
+    """Return the score of the best constant prediction."""
+    metric, rows, labels = scorer.definition, len(weight), None
     if scorer.n_classes:
         constant = np.bincount(seen.classes, weight, scorer.n_classes) / weight.sum()
-        is_binary_f1 = scorer.metric == "f1" and scorer.n_classes == 2
-        labels = np.full(rows, scorer.positive if is_binary_f1 else constant.argmax())
-    elif scorer.metric == "mae":
-        constant = np.quantile(seen.actual, [0.5], weights=weight, method="inverted_cdf")
+        says_positive = metric.ignores_true_negatives and scorer.n_classes == 2
+        labels = np.full(rows, scorer.positive if says_positive else constant.argmax())
     else:
-        constant = np.average(seen.actual, weights=weight, keepdims=True)
+        constant = np.array([metric.best_constant(seen.actual, weight)])
     predicted = np.broadcast_to(constant, (rows, len(constant)))
-    return METRICS[scorer.metric].prepare(replace(seen, predicted=predicted, labels=labels))(weight)
+    return metric.prepare(replace(seen, predicted=predicted, labels=labels))(weight)
 
 
 def _of_values(seen: Outcomes) -> dict[str, object]:
@@ -120,15 +118,15 @@ def _of_classes(seen: Outcomes, weight: Floats, classes: Sequence[Label]) -> dic
     return {"confusion": counts.tolist(), "per_class": per_class, "curves": curves}
 
 
-def _calibration(chances: Floats, hits: Floats, alarms: Floats) -> list[tuple[float, float]]:
-    """The chance given against the share observed, in about ten parts of equal weight."""
+def _calibration(probabilities: Floats, hits: Floats, alarms: Floats) -> list[tuple[float, float]]:
+    """Compare the predicted probability with the observed share, in about ten equal parts."""
     total = hits + alarms
     weight = np.diff(total, prepend=0)
     part = (10 * (total - weight / 2) / total[-1]).astype(np.int64)
     sizes = np.bincount(part, weight)
     given, observed = (
         np.bincount(part, each)[sizes > 0] / sizes[sizes > 0]
-        for each in (chances * weight, np.diff(hits, prepend=0))
+        for each in (probabilities * weight, np.diff(hits, prepend=0))
     )
     return _points(given[::-1], observed[::-1])
 

@@ -7,12 +7,11 @@ the rows many ways and sort them only once. An undefined score is NaN.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import SupportsFloat, TypeAlias
+from typing import TYPE_CHECKING, Literal, SupportsFloat, TypeAlias
 
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
-from ensemble_core.report import MetricName
 
 ByWeight: TypeAlias = Callable[[Floats], float]
 
@@ -30,7 +29,7 @@ class Outcomes:
 
     @property
     def of_interest(self) -> list[int]:
-        """The positive class of two, or else every class, for a macro average."""
+        """Return the positive class of two, or else every class, for a macro average."""
         count = self.predicted.shape[1]
         return [self.positive] if count == 2 else list(range(count))
 
@@ -52,7 +51,7 @@ def confusion(seen: Outcomes, weight: Floats | None = None) -> Floats:
 
 
 class Ranking:
-    """Rows from the highest score down, with a cut after each run of ties."""
+    """The rows, sorted from the highest score down, with a cut after each run of ties."""
 
     def __init__(self, scores: Floats, is_hit: np.ndarray) -> None:
         self.order = np.argsort(-scores)
@@ -62,7 +61,7 @@ class Ranking:
         self.is_hit = is_hit[self.order]
 
     def above_each_cut(self, weight: Floats) -> tuple[Floats, Floats]:
-        """The weight of the hits, and of the false alarms."""
+        """Return the weight of the true positives (hits) and of the false positives (alarms)."""
         ordered = weight[self.order]
         hits = ordered * self.is_hit
         return hits.cumsum()[self.cuts], (ordered - hits).cumsum()[self.cuts]
@@ -127,33 +126,75 @@ def _precision_area(hits: Floats, alarms: Floats) -> float:
     return ratio(precision @ np.diff(hits, prepend=0), hits[-1])
 
 
+def _mean(y: Floats, weight: Floats) -> float:
+    return float(np.average(y, weights=weight))
+
+
+def _median(y: Floats, weight: Floats) -> float:
+    return float(np.quantile(y, 0.5, weights=weight, method="inverted_cdf"))
+
+
 @dataclass(frozen=True)
 class Metric:
+    """A metric's function, and what it needs of training."""
+
     prepare: Callable[[Outcomes], ByWeight]
     for_classes: bool = True
     higher_is_better: bool = True
-    on_labels: bool = False
+    # It compares rows with each other, so it cannot pool fits that each held out one row.
+    ranks_rows: bool = False
+    # `auto` fits its blend weights to squared error, to log loss, or to the metric itself.
+    blend_loss: Literal["squared", "log", "metric"] = "squared"
+    best_constant: Callable[[Floats, Floats], float] = _mean
+    # A metric of labels rates each threshold from the true and false positives above it.
+    threshold_merit: Callable[[Floats, Floats], Floats] | None = None
+    # It counts every class alike, so a probability is divided by the share of its class.
+    balances_classes: bool = False
+    # With calibrated probabilities, its best threshold is one half.
+    prefers_half: bool = False
+    # Its best constant prediction is therefore the positive class.
+    ignores_true_negatives: bool = False
 
 
-METRICS: dict[MetricName, Metric] = {
-    "roc_auc": Metric(_ranked(_roc_area)),
-    "average_precision": Metric(_ranked(_precision_area)),
-    "log_loss": Metric(_log_loss, higher_is_better=False),
-    "accuracy": Metric(_accuracy, on_labels=True),
-    "balanced_accuracy": Metric(_balanced_accuracy, on_labels=True),
-    "f1": Metric(_f1, on_labels=True),
+METRICS: dict[str, Metric] = {
+    "roc_auc": Metric(_ranked(_roc_area), ranks_rows=True),
+    "average_precision": Metric(_ranked(_precision_area), ranks_rows=True),
+    "log_loss": Metric(_log_loss, higher_is_better=False, blend_loss="log"),
+    "accuracy": Metric(
+        _accuracy, threshold_merit=lambda hits, alarms: hits - alarms, prefers_half=True
+    ),
+    "balanced_accuracy": Metric(
+        _balanced_accuracy,
+        threshold_merit=lambda hits, alarms: hits / hits[-1] - alarms / alarms[-1],
+        balances_classes=True,
+    ),
+    "f1": Metric(
+        _f1,
+        threshold_merit=lambda hits, alarms: hits / (hits + alarms + hits[-1]),
+        ignores_true_negatives=True,
+    ),
     "rmse": Metric(_rmse, for_classes=False, higher_is_better=False),
-    "mae": Metric(_mae, for_classes=False, higher_is_better=False),
+    "mae": Metric(
+        _mae, for_classes=False, higher_is_better=False, blend_loss="metric", best_constant=_median
+    ),
 }
+if TYPE_CHECKING:
+    MetricName: TypeAlias = str
+else:
+    MetricName = Literal[tuple(METRICS)]
+
+
+def default_metric(n_classes: int) -> MetricName:
+    return {0: "rmse", 2: "roc_auc"}.get(n_classes, "log_loss")
 
 
 def as_outputs(y: Floats, n_classes: int) -> Floats:
-    """Targets in the shape of predictions: one column, or one for each class."""
+    """Give targets the shape of predictions: one column, or one for each class."""
     return (y[:, None] == np.arange(n_classes)).astype(np.float64) if n_classes else y[:, None]
 
 
 def squared_distance(a: Floats, b: Floats) -> Floats:
-    """Row by row. For classes this is the Brier score, which counts one column of two."""
+    """For classes, this gives each row's Brier score, which counts one column of two."""
     gap = a - b
     total: Floats = np.einsum("...k,...k->...", gap, gap)
     return total / 2 if gap.shape[-1] == 2 else total

@@ -7,8 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
-from ensemble_core.report import MetricName
-from ensemble_core.scoring.metrics import METRICS, Outcomes, Ranking
+from ensemble_core.scoring.metrics import METRICS, Metric, MetricName, Outcomes, Ranking
 from ensemble_core.stored import Stored
 
 
@@ -41,54 +40,55 @@ class Scorer(Stored):
     by_majority: bool  # a hard vote is decided by its count, with no threshold to tune
 
     @property
+    def definition(self) -> Metric:
+        return METRICS[self.metric]
+
+    @property
     def higher_is_better(self) -> bool:
-        return METRICS[self.metric].higher_is_better
+        return self.definition.higher_is_better
 
     @property
     def tunes(self) -> bool:
-        return METRICS[self.metric].on_labels and not self.by_majority
+        return self.definition.threshold_merit is not None and not self.by_majority
 
     def score(self, y: Floats, predicted: Floats, weight: Floats) -> float:
         if not len(y):
             return math.nan
-        metric = METRICS[self.metric]
-        labels = self.decide(y, predicted, weight).labels(predicted) if metric.on_labels else None
+        metric, labels = self.definition, None
+        if metric.threshold_merit:
+            labels = self.decide(y, predicted, weight).labels(predicted)
         return metric.prepare(Outcomes(y, predicted, labels, self.positive))(weight)
 
     def error(self, y: Floats, predicted: Floats, weight: Floats) -> float:
-        """The score as a distance from perfect, so that less is always better."""
+        """Return the score as a distance from perfect, so that less is always better."""
         score = self.score(y, predicted, weight)
         if math.isnan(score):
             return math.inf
         return 1 - score if self.higher_is_better else score
 
     def decide(self, y: Floats, predicted: Floats, weight: Floats) -> Decision:
-        """The rule that scores best on these rows."""
+        """Return the rule that scores best on these rows."""
         if not self.tunes or len(np.unique(y)) < 2:
             return Decision(self.positive)
         if self.n_classes == 2:
             return Decision(self.positive, self._best_threshold(y, predicted, weight))
-        if self.metric == "balanced_accuracy":
+        if self.definition.balances_classes:
             shares = np.bincount(y.astype(np.int64), weight, self.n_classes)
             return Decision(self.positive, class_scale=1 / np.where(shares, shares, shares.max()))
         return Decision(self.positive)
 
     def _best_threshold(self, y: Floats, predicted: Floats, weight: Floats) -> float | None:
-        chance, is_positive = predicted[:, self.positive], y == self.positive
-        ranking = Ranking(chance, is_positive)
+        probability, is_positive = predicted[:, self.positive], y == self.positive
+        ranking = Ranking(probability, is_positive)
         hits, alarms = ranking.above_each_cut(weight)
-        if self.metric == "f1":
-            merit = hits / (hits + alarms + hits[-1])
-        elif self.metric == "balanced_accuracy":
-            merit = hits / hits[-1] - alarms / alarms[-1]
-        else:
-            merit = hits - alarms
+        assert self.definition.threshold_merit is not None
+        merit = self.definition.threshold_merit(hits, alarms)
         best = int(merit.argmax())
         below = ranking.scores[best + 1] if best + 1 < len(merit) else 0.0
         threshold = float(ranking.scores[best] + below) / 2
-        if self.metric != "accuracy":
+        if not self.definition.prefers_half:
             return threshold
         # One half is right for calibrated probabilities, so leave it only for more than noise.
-        flipped = (chance >= threshold) != (chance > 0.5)
-        gains = np.where((chance >= threshold) == is_positive, weight, -weight)[flipped]
+        flipped = (probability >= threshold) != (probability > 0.5)
+        gains = np.where((probability >= threshold) == is_positive, weight, -weight)[flipped]
         return threshold if gains.sum() > 2 * np.linalg.norm(gains) else None

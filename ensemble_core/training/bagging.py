@@ -1,4 +1,4 @@
-"""Bagging: one learner on many bootstrap samples, blended uniformly."""
+"""Bagging, which trains one learner on many bootstrap samples and averages the results."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -18,15 +18,15 @@ from ensemble_core.learners.fitting import fit_alone, share_of_time
 from ensemble_core.training import blending
 from ensemble_core.training.members import fit_each
 from ensemble_core.training.out_of_bag import OutOfBag
-from ensemble_core.training.run import Outcome, Run
+from ensemble_core.training.run import MethodResult, Run
 from ensemble_core.validation.sampling import Bootstrap, child_seeds
 from ensemble_core.validation.splits import Split
 
-# Members are scored in waves, since a predictor prepares the table once for all its copies.
-WAVE_SECONDS = 1.0
+# Members are scored in batches, since a predictor prepares the table once for all its copies.
+BATCH_SECONDS = 1.0
 
 
-def train_bag(run: Run, row_numbers: Indices) -> Outcome:
+def train_bag(run: Run, row_numbers: Indices) -> MethodResult:
     spec = run.spec
     name = spec.learner.name or spec.learner.learner
     names = [f"{name}_{i + 1}" for i in range(len(spec.samples or ()) or spec.n_members)]
@@ -37,10 +37,10 @@ def train_bag(run: Run, row_numbers: Indices) -> Outcome:
         )
         run.notices.append(Notice("stable_learner", message))
     if run.splitter.kind == "bootstrap":
-        outcome = _scored_out_of_bag(run, names, row_numbers)
+        result = _scored_out_of_bag(run, names, row_numbers)
     else:
-        outcome = _scored_on_splits(run, names)
-    return replace(outcome, repeat=partial(_repeat, run, name, names, outcome.spare))
+        result = _scored_on_splits(run, names)
+    return replace(result, repeat=partial(_repeat, run, name, names, result.spare))
 
 
 def _in_words(run: Run) -> str:
@@ -63,21 +63,21 @@ def _seeds(run: Run, count: int) -> list[int]:
     return child_seeds(run.spec.seed if own is None else own, count)
 
 
-def _scored_on_splits(run: Run, names: Sequence[str]) -> Outcome:
+def _scored_on_splits(run: Run, names: Sequence[str]) -> MethodResult:
     hard = run.spec.vote == "hard"
     members, scores = blending.try_members(run, _one_sample_each(run, names))
     scores = [score.model_copy(update={"learner": run.spec.learner.learner}) for score in scores]
     strategy = partial(fit_blend, scorer=run.scorer, weights="uniform", hard=hard)
-    fitted = blending.combine(run, blending.panel_of(run, members), strategy, learns=False)
+    fitted = blending.combine(run, blending.held_out_matrix(run, members), strategy, learns=False)
     parts = blending.refitted(run, members)
-    outcome = blending.conclude(run, members, scores, fitted, parts, _in_words(run))
-    return replace(outcome, ensemble=Bag.of(outcome.ensemble.names, parts, hard))
+    result = blending.make_outcome(run, members, scores, fitted, parts, _in_words(run))
+    return replace(result, ensemble=Bag.of(result.ensemble.names, parts, hard))
 
 
 def _fit_sample(
     data: TrainingSet, learner: Learner, source: Bootstrap | Indices, sample: Sample, first: bool
 ) -> tuple[Fit, Bytes] | None:
-    """A member, and a bit for each row that it left out. None once time is up."""
+    """Return a member and a bit for each row that it left out, or None once time is up."""
     if not first and time.time() > sample.deadline:
         return None
     if isinstance(source, Bootstrap):
@@ -106,29 +106,29 @@ def _tasks(run: Run, count: int, row_numbers: Indices) -> Iterator[tuple[object,
         yield spec.learner, source, sample, member == 0
 
 
-def _scored_out_of_bag(run: Run, names: Sequence[str], row_numbers: Indices) -> Outcome:
-    tally = OutOfBag(run, names)
-    wave: list[tuple[Fit, Bytes]] = []
-    wave_began = time.monotonic()
-    for result in run.fan_out(_fit_sample, _tasks(run, len(names), row_numbers)):
+def _scored_out_of_bag(run: Run, names: Sequence[str], row_numbers: Indices) -> MethodResult:
+    totals = OutOfBag(run, names)
+    batch: list[tuple[Fit, Bytes]] = []
+    batch_began = time.monotonic()
+    for result in run.in_parallel(_fit_sample, _tasks(run, len(names), row_numbers)):
         run.cut_short |= result is None or result[0].cut_short
         if result is not None:
-            wave.append(result)
-        if wave and time.monotonic() - wave_began > WAVE_SECONDS * max(1, run.data.x.size / 5e6):
-            tally.add(wave)
-            wave, wave_began = [], time.monotonic()
-    if wave:
-        tally.add(wave)
-    bag = tally.close()
-    return Outcome(
+            batch.append(result)
+        if batch and time.monotonic() - batch_began > BATCH_SECONDS * max(1, run.data.x.size / 5e6):
+            totals.add(batch)
+            batch, batch_began = [], time.monotonic()
+    if batch:
+        totals.add(batch)
+    bag = totals.close()
+    return MethodResult(
         ensemble=bag,
-        held_out=tally.held_out(),
-        members=[s.model_copy(update={"weight": 1 / len(bag.names)}) for s in tally.scores],
-        members_held_out=tally.members_held_out,
+        held_out=totals.held_out(),
+        members=[s.model_copy(update={"weight": 1 / len(bag.names)}) for s in totals.scores],
+        members_held_out=totals.members_held_out,
         validation=run.splitter.describe(len(names)),
         combiner=_in_words(run),
-        spread=tally.spread(),
-        replay=partial(tally.replay, bag),
+        spread=totals.spread(),
+        replay=partial(totals.replay, bag),
         repeat=lambda sample: {},
         spare=run.splitter.spare(),
     )

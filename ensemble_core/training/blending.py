@@ -1,4 +1,4 @@
-"""Selection, blending and stacking: one path, which differs only in the combiner's strategy."""
+"""Selection, blending and stacking, which differ only in how the combiner is fitted."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.combiners.blends import fit_blend, fit_selection
-from ensemble_core.combiners.ensemble import Committee
+from ensemble_core.combiners.ensemble import CombinedMembers
 from ensemble_core.combiners.fitted import Blend, Combiner, as_votes
 from ensemble_core.combiners.held_out_matrix import CrossFit, HeldOutMatrix, Strategy, cross_fit
 from ensemble_core.combiners.layers import fit_gated, fit_stack
@@ -21,23 +21,23 @@ from ensemble_core.scoring.evaluation import defined
 from ensemble_core.threads import parallel_map
 from ensemble_core.training.default_members import DEFAULT_META, learners_of, with_names
 from ensemble_core.training.members import Member, cross_validate, fit_each, seeds_of
-from ensemble_core.training.run import HeldOut, Outcome, Run
+from ensemble_core.training.run import HeldOut, MethodResult, Run
 from ensemble_core.training.spread import blend_spread
 from ensemble_core.validation.sampling import child_seeds
 from ensemble_core.validation.splits import Split
 
 
-def train_committee(run: Run) -> Outcome:
+def train_blend(run: Run) -> MethodResult:
     spec = run.spec
     learners = with_names(learners_of(spec, run.data.rows))
     members, scores = try_members(run, learners)
-    run.tell(0.75, "Combining the members")
+    run.report_progress(0.75, "Combining the members")
     fitted = combine(
-        run, panel_of(run, members), _strategy(run, len(members)), _learns(run, members)
+        run, held_out_matrix(run, members), _strategy(run, len(members)), _learns(run, members)
     )
     chosen = [members[position] for position in fitted.final.members]
     predictors = refitted(run, chosen) if spec.refit else [member.averaged() for member in chosen]
-    return conclude(run, members, scores, fitted, predictors, _in_words(run))
+    return make_outcome(run, members, scores, fitted, predictors, _in_words(run))
 
 
 def splits_of(run: Run) -> list[Split]:
@@ -48,7 +48,7 @@ def splits_of(run: Run) -> list[Split]:
 
 
 def try_members(run: Run, learners: Sequence[Learner]) -> tuple[list[Member], list[MemberScore]]:
-    """The members that were trained in time, and a score for every learner."""
+    """Return the members that were trained in time, and a score for every learner."""
     deadline = share_of_time(run.deadline, 0.7 if run.spec.refit else 0.85)
     members, scores = [], []
     tried = cross_validate(run, learners, splits_of(run), deadline)
@@ -56,7 +56,9 @@ def try_members(run: Run, learners: Sequence[Learner]) -> tuple[list[Member], li
         scores.append(score_of(run, learner, member))
         if member is not None:
             members.append(member)
-            run.tell(0.05 + 0.7 * len(scores) / len(learners), f"Scored {learner.name}", scores[-1])
+            run.report_progress(
+                0.05 + 0.7 * len(scores) / len(learners), f"Scored {learner.name}", scores[-1]
+            )
     return members, scores
 
 
@@ -67,18 +69,18 @@ def score_of(run: Run, learner: Learner, member: Member | None) -> MemberScore:
     return MemberScore(name=str(learner.name), learner=learner.learner, score=defined(score))
 
 
-def panel_of(run: Run, members: Sequence[Member]) -> HeldOutMatrix:
+def held_out_matrix(run: Run, members: Sequence[Member]) -> HeldOutMatrix:
     predictions = np.array([member.held_out.predictions for member in members])
     return HeldOutMatrix(run.data, members[0].held_out.rows, predictions)
 
 
-def combine(run: Run, panel: HeldOutMatrix, strategy: Strategy, learns: bool = True) -> CrossFit:
-    splits = run.splitter.cross_fitting(panel.rows) if learns else []
+def combine(run: Run, matrix: HeldOutMatrix, strategy: Strategy, learns: bool = True) -> CrossFit:
+    splits = run.splitter.cross_fitting(matrix.rows) if learns else []
     if learns and not splits:
         # One held-out unit cannot both fit the combiner and judge it.
-        final = strategy(panel)
-        return CrossFit(final, [(final, panel.rows)], panel.rows[:0], panel.predictions[0, :0])
-    return cross_fit(strategy, panel, splits, run.threads)
+        final = strategy(matrix)
+        return CrossFit(final, [(final, matrix.rows)], matrix.rows[:0], matrix.predictions[0, :0])
+    return cross_fit(strategy, matrix, splits, run.threads)
 
 
 def _learns(run: Run, members: Sequence[Member]) -> bool:
@@ -96,12 +98,12 @@ def _strategy(run: Run, count: int) -> Strategy:
         return partial(fit_blend, scorer=run.scorer, weights=spec.weights, hard=spec.vote == "hard")
     meta, everyone = spec.meta or DEFAULT_META, tuple(range(count))
 
-    def second_layer(panel: HeldOutMatrix) -> Combiner:
+    def second_layer(matrix: HeldOutMatrix) -> Combiner:
         deadline = share_of_time(run.deadline, 0.15)
         if isinstance(meta, Learner):
-            layer: Combiner = fit_stack(panel, meta, everyone, spec.seed, deadline)
+            layer: Combiner = fit_stack(matrix, meta, everyone, spec.seed, deadline)
         else:
-            layer = fit_gated(panel, spec.seed, deadline)
+            layer = fit_gated(matrix, spec.seed, deadline)
         run.is_past(deadline)
         return layer
 
@@ -118,14 +120,14 @@ def _in_words(run: Run) -> str:
     return f"a stack under {meta.learner}" if isinstance(meta, Learner) else "a gated blend"
 
 
-def conclude(
+def make_outcome(
     run: Run,
     members: Sequence[Member],
     scores: Sequence[MemberScore],
     fitted: CrossFit,
     predictors: Sequence[Predictor],
     in_words: str,
-) -> Outcome:
+) -> MethodResult:
     chosen = [members[position] for position in fitted.final.members]
     names = tuple(member.held_out.name for member in chosen)
     if isinstance(fitted.final, Blend):
@@ -133,8 +135,8 @@ def conclude(
         scores = [s.model_copy(update={"weight": weights.get(s.name, 0.0)}) for s in scores]
     spare_combiner, spare_rows = fitted.parts[-1]
     spare = _spare_split(run, spare_rows if len(fitted.parts) > 1 else None)
-    return Outcome(
-        ensemble=Committee(names, tuple(predictors), fitted.final),
+    return MethodResult(
+        ensemble=CombinedMembers(names, tuple(predictors), fitted.final),
         held_out=HeldOut("ensemble", fitted.rows, fitted.predictions),
         members=list(scores),
         members_held_out=[member.held_out for member in members],
@@ -148,7 +150,7 @@ def conclude(
 
 
 def refitted(run: Run, chosen: Sequence[Member]) -> list[Predictor]:
-    run.tell(0.8, "Training the chosen members on all rows")
+    run.report_progress(0.8, "Training the chosen members on all rows")
     learners, counts = [member.learner for member in chosen], np.ones(run.data.rows)
     samples = [Sample(counts, seed, deadline=run.deadline) for seed in seeds_of(run, learners)]
     fits = fit_each(run, learners, samples)
@@ -160,7 +162,7 @@ def refitted(run: Run, chosen: Sequence[Member]) -> list[Predictor]:
 
 
 def _unrefitted(run: Run, member: Member) -> Predictor:
-    """An unfinished refit is not what was scored. The folds are, and in time the last saw most."""
+    """Serve the scored fold models in place of an unfinished refit. In time, use the latest."""
     return member.averaged() if run.splitter.time is None else member.folds[-1][1]
 
 
@@ -180,7 +182,7 @@ def _with_fold_models(run: Run, members: Sequence[Member]) -> Sequence[Member]:
     if all(member.folds for member in members):
         return members
     splits = run.splitter.random_folds(5).splits()
-    # One at a time, since the first member of a call is never skipped.
+    # They go one at a time, since the first member of a call is never skipped.
     return [
         new
         for old in members

@@ -20,7 +20,7 @@ RESERVED_NAMES = ("ensemble", "actual", "row")
 
 
 def default_members(rows: int) -> Sequence[Learner]:
-    """Cheapest first, so that under a time limit the time saved goes to the dearest.
+    """List the quickest first, so that under a time limit the slowest gets the time saved.
 
     They are restrained: a member that learns single rows gains so much from the refit that its
     held-out score understates it, and it makes a large file.
@@ -30,7 +30,7 @@ def default_members(rows: int) -> Sequence[Learner]:
 
 
 def learners_of(spec: Spec, rows: int) -> Sequence[Learner]:
-    """None for `auto`, which chooses as it goes."""
+    """Return no learners for `auto`, which chooses them as it goes."""
     if spec.method == "auto":
         return ()
     if spec.method == "bagging":
@@ -56,8 +56,8 @@ def with_names(learners: Iterable[Learner]) -> list[Learner]:
     return named
 
 
-def oriented(spec: Spec, data: TrainingSet) -> Spec:
-    """Lone columns of probabilities do not say which of two classes they are for.
+def orient_columns(spec: Spec, data: TrainingSet) -> Spec:
+    """Decide which of two classes single columns of probabilities are for.
 
     They are taken, all together, to be for the class whose rows they rate higher. In any task,
     they fill each other's gaps.

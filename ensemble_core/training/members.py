@@ -17,15 +17,15 @@ from ensemble_core.training.run import HeldOut, Run
 from ensemble_core.validation.sampling import child_seeds
 from ensemble_core.validation.splits import Split
 
-# More rows bear more rounds.
+# A refit has more rows, which support more rounds.
 REFIT_ROUNDS = 1.15
 
 
 @dataclass(frozen=True)
 class Member:
-    learner: Learner  # as it should be fitted to all rows
+    learner: Learner  # Its parameters are those for a refit on all rows.
     held_out: HeldOut
-    folds: list[tuple[Split, Predictor]]  # none after a leave-one-out that will be refitted
+    folds: list[tuple[Split, Predictor]]  # A refitted leave-one-out keeps none.
     cut_short: bool = False
 
     def averaged(self, most: int | None = None) -> Predictor:
@@ -48,9 +48,9 @@ class _Task:
     split: Split
     seed: int
     deadline: float
-    share: float  # of the time left when it starts
+    share: float  # It may use this share of the time left when it starts.
     threads: int
-    optional: bool  # may be skipped once time is up
+    optional: bool  # It may be skipped once time is up.
     watches: bool = False
     keeps: bool = True
 
@@ -81,7 +81,7 @@ def cross_validate(
     deadline: float,
     start: int = 0,
 ) -> Iterator[Member | None]:
-    """Each learner's member as it is done, or None if time ran out. The first always comes.
+    """Yield each learner's member, or None if time ran out. The first is always trained.
 
     `start` is the number of members tried before these, so that each has seeds of its own.
     """
@@ -114,7 +114,7 @@ def cross_validate(
                     ),
                 )
 
-    results = run.fan_out(_attempt, tasks())
+    results = run.in_parallel(_attempt, tasks())
     for learner, closed_form in zip(learners, solved, strict=True):
         if closed_form is not None:
             yield Member(
@@ -124,7 +124,7 @@ def cross_validate(
         member = _gather(run, learner, splits, list(islice(results, len(splits))))
         run.cut_short |= member is None or member.cut_short
         yield member
-    next(results, None)  # lets joblib finish
+    next(results, None)  # This lets joblib finish.
 
 
 def _gather(
@@ -168,7 +168,7 @@ def _lengths_by_other_folds(curves: list[Floats]) -> list[int]:
 
 
 def pooled(name: str, data: TrainingSet, parts: Iterable[tuple[Indices, Floats]]) -> HeldOut:
-    """The mean of the predictions that each row got."""
+    """Average the predictions that each row got."""
     total, times = np.zeros((data.rows, data.outputs)), np.zeros(data.rows)
     for rows, predictions in parts:
         total[rows] += predictions
@@ -178,9 +178,9 @@ def pooled(name: str, data: TrainingSet, parts: Iterable[tuple[Indices, Floats]]
 
 
 def fit_each(run: Run, learners: Sequence[Learner], samples: Sequence[Sample]) -> list[Fit]:
-    """One fit of each learner: side by side or, of a few large ones, in turn with every thread."""
+    """Fit the learners side by side or, if they are few and large, in turn with every thread."""
     if len(learners) > 2 * run.threads or run.threads_each(1) == 1:
-        return list(run.fan_out(_fit_one, zip(learners, samples, strict=True)))
+        return list(run.in_parallel(_fit_one, zip(learners, samples, strict=True)))
     return [
         fit_alone(learner, run.data, replace(sample, threads=run.threads))
         for learner, sample in zip(learners, samples, strict=True)

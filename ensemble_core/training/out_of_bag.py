@@ -18,12 +18,12 @@ from ensemble_core.validation.sampling_jit import add_rows
 
 # Past this, only the ensemble's held-out predictions are kept, and not each member's.
 MOST_MEMBER_CELLS = 20_000_000
-# Bounds the members' predictions that wait to be added up.
+# This bounds the members' predictions that wait to be added up.
 CELLS_AT_ONCE = 4_000_000
 
 
 class OutOfBag:
-    """Running totals by row, so that memory does not grow with the number of members."""
+    """It keeps running totals by row, so that memory does not grow with the number of members."""
 
     def __init__(self, run: Run, names: Sequence[str]) -> None:
         data = run.data
@@ -33,21 +33,21 @@ class OutOfBag:
         self.sums = np.zeros((data.rows, 2))
         self.errors, self.times = self.sums.T
         self.keeps_members = len(names) * self.actual.size <= MOST_MEMBER_CELLS
-        self.waves: list[Bag] = []
+        self.batches: list[Bag] = []
         self.left_out: list[Bytes] = []
         self.scores: list[MemberScore] = []
         self.members_held_out: list[HeldOut] = []
 
-    def add(self, wave: Sequence[tuple[Fit, Bytes]]) -> None:
+    def add(self, batch: Sequence[tuple[Fit, Bytes]]) -> None:
         run, first = self.run, len(self.scores)
-        names = self.names[first : first + len(wave)]
-        bag = Bag.of(names, [fit.predictor for fit, _ in wave], run.spec.vote == "hard")
-        self.waves.append(bag)
-        self.left_out += [bits for _, bits in wave]
+        names = self.names[first : first + len(batch)]
+        bag = Bag.of(names, [fit.predictor for fit, _ in batch], run.spec.vote == "hard")
+        self.batches.append(bag)
+        self.left_out += [bits for _, bits in batch]
         predict, ranges = bag.predictor.prepared(run.data.x), bag.ranges
 
-        def judge(member: int) -> tuple[HeldOut, float, Floats, Floats]:
-            bits = np.unpackbits(wave[member][1], count=run.data.rows, bitorder="little")
+        def score_member(member: int) -> tuple[HeldOut, float, Floats, Floats]:
+            bits = np.unpackbits(batch[member][1], count=run.data.rows, bitorder="little")
             rows = np.flatnonzero(bits.view(np.bool_))
             predictions = predict(ranges[member], rows)
             counted = as_votes(predictions) if bag.hard else predictions
@@ -60,14 +60,14 @@ class OutOfBag:
                 sums,
             )
 
-        for held, score, counted, sums in self._each(judge, len(wave), self.actual.size):
+        for held, score, counted, sums in self._each(score_member, len(batch), self.actual.size):
             add_rows(self.total, held.rows, counted)
             add_rows(self.sums, held.rows, sums)
             if self.keeps_members:
                 self.members_held_out.append(held)
             learner = run.spec.learner.learner
             self.scores.append(MemberScore(name=held.name, learner=learner, score=defined(score)))
-            run.tell(
+            run.report_progress(
                 0.05 + 0.8 * len(self.scores) / len(self.names),
                 f"Scored {held.name}",
                 self.scores[-1],
@@ -78,8 +78,8 @@ class OutOfBag:
             yield from parallel_map(work, range(members)[block], self.run.threads)
 
     def close(self) -> Bag:
-        waves, self.waves = self.waves, []
-        return Bag.merged(waves)
+        batches, self.batches = self.batches, []
+        return Bag.merged(batches)
 
     def held_out(self) -> HeldOut:
         rows = np.flatnonzero(self.times)

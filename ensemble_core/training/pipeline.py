@@ -1,4 +1,4 @@
-"""The one way through: table, features, method, report, model."""
+"""The training pipeline, from a table through features and a method to a model and its report."""
 
 import math
 import time
@@ -21,23 +21,24 @@ from ensemble_core.tables import Table
 from ensemble_core.threads import available, one_blas_thread
 from ensemble_core.training.auto.method import train_auto
 from ensemble_core.training.bagging import train_bag
-from ensemble_core.training.blending import train_committee
-from ensemble_core.training.default_members import oriented
+from ensemble_core.training.blending import train_blend
+from ensemble_core.training.conformal import fit_intervals, fit_sets
+from ensemble_core.training.default_members import orient_columns
 from ensemble_core.training.plan import Plan, make_plan
 from ensemble_core.training.reporting.held_out_table import held_out_table
 from ensemble_core.training.reporting.report import write_report
-from ensemble_core.training.run import Outcome, Run
-from ensemble_core.validation.duplicates import copied_rows, fingerprints, labelled
+from ensemble_core.training.run import MethodResult, Run
+from ensemble_core.validation.duplicates import duplicate_sets, fingerprints, labelled
 
 
 @dataclass(frozen=True)
 class Trained:
     model: Model
     _plan: Plan
-    _outcome: Outcome
+    _outcome: MethodResult
 
     def held_out(self) -> pl.DataFrame:
-        """Each training row's held-out predictions, for the ensemble and by member."""
+        """Return each training row's held-out predictions, for the ensemble and by member."""
         return held_out_table(self._plan, [self._outcome.held_out, *self._outcome.members_held_out])
 
 
@@ -54,18 +55,18 @@ def train(
     started: float | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Trained:
-    """`started` is the `time.time()` from which the time limit counts."""
+    """Train a model. `started` is the `time.time()` from which the time limit counts."""
     started = started or time.time()
     plan = make_plan(table, spec)
     spec, x = plan.spec, plan.schema.encode_table(plan.table)
     prints = fingerprints(x)
-    units, notices = _keep_copies_together(
-        plan, copied_rows(x, plan.y, plan.schema.features, prints)
+    units, notices = _keep_duplicates_together(
+        plan, duplicate_sets(x, plan.y, plan.schema.features, prints)
     )
     data = TrainingSet(x, plan.y, plan.weight, units, plan.schema.features, plan.scorer.n_classes)
     end = _end_of_work(spec, started, data)
     run = Run(
-        spec=oriented(spec, data),
+        spec=orient_columns(spec, data),
         data=data,
         scorer=plan.scorer,
         splitter=replace(plan.splitter, units=units),
@@ -74,47 +75,47 @@ def train(
         on_progress=on_progress,
         notices=[*plan.notices, *notices],
     )
-    run.tell(0.05, f"Read {data.rows:,} rows with {len(data.features):,} features")
+    run.report_progress(0.05, f"Read {data.rows:,} rows with {len(data.features):,} features")
     with one_blas_thread():
-        outcome = _run_method(run, plan)
-        run.tell(0.85, "Writing the report")
-        held = outcome.held_out
+        result = _run_method(run, plan)
+        run.report_progress(0.85, "Writing the report")
+        held = result.held_out
         if data.n_classes:
-            conformal: Sets | Intervals = Sets.fit(data, held.rows, held.predictions)
+            conformal: Sets | Intervals = fit_sets(data, held.rows, held.predictions)
         else:
-            conformal = Intervals.fit(data, held.rows, held.predictions, run.threads)
+            conformal = fit_intervals(data, held.rows, held.predictions, run.threads)
         decision = run.scorer.decide(data.y[held.rows], held.predictions, data.weight[held.rows])
-        typical = typical_rows(x, outcome.ensemble.outputs)
-        report = write_report(run, plan, outcome, decision, started, end)
+        typical = typical_rows(x, result.ensemble.outputs)
+        report = write_report(run, plan, result, decision, started, end)
     began = time.perf_counter()
-    outcome.ensemble.outputs(typical)
+    result.ensemble.outputs(typical)
     model = Model(
         row_seconds=(time.perf_counter() - began) / len(typical),
         schema=plan.schema,
         target=plan.target,
-        ensemble=outcome.ensemble,
+        ensemble=result.ensemble,
         scorer=plan.scorer,
         decision=decision,
         conformal=conformal,
         typical=typical,
         trained_on=labelled(prints, data.y),
-        # Only a spec's own fields, since a service's request may add to them.
+        # Only a spec's own fields are kept, since a service's request may add to them.
         spec_json=spec.model_dump_json(include=set(Spec.model_fields)),
         report_json=report.model_dump_json(),
     )
-    return Trained(model, plan, outcome)
+    return Trained(model, plan, result)
 
 
-def _run_method(run: Run, plan: Plan) -> Outcome:
+def _run_method(run: Run, plan: Plan) -> MethodResult:
     if run.spec.method == "auto":
         return train_auto(run)
     if run.spec.method == "bagging":
         return train_bag(run, plan.row_numbers)
-    return train_committee(run)
+    return train_blend(run)
 
 
 def _end_of_work(spec: Spec, started: float, data: TrainingSet) -> float:
-    """When fitting must stop, to leave time for the report and for saving."""
+    """Return when fitting must stop, to leave time for the report and for saving."""
     limit = spec.seconds_allowed
     if limit is None:
         return math.inf
@@ -122,21 +123,23 @@ def _end_of_work(spec: Spec, started: float, data: TrainingSet) -> float:
     return started + limit - min(reserve, limit / 3)
 
 
-def _keep_copies_together(plan: Plan, copies: Indices | None) -> tuple[Indices, list[Notice]]:
+def _keep_duplicates_together(
+    plan: Plan, duplicates: Indices | None
+) -> tuple[Indices, list[Notice]]:
     groups = plan.splitter.units
-    if copies is None:
+    if duplicates is None:
         return groups, []
-    units = copies
+    units = duplicates
     if plan.spec.validation.group:
         from scipy.sparse import coo_array
         from scipy.sparse.csgraph import connected_components
 
-        nodes = groups.max() + copies.max() + 2
+        nodes = groups.max() + duplicates.max() + 2
         links = coo_array(
-            (np.ones(len(groups)), (groups, groups.max() + 1 + copies)), (nodes, nodes)
+            (np.ones(len(groups)), (groups, groups.max() + 1 + duplicates)), (nodes, nodes)
         )
         units = connected_components(links, directed=False)[1][groups].astype(np.int64)
-    message = f"{len(copies) - copies.max() - 1:,} rows are copies of others"
+    message = f"{len(duplicates) - duplicates.max() - 1:,} rows are copies of others"
     if np.bincount(units).max() > len(units) / 2:
         return groups, [
             Notice(

@@ -1,4 +1,4 @@
-"""A spec held against a table. Whatever is wrong with the pair is found here, before any fit."""
+"""Checking a spec against a table, so that every mistake is found before any fit."""
 
 import math
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from ensemble_core.features.target import Target
 from ensemble_core.features.training_set import Outline
 from ensemble_core.learners.bagged import sample_fraction
 from ensemble_core.learners.base import Learner
-from ensemble_core.report import Dropped
+from ensemble_core.report import DroppedColumn
 from ensemble_core.scoring.scorer import Scorer
 from ensemble_core.spec import Kind, Spec
 from ensemble_core.tables import Table
@@ -32,8 +32,8 @@ LEAST_OUT_OF_BAG = 0.05
 @dataclass(frozen=True)
 class Plan:
     spec: Spec
-    table: Table  # just the rows that train
-    row_numbers: Indices  # where they stood in the whole table
+    table: Table  # It holds only the rows that train.
+    row_numbers: Indices  # These are their positions in the whole table.
     schema: Schema
     target: Target
     y: Floats
@@ -41,7 +41,7 @@ class Plan:
     truth: Floats | None
     scorer: Scorer
     splitter: Splitter
-    dropped: list[Dropped]
+    dropped: list[DroppedColumn]
     notices: list[Notice]
 
     @property
@@ -94,7 +94,7 @@ def make_plan(whole: Table, spec: Spec) -> Plan:
 
 def _choose_columns(
     table: Table, spec: Spec, reserved: dict[str, str]
-) -> tuple[Schema, list[Dropped]]:
+) -> tuple[Schema, list[DroppedColumn]]:
     reasons = dict(reserved)
     columns = [name for name in table.names if name != spec.target]
     reads = [learner.reads for learner in learners_of(spec, table.rows)]
@@ -114,7 +114,7 @@ def _choose_columns(
         why = " ".join(f"'{name}': {reason}" for name, reason in list(reasons.items())[:5])
         raise InputError(f"No column is left to learn from ({why or 'there is only the target'}).")
     return schema, [
-        Dropped(column=name, reason=reasons[name]) for name in columns if name in reasons
+        DroppedColumn(column=name, reason=reasons[name]) for name in columns if name in reasons
     ]
 
 
@@ -181,7 +181,7 @@ def _check_validation(plan: Plan) -> None:
         raise InputError(f"'{column}' does not divide the rows into two parts{apart}.")
     if splitter.kind != "loo":
         return
-    if plan.scorer.metric in ("roc_auc", "average_precision"):
+    if plan.scorer.definition.ranks_rows:
         raise InputError(
             f"Leave-one-out cannot be scored by {plan.scorer.metric}, which ranks rows across"
             " fits; choose another metric, such as log_loss, or kind 'kfold'."
@@ -197,8 +197,8 @@ def _has_closed_form(plan: Plan) -> bool:
     spec = plan.spec
     learners = learners_of(spec, len(plan.y))
     overridden = all(type(each).leave_one_out is not Learner.leave_one_out for each in learners)
-    is_plain = spec.refit and not spec.validation.group and not plan.scorer.n_classes
-    return overridden and is_plain and spec.method not in ("auto", "bagging")
+    is_simple = spec.refit and not spec.validation.group and not plan.scorer.n_classes
+    return overridden and is_simple and spec.method not in ("auto", "bagging")
 
 
 def _check_samples(plan: Plan, rows: int) -> None:

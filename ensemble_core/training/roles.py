@@ -1,12 +1,11 @@
-"""Reading the columns that have a role in a training: target, weight, group, time, fold, truth."""
+"""The roles that a spec gives to columns, and the task and metric that follow from the target."""
 
 import numpy as np
 
-from ensemble_core.arrays import Floats
+from ensemble_core.arrays import Floats, Task
 from ensemble_core.errors import InputError, Notice
 from ensemble_core.features.target import Target
-from ensemble_core.report import Task
-from ensemble_core.scoring.metrics import METRICS, as_outputs
+from ensemble_core.scoring.metrics import METRICS, as_outputs, default_metric
 from ensemble_core.scoring.scorer import Scorer
 from ensemble_core.spec import Spec
 from ensemble_core.tables import Table
@@ -17,8 +16,7 @@ LARGEST_TARGET = 1e100
 
 
 def with_own_names(spec: Spec, table: Table) -> Spec:
-    """Columns as the table spells them. It forgives padding, and the target must never be taken
-    for another column, and so for a feature."""
+    """Spell each column as the table does, so that a padded target never becomes a feature."""
 
     def own(name: str | None) -> str | None:
         return name if name is None else table.profile(name).name
@@ -31,7 +29,7 @@ def with_own_names(spec: Spec, table: Table) -> Spec:
 
 
 def roles(spec: Spec) -> dict[str, str]:
-    """The columns that are never features, with the reason."""
+    """Return the columns that are never features, each with the reason."""
     validation = spec.validation
     named = {
         "It holds the row weights.": spec.weight,
@@ -75,9 +73,7 @@ def check_target(target: Target, y: Floats) -> None:
 
 def make_scorer(spec: Spec, target: Target, y: Floats) -> Scorer:
     n_classes = len(target.classes or ())
-    metric = spec.metric or (
-        "rmse" if not n_classes else "roc_auc" if n_classes == 2 else "log_loss"
-    )
+    metric = spec.metric or default_metric(n_classes)
     if METRICS[metric].for_classes != bool(n_classes):
         task = "classification" if n_classes else "regression"
         raise InputError(f"The metric '{metric}' does not apply to {task}.")
@@ -93,13 +89,13 @@ def make_scorer(spec: Spec, target: Target, y: Floats) -> Scorer:
 
 
 def read_truth(table: Table, column: str, target: Target, scorer: Scorer) -> Floats:
-    """Noise-free targets in the shape of predictions: values, labels, or the positive's chance."""
+    """Read noise-free values, labels or probabilities, in the shape of predictions."""
     if not scorer.n_classes:
         return complete(table.numbers(column), column, "truth")[:, None]
     if scorer.n_classes == 2 and table.profile(column).type == "number":
-        chance = complete(table.numbers(column), column, "truth")
-        if (chance != chance.round()).any() and chance.min() >= 0 and chance.max() <= 1:
-            return np.where(np.arange(2) == scorer.positive, chance[:, None], 1 - chance[:, None])
+        share = complete(table.numbers(column), column, "truth")
+        if (share != share.round()).any() and share.min() >= 0 and share.max() <= 1:
+            return np.where(np.arange(2) == scorer.positive, share[:, None], 1 - share[:, None])
     labels = Target.fit(table, column, classes=True)
     codes = complete(labels.encode_table(table), column, "truth").astype(np.int64)
     positions = np.array([target.position(label) for label in labels.classes or ()], np.float64)

@@ -1,4 +1,4 @@
-"""What every method is given, and what it gives back."""
+"""The state that every method is given, and the result that it returns."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -13,15 +13,15 @@ from ensemble_core.errors import Notice
 from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.base import Sample
 from ensemble_core.report import Latency, MemberScore, Progress, Spread
-from ensemble_core.scoring.metrics import METRICS, Outcomes
+from ensemble_core.scoring.metrics import Outcomes
 from ensemble_core.scoring.scorer import Decision, Scorer
 from ensemble_core.spec import Spec
 from ensemble_core.validation.splits import Split, Splitter
 
 Result = TypeVar("Result")
 
-# Cells. On fewer, the threads within one fit mostly wait for each other, worst on a busy machine.
-WORTH_A_TEAM = 1_000_000
+# With fewer cells than this, the threads within one fit mostly wait for each other.
+CELLS_FOR_THREADS = 1_000_000
 
 
 @dataclass
@@ -31,13 +31,15 @@ class Run:
     scorer: Scorer
     splitter: Splitter
     threads: int
-    deadline: float  # for the method, which must leave time for the report
+    deadline: float  # The method must end by then, to leave time for the report.
     on_progress: Callable[[Progress], None] | None
     cut_short: bool = False
     notices: list[Notice] = field(default_factory=list)
     done: float = 0.0
 
-    def tell(self, fraction: float, message: str, member: MemberScore | None = None) -> None:
+    def report_progress(
+        self, fraction: float, message: str, member: MemberScore | None = None
+    ) -> None:
         self.done = max(self.done, min(fraction, 1.0))
         if self.on_progress:
             metric = self.scorer.metric
@@ -46,7 +48,7 @@ class Run:
             )
 
     def is_past(self, deadline: float) -> bool:
-        """To be asked only where the answer changes the model."""
+        """Check the clock. Call this only where the answer changes the model."""
         late = time.time() > deadline
         self.cut_short |= late
         return late
@@ -66,13 +68,13 @@ class Run:
     def score(self, rows: Indices, predictions: Floats) -> float:
         weight = self.data.weight[rows]
         if self.scorer.tunes and len(rows):
-            return METRICS[self.scorer.metric].prepare(self.outcomes(rows, predictions))(weight)
+            return self.scorer.definition.prepare(self.outcomes(rows, predictions))(weight)
         return self.scorer.score(self.data.y[rows], predictions, weight)
 
-    def fan_out(
+    def in_parallel(
         self, work: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]
     ) -> Iterator[Result]:
-        """`work(data, *task)` in order, on threads or on the cluster that joblib is set to use."""
+        """Yield `work(data, *task)` in order, from threads or from joblib's cluster."""
         parallel = joblib.Parallel(self.threads, prefer="threads", return_as="generator")
         results: Iterator[Result] = parallel(
             joblib.delayed(work)(self.data, *task) for task in tasks
@@ -80,7 +82,7 @@ class Run:
         return results
 
     def threads_each(self, tasks: int) -> int:
-        return max(1, self.threads // tasks) if self.data.x.size > WORTH_A_TEAM else 1
+        return max(1, self.threads // tasks) if self.data.x.size > CELLS_FOR_THREADS else 1
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,7 @@ class HeldOut:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class MethodResult:
     ensemble: Ensemble
     held_out: HeldOut
     members: list[MemberScore]
@@ -101,9 +103,9 @@ class Outcome:
     validation: str
     combiner: str
     spread: Spread | None
-    # The held-out prediction for altered rows, given the training row that each came from.
+    # It gives the held-out prediction for altered rows, given the training row that each came from.
     replay: Callable[[Floats, Indices], Floats]
-    # Train again on a sample of `spare`; the predictions for its held-out rows, by name.
+    # It trains again on a sample of `spare`, and gives each member's held-out predictions.
     repeat: Callable[[Sample], dict[str, Floats]]
     spare: Split
     latency: Latency | None = None

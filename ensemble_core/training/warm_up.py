@@ -7,7 +7,7 @@ from ensemble_core.spec import Spec
 from ensemble_core.tables import read_table
 from ensemble_core.training.pipeline import train
 
-_EVERY_KERNEL = (
+_EVERY_COMPILED_LEARNER = (
     "ridge",
     "knn",
     "kernel",
@@ -22,6 +22,10 @@ def warm() -> None:
     numbers = np.random.default_rng(0).normal(size=(120, 2)).tolist()
     table = read_table([{"a": a, "b": b, "c": "low" if a < b else "high"} for a, b in numbers])
     for target, more in (("a", ()), ("c", ("pocket",))):
-        spec = {"method": "blend", "members": (*_EVERY_KERNEL, *more), "validation": {"folds": 2}}
+        spec = {
+            "method": "blend",
+            "members": (*_EVERY_COMPILED_LEARNER, *more),
+            "validation": {"folds": 2},
+        }
         train(table, Spec.model_validate({"target": target, **spec}), threads=1)
     train(table, Spec(target="a", method="bagging", n_members=2), threads=1)

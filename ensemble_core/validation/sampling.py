@@ -7,20 +7,20 @@ from ensemble_core.validation.sampling_jit import count_draws
 
 
 def child_seeds(seed: int, count: int) -> list[int]:
-    """Seeds drawn before any parallel work. More of them begin with the same ones."""
+    """Draw seeds before any parallel work. A longer list begins with the same ones."""
     seeds: list[int] = np.random.default_rng(seed).integers(2**31, size=count).tolist()
     return seeds
 
 
 def _shuffled_units(units: Indices, strata: Floats | None, seed: int) -> Indices:
-    """The place of each row's unit in a random order, sorted by stratum."""
+    """Return the place of each row's unit in a random order, sorted by stratum."""
     sizes = np.bincount(units)
     order = np.random.default_rng(seed).permutation(np.flatnonzero(sizes))
     if strata is not None:
         classes = strata.astype(np.int64)
         rank = np.bincount(classes).argsort(kind="stable").argsort().astype(np.int16)
         stratum = np.full(len(sizes), len(rank), np.int16)
-        np.minimum.at(stratum, units, rank[classes])  # a mixed unit counts as its rarest class
+        np.minimum.at(stratum, units, rank[classes])  # A mixed unit counts as its rarest class.
         order = order[np.argsort(stratum[order], kind="stable")]
     place = np.empty_like(sizes)
     place[order] = np.arange(len(order))
@@ -32,7 +32,7 @@ def fold_numbers(units: Indices, strata: Floats | None, folds: int, seed: int) -
 
 
 def random_part(units: Indices, strata: Floats | None, fraction: float, seed: int) -> Mask:
-    """About `fraction` of the units of each stratum: never none and, of several, never all."""
+    """Choose about `fraction` of the units of each stratum, but never none or all."""
     place = _shuffled_units(units, strata, seed)
     taken = np.diff(np.floor(np.arange(place.max() + 2) * fraction + 0.5)) > 0
     if taken.all():
@@ -43,14 +43,14 @@ def random_part(units: Indices, strata: Floats | None, fraction: float, seed: in
 
 
 def at_most(rows: int, most: int) -> Indices:
-    """A fixed random choice of row numbers, in order, for work that needs only a sample."""
+    """Choose the same sorted random rows every time, for work that needs only a sample."""
     if rows <= most:
         return np.arange(rows)
     return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
 class Bootstrap:
-    """Samples with replacement from the rows that `counts` holds."""
+    """It samples with replacement from the rows that `counts` holds."""
 
     def __init__(self, units: Indices, counts: Floats, fraction: float = 1.0) -> None:
         holds = counts > 0
@@ -64,7 +64,7 @@ class Bootstrap:
         self.starts = self.ends - times[units] * holds
 
     def draw(self, seed: int) -> Floats:
-        """How many times each row is drawn."""
+        """Return how many times each row is drawn."""
         counts = np.empty(len(self.ends))
         drawn = np.random.default_rng(seed).integers(self.pool, size=self.size)
         count_draws(drawn, np.zeros(self.pool + 1, np.int32), self.starts, self.ends, counts)

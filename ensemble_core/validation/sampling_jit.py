@@ -9,7 +9,7 @@ from ensemble_core.jit.cache import compiled
 
 @compiled
 def add_rows(total: Floats, rows: Indices, values: Floats) -> None:
-    """`total[rows] += values`, which numpy does in three slower passes."""
+    """Do `total[rows] += values`, which numpy does in three slower passes."""
     for i in range(len(rows)):
         for j in range(values.shape[1]):
             total[rows[i], j] += values[i, j]
@@ -19,7 +19,7 @@ def add_rows(total: Floats, rows: Indices, values: Floats) -> None:
 def count_draws(
     drawn: Indices, below: NDArray[np.int32], starts: Indices, ends: Indices, counts: Floats
 ) -> None:
-    """For each row, the draws that fell in its run of places. `below` starts as zeros."""
+    """Count the draws that fell in each row's range of places. `below` starts as zeros."""
     for place in drawn:
         below[place + 1] += 1
     for place in range(1, len(below)):

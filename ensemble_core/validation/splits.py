@@ -1,16 +1,19 @@
 """Which rows train and which are held out."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices, Mask
-from ensemble_core.spec import Kind
+
 from ensemble_core.validation.sampling import Bootstrap, child_seeds, fold_numbers, random_part
 
+Kind = Literal["holdout", "kfold", "loo", "bootstrap", "time"]
+
 CROSS_FIT_FOLDS = 5
-CROSS_FIT_STEPS = 9  # forward in time, the first block goes unscored, so keep it small
+# Forward in time the first block goes unscored, so more steps keep it small.
+CROSS_FIT_STEPS = 9
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Splitter:
     folds: int
     fraction: float
     seed: int
-    units: Indices  # never on both sides of a split
+    units: Indices  # No unit lies on both sides of a split.
     strata: Floats | None
     time: Floats | None = None
     own_folds: Indices | None = None
@@ -72,7 +75,7 @@ class Splitter:
         return [Split(self.rows, test) for test in np.split(order, starts)]
 
     def _blocks(self, time: Floats) -> Indices:
-        """Stretches of time with about equal rows. One moment is never divided."""
+        """Cut time into blocks of about equal rows. One moment is never divided."""
         _, moment, sizes = np.unique(time, return_inverse=True, return_counts=True)
         middle = (sizes.cumsum() - sizes / 2) / self.rows
         if self.kind == "holdout":
@@ -97,11 +100,11 @@ class Splitter:
         return self._purged(~test if self.time is None else self.time < self.time[rows].min(), test)
 
     def spare(self) -> Split:
-        """One split under these rules, for measurements that need no more."""
+        """Return one split under these rules, for measurements that need no more."""
         return (replace(self, kind="holdout", fraction=0.2).splits() or self.splits())[-1]
 
     def cross_fitting(self, rows: Indices) -> list[Split]:
-        """Splits of the held-out `rows`, by position, under the same group and time rules."""
+        """Split the held-out `rows`, by position, under the same group and time rules."""
         inner = Splitter(
             kind="kfold",
             folds=CROSS_FIT_FOLDS if self.time is None else CROSS_FIT_STEPS,

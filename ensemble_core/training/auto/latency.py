@@ -15,9 +15,9 @@ from ensemble_core.report import Latency, MemberScore
 from ensemble_core.scoring.evaluation import defined
 from ensemble_core.training import blending
 from ensemble_core.training.members import Member
-from ensemble_core.training.run import Outcome, Run
+from ensemble_core.training.run import MethodResult, Run
 
-# Reading the row and writing the answer; and adding one member to the blend.
+# It takes this long to read a row and write its answer, and to add one member to the blend.
 AROUND_MS, COMBINING_MS = 0.015, 0.003
 
 
@@ -28,25 +28,25 @@ def _one_row_ms(predict: Callable[[Floats], Floats], x: Floats) -> float:
 
 def within_budget(
     run: Run,
-    unlimited: Outcome,
+    unlimited: MethodResult,
     members: Sequence[Member],
     scores: Sequence[MemberScore],
     blend: Callable[[HeldOutMatrix], Blend],
-) -> Outcome:
-    """Over budget, each member is served by one of its fold models, and the dearest may go."""
+) -> MethodResult:
+    """Over budget, each member is served by one of its fold models, and the slowest may go."""
     budget, x = run.spec.max_latency_ms, run.data.x
     assert budget is not None
-    outcome = unlimited
+    result = unlimited
     before = after = AROUND_MS + _one_row_ms(unlimited.ensemble.outputs, x)
     if before > budget:
         kept = _affordable(run, members, blend, budget - AROUND_MS)
-        fitted = blending.combine(run, blending.panel_of(run, kept), blend)
+        fitted = blending.combine(run, blending.held_out_matrix(run, kept), blend)
         singles = [kept[position].folds[-1][1] for position in fitted.final.members]
-        outcome = blending.conclude(
+        result = blending.make_outcome(
             run, kept, scores, fitted, singles, "a blend with convex weights"
         )
-        after = AROUND_MS + _one_row_ms(outcome.ensemble.outputs, x)
-        run.cut_short = True  # timings chose these members, so a rerun may differ
+        after = AROUND_MS + _one_row_ms(result.ensemble.outputs, x)
+        run.cut_short = True  # Timings chose these members, so a rerun may differ.
     if after > budget:
         message = (
             f"The quickest model takes {after:.3g} ms a row, over the budget of {budget:g} ms."
@@ -56,7 +56,7 @@ def within_budget(
     latency = Latency(
         budget_ms=budget, one_row_ms=after, unlimited_one_row_ms=before, unlimited_score=score
     )
-    return replace(outcome, latency=latency)
+    return replace(result, latency=latency)
 
 
 def _affordable(
@@ -68,7 +68,7 @@ def _affordable(
     ]
     kept = [p for p in range(len(members)) if cost[p] <= budget] or [int(np.argmin(cost))]
     while True:
-        fitted = blend(blending.panel_of(run, [members[p] for p in kept]))
+        fitted = blend(blending.held_out_matrix(run, [members[p] for p in kept]))
         used = {kept[p]: w for p, w in zip(fitted.members, fitted.weights, strict=True)}
         if len(used) == 1 or sum(cost[p] for p in used) <= budget:
             return [members[p] for p in used]

@@ -1,4 +1,4 @@
-"""`auto`: search the portfolio, then combine what was found."""
+"""The method `auto`, which searches the portfolio and combines what it found."""
 
 from functools import partial
 
@@ -17,7 +17,7 @@ from ensemble_core.training.auto.latency import within_budget
 from ensemble_core.training.auto.portfolio import candidates, choose_splitter
 from ensemble_core.training.auto.search import Search
 from ensemble_core.training.default_members import DEFAULT_META
-from ensemble_core.training.run import Outcome, Run
+from ensemble_core.training.run import MethodResult, Run
 from ensemble_core.validation.sampling import at_most
 
 # A lighter member would cost time in every prediction and gain next to nothing.
@@ -29,24 +29,24 @@ MOST_BLEND_ROWS = 50_000
 CONVINCING = 2.0
 
 
-def train_auto(run: Run) -> Outcome:
+def train_auto(run: Run) -> MethodResult:
     run.splitter = choose_splitter(run)
     deadline = share_of_time(run.deadline, 0.5 if _refits_all(run) else 0.96)
     search = Search(run, candidates(run), partial(_weights, run), deadline)
     search.complete()
-    run.tell(0.75, "Combining the members")
-    members, panel = search.members, blending.panel_of(run, search.members)
+    run.report_progress(0.75, "Combining the members")
+    members, matrix = search.members, blending.held_out_matrix(run, search.members)
     scores = [blending.score_of(run, member.learner, member) for member in members]
     blend = partial(_calibrated_blend, run)
-    fitted, in_words = blending.combine(run, panel, blend), "a blend with convex weights"
-    if stack := _convincing_stack(run, panel, fitted):
+    fitted, in_words = blending.combine(run, matrix, blend), "a blend with convex weights"
+    if stack := _convincing_stack(run, matrix, fitted):
         fitted, in_words = stack, f"a stack under {DEFAULT_META.learner}"
     predictors = _served(run, search, fitted.final.members)
-    outcome = blending.conclude(run, members, scores, fitted, predictors, in_words)
+    result = blending.make_outcome(run, members, scores, fitted, predictors, in_words)
     if run.spec.max_latency_ms is not None:
         unrepeated = [entry.first for entry in search.tried if entry.first]
-        return within_budget(run, outcome, unrepeated, scores, blend)
-    return outcome
+        return within_budget(run, result, unrepeated, scores, blend)
+    return result
 
 
 def _refits_all(run: Run) -> bool:
@@ -64,26 +64,24 @@ def _served(run: Run, search: Search, chosen: tuple[int, ...]) -> list[Predictor
     return [whole.get(p) or members[p].averaged(SERVED_FOLDS) for p in chosen]
 
 
-def _weights(run: Run, panel: HeldOutMatrix) -> Floats:
+def _weights(run: Run, matrix: HeldOutMatrix) -> Floats:
     """For a metric of ranks or labels, squared error gives the steadier weights."""
-    panel = panel.take(at_most(len(panel.rows), MOST_BLEND_ROWS))
-    metric = run.scorer.metric
-    weights = (
-        greedy(panel, run.scorer, 20) if metric == "mae" else convex(panel, metric != "log_loss")
-    )
+    matrix = matrix.take(at_most(len(matrix.rows), MOST_BLEND_ROWS))
+    loss = run.scorer.definition.blend_loss
+    weights = greedy(matrix, run.scorer, 20) if loss == "metric" else convex(matrix, loss != "log")
     weights[weights < min(LEAST_WEIGHT, weights.max())] = 0
     return weights / weights.sum()
 
 
-def _calibrated_blend(run: Run, panel: HeldOutMatrix) -> Blend:
-    blend = as_blend(_weights(run, panel))
+def _calibrated_blend(run: Run, matrix: HeldOutMatrix) -> Blend:
+    blend = as_blend(_weights(run, matrix))
     if not run.data.n_classes:
         return blend
-    return calibrated(blend, panel.take(at_most(len(panel.rows), MOST_BLEND_ROWS)))
+    return calibrated(blend, matrix.take(at_most(len(matrix.rows), MOST_BLEND_ROWS)))
 
 
-def _convincing_stack(run: Run, panel: HeldOutMatrix, blend: CrossFit) -> CrossFit | None:
-    """A second layer, if it clearly beats the blend on rows that neither was fitted on."""
+def _convincing_stack(run: Run, matrix: HeldOutMatrix, blend: CrossFit) -> CrossFit | None:
+    """Return a second layer if it clearly beats the blend on rows that neither was fitted on."""
     used = blend.final.members
     if len(used) < 2 or len(blend.rows) < 200 or run.is_past(run.deadline):
         return None
@@ -91,7 +89,7 @@ def _convincing_stack(run: Run, panel: HeldOutMatrix, blend: CrossFit) -> CrossF
     strategy = partial(
         fit_stack, meta=DEFAULT_META, members=used, seed=run.spec.seed, deadline=deadline
     )
-    stack = blending.combine(run, panel, strategy)
+    stack = blending.combine(run, matrix, strategy)
     y, weight = run.data.y[blend.rows], run.data.weight[blend.rows]
     gains = weight * (_row_losses(y, blend.predictions) - _row_losses(y, stack.predictions))
     by_unit = np.bincount(run.data.units[blend.rows], gains - gains.mean())

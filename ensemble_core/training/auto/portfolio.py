@@ -21,7 +21,7 @@ from ensemble_core.training.run import Run
 from ensemble_core.validation.splits import Splitter
 
 HOLDOUT_ROWS = 20_000
-LONG_TAIL = 0.7  # skewness
+LONG_TAIL = 0.7  # This is a skewness.
 FOREST_TREES = 150
 FOREST_BYTES = 3e6
 SLOWEST_RATE, FASTEST_RATE = 0.06, 0.3
@@ -30,9 +30,9 @@ SLOWEST_RATE, FASTEST_RATE = 0.06, 0.3
 @dataclass(frozen=True)
 class Candidate:
     learner: Learner
-    gain: float  # the share of a blend's error that it removes, on a typical table
+    gain: float  # It removes this share of a blend's error on a typical table.
     cost: float
-    least_share: float = 1.0  # of its usual time, in which it still gives something useful
+    least_share: float = 1.0  # It is still useful with this share of its usual time.
     # Most learners gain from averaging their folds. Forests and neighbours only grow by it.
     refit: bool = False
 
@@ -89,7 +89,7 @@ def candidates(run: Run) -> list[Candidate]:
 
 
 def _upper_tail(data: TrainingSet) -> float:
-    """The skewness of a target that a log scale could suit, or else 0."""
+    """Return the skewness of a target that a log scale could suit, or else 0."""
     if data.n_classes or data.y.min() < 0:
         return 0.0
     return float(np.mean(((data.y - data.y.mean()) / data.y.std()) ** 3))
@@ -153,7 +153,7 @@ def _boosters(data: TrainingSet, seconds: float, tail: float) -> list[Candidate]
 
 
 def _forests(data: TrainingSet) -> list[Candidate]:
-    grown = FOREST_TREES * data.rows * (min(data.n_classes, 6) or 12)  # bytes, about
+    grown = FOREST_TREES * data.rows * (min(data.n_classes, 6) or 12)  # This is roughly in bytes.
     leaf = math.ceil(grown / FOREST_BYTES)
     cost = 0.01 + FOREST_TREES * 6e-9 * data.rows * (len(data.features) + 20)
     extra = ExtraTrees(name="extra_trees", n_trees=FOREST_TREES, min_leaf=leaf)

@@ -1,4 +1,4 @@
-"""The search of `auto`: the most promising member next, until more would not help."""
+"""The search of `auto`, which trains the most promising member next until none would help."""
 
 import math
 import time
@@ -15,10 +15,10 @@ from ensemble_core.training.run import Run
 
 # A step that is expected to lower the error by less than this share is not worth taking.
 LEAST_GAIN = 0.0005
-# What a second set of folds gains, through steadier weights, for a member with all the weight.
+# More folds gain this much, by steadier weights, for a member with all the weight.
 REPEAT_GAIN = 0.008
 MOST_REPEATS = 3
-# A refit, in fits of one fold: it has more rows, and the threads may not all be busy.
+# A refit costs this many fits of one fold, since it has more rows and the threads may not all be busy.
 REFIT_FOLDS = 2.5
 
 
@@ -27,10 +27,10 @@ class Entry:
     """A candidate, and what has been learned of it."""
 
     candidate: Candidate
-    first: Member | None = None  # from the first set of folds alone
+    first: Member | None = None  # It comes from the first set of folds alone.
     member: Member | None = None
     repeats: int = 0
-    seconds: float = 0.0  # for one set of folds
+    seconds: float = 0.0  # One set of folds took this long.
     weight: float = 0.0
 
 
@@ -70,9 +70,11 @@ class Search:
             by_time = min(1, (time.time() - began) / max(self.deadline - began, 1e-3))
             if member := entry.member:
                 score = blending.score_of(run, member.learner, member)
-                run.tell(0.05 + 0.7 * max(by_steps, by_time), f"Scored {score.name}", score)
+                run.report_progress(
+                    0.05 + 0.7 * max(by_steps, by_time), f"Scored {score.name}", score
+                )
 
-    def _kin(self, entry: Entry) -> list[Entry]:
+    def _family(self, entry: Entry) -> list[Entry]:
         return [each for each in self.tried if each.candidate.family == entry.candidate.family]
 
     def _gain(self, entry: Entry) -> float:
@@ -80,14 +82,16 @@ class Search:
         if entry.member:
             # Among the first few members, a weight says little.
             return REPEAT_GAIN * entry.weight / entry.repeats**2 * (len(self.tried) > 3)
-        kin = self._kin(entry)
-        return entry.candidate.gain * (0.2 + 2 * sum(each.weight for each in kin) if kin else 1)
+        family = self._family(entry)
+        return entry.candidate.gain * (
+            0.2 + 2 * sum(each.weight for each in family) if family else 1
+        )
 
     def _seconds(self, entry: Entry) -> float:
-        """The modelled cost, corrected by how long its kin, or else all members, really took."""
+        """Correct the modelled cost by how long its family, or else all members, really took."""
         if entry.member:
             return entry.seconds
-        known = self._kin(entry) or self.tried
+        known = self._family(entry) or self.tried
         real, modelled = sum(e.seconds for e in known), sum(e.candidate.cost for e in known)
         usual = len(self.splits) / self.run.threads
         return entry.candidate.cost * (real + 0.1 * usual) / (modelled + 0.1)
@@ -113,7 +117,7 @@ class Search:
             self.tried.append(entry)
         else:
             entry.member = _with_repeat(entry.member, member, entry.repeats)
-        weights = self.weigh(blending.panel_of(run, self.members))
+        weights = self.weigh(blending.held_out_matrix(run, self.members))
         for each, weight in zip(self.tried, weights, strict=True):
             each.weight = weight
         entry.seconds = time.time() - began

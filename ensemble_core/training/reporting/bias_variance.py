@@ -1,4 +1,4 @@
-"""Error as bias, variance and noise, from trainings on resampled tables."""
+"""Splitting the error into bias, variance and noise, by trainings on resampled tables."""
 
 import time
 
@@ -8,29 +8,29 @@ from ensemble_core.arrays import Floats
 from ensemble_core.learners.base import Sample
 from ensemble_core.report import BiasVariance
 from ensemble_core.scoring.metrics import as_outputs, squared_distance
-from ensemble_core.training.run import Outcome, Run
+from ensemble_core.training.run import MethodResult, Run
 from ensemble_core.validation.sampling import Bootstrap, child_seeds
 
 REPEATS = 12
 
 
 def decompose(
-    run: Run, outcome: Outcome, truth: Floats | None, deadline: float
+    run: Run, result: MethodResult, truth: Floats | None, deadline: float
 ) -> list[BiasVariance] | None:
-    """None if the time limit left room for fewer than two trainings."""
-    data, rows = run.data, outcome.spare.test
-    bootstrap = Bootstrap(data.units, outcome.spare.counts())
+    """Return None if the time limit left room for fewer than two trainings."""
+    data, rows = run.data, result.spare.test
+    bootstrap = Bootstrap(data.units, result.spare.counts())
     repeats: list[dict[str, Floats]] = []
     longest = 0.0
     for seed in child_seeds(run.spec.seed + 1, REPEATS):
         if run.is_past(deadline - longest):
             break
         began = time.time()
-        predictions = outcome.repeat(Sample(bootstrap.draw(seed), seed, deadline=deadline))
+        predictions = result.repeat(Sample(bootstrap.draw(seed), seed, deadline=deadline))
         longest = max(longest, time.time() - began)
         if not run.is_past(deadline):
             repeats.append(predictions)
-            run.tell(0.85 + 0.1 * len(repeats) / REPEATS, "Measuring bias and variance")
+            run.report_progress(0.85 + 0.1 * len(repeats) / REPEATS, "Measuring bias and variance")
     if len(repeats) < 2:
         return None
 

@@ -8,7 +8,7 @@ from ensemble_core.arrays import Floats, Indices
 from ensemble_core.features.training_set import columns_of
 from ensemble_core.report import Importance
 from ensemble_core.threads import blocks
-from ensemble_core.training.run import Outcome, Run
+from ensemble_core.training.run import MethodResult, Run
 
 MOST_ROWS = 1000
 FEWEST_ROWS = 300
@@ -19,16 +19,16 @@ MOST_COLUMNS = 256
 GROUPS = 128
 
 
-def importances(run: Run, outcome: Outcome) -> list[Importance]:
+def importances(run: Run, result: MethodResult) -> list[Importance]:
     data, columns = run.data, columns_of(run.data.features)
-    if not len(outcome.held_out.rows):
+    if not len(result.held_out.rows):
         return []
-    # About one more pass over the table, so that the report costs far less than the training.
+    # This makes about one more pass over the table, which costs far less than the training.
     count = int(np.clip(data.rows // len(columns), FEWEST_ROWS, MOST_ROWS))
     cells_a_row = min(len(columns), 2 * MOST_COLUMNS) * len(data.features)
     count = max(20, min(count, MOST_CELLS // cells_a_row))
     rng = np.random.default_rng(run.spec.seed)
-    rows, weight = _choose_rows(run, outcome.held_out.rows, count, rng)
+    rows, weight = _choose_rows(run, result.held_out.rows, count, rng)
     x, donors = data.x[rows], data.x[rng.choice(data.rows, len(rows), replace=False)]
 
     def errors_with(shuffles: list[Indices]) -> Floats:
@@ -37,7 +37,7 @@ def importances(run: Run, outcome: Outcome) -> list[Importance]:
             altered = np.tile(x, (len(shuffles[block]), 1, 1))
             for table, features in zip(altered, shuffles[block], strict=True):
                 table[:, features] = donors[:, features]
-            predicted = outcome.replay(altered.reshape(-1, x.shape[1]), np.tile(rows, len(altered)))
+            predicted = result.replay(altered.reshape(-1, x.shape[1]), np.tile(rows, len(altered)))
             errors += [
                 run.scorer.error(data.y[rows], each, weight)
                 for each in np.split(predicted, len(altered))

@@ -4,28 +4,28 @@ import math
 import time
 
 from ensemble_core.errors import Notice
-from ensemble_core.report import Input, Report
+from ensemble_core.report import InputColumn, Report
 from ensemble_core.scoring.evaluation import evaluate
 from ensemble_core.scoring.scorer import Decision
 from ensemble_core.training.plan import Plan
 from ensemble_core.training.reporting.bias_variance import decompose
 from ensemble_core.training.reporting.importance import importances
 from ensemble_core.training.reporting.sketch import sketch
-from ensemble_core.training.reporting.warnings import cautions
-from ensemble_core.training.run import Outcome, Run
+from ensemble_core.training.reporting.warnings import model_warnings
+from ensemble_core.training.run import MethodResult, Run
 
 SELECTION_RISK = 0.05
 
 
 def write_report(
-    run: Run, plan: Plan, outcome: Outcome, decision: Decision, started: float, deadline: float
+    run: Run, plan: Plan, result: MethodResult, decision: Decision, started: float, deadline: float
 ) -> Report:
-    data, held, classes = run.data, outcome.held_out, plan.target.classes
+    data, held, classes = run.data, result.held_out, plan.target.classes
     seen = run.outcomes(held.rows, held.predictions)
     scored = evaluate(run.scorer, seen, data.weight[held.rows], data.units[held.rows], classes)
-    importance = importances(run, outcome)
-    parts = decompose(run, outcome, plan.truth, deadline) if run.spec.bias_variance else None
-    warnings = [*run.notices, *cautions(plan, data, held, scored, importance)]
+    importance = importances(run, result)
+    parts = decompose(run, result, plan.truth, deadline) if run.spec.bias_variance else None
+    warnings = [*run.notices, *model_warnings(plan, data, held, scored, importance)]
     if run.cut_short and run.spec.method != "auto":
         message = "The time limit cut the training short; a longer one may give a better model."
         warnings.append(Notice("cut_short", message))
@@ -41,24 +41,26 @@ def write_report(
         if is_binary
         else None,
         rows=data.rows,
-        features=[Input.model_validate(each, from_attributes=True) for each in plan.schema.inputs],
+        features=[
+            InputColumn.model_validate(each, from_attributes=True) for each in plan.schema.inputs
+        ],
         dropped=plan.dropped,
-        validation=outcome.validation,
-        combiner=outcome.combiner,
-        members=outcome.members,
-        spread=outcome.spread,
-        selection_bound=_selection_bound(run, outcome),
+        validation=result.validation,
+        combiner=result.combiner,
+        members=result.members,
+        spread=result.spread,
+        selection_bound=_selection_bound(run, result),
         bias_variance=parts,
         importance=importance,
-        sketch=sketch(data, outcome.ensemble, run.scorer.positive),
-        latency=outcome.latency,
+        sketch=sketch(data, result.ensemble, run.scorer.positive),
+        latency=result.latency,
         cut_short=run.cut_short,
         seconds=round(time.time() - started, 3),
     )
 
 
-def _selection_bound(run: Run, outcome: Outcome) -> float | None:
+def _selection_bound(run: Run, result: MethodResult) -> float | None:
     if run.splitter.kind != "holdout" or not run.data.n_classes:
         return None
-    rows = len(outcome.members_held_out[0].rows)
-    return math.sqrt(math.log(2 * len(outcome.members) / SELECTION_RISK) / (2 * rows))
+    rows = len(result.members_held_out[0].rows)
+    return math.sqrt(math.log(2 * len(result.members) / SELECTION_RISK) / (2 * rows))

@@ -6,11 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ensemble_core.arrays import Floats, Indices
+from ensemble_core.arrays import Floats, Indices, Label
 from ensemble_core.errors import Notice
 from ensemble_core.features.training_set import TrainingSet, columns_of
-from ensemble_core.report import Evaluation, Importance, Label
-from ensemble_core.scoring.metrics import as_outputs
+from ensemble_core.report import Importance
+from ensemble_core.scoring.metrics import METRICS, as_outputs
+from ensemble_core.scoring.results import Evaluation
 from ensemble_core.scoring.scorer import Scorer
 from ensemble_core.training.plan import Plan
 from ensemble_core.training.run import HeldOut
@@ -19,7 +20,7 @@ from ensemble_core.validation.sampling import at_most
 MOST_ROWS = 20_000
 RARE_ROWS = 10
 # The share of the target's variance that one column must explain to be suspect. Amounts often
-# follow one honest column closely, as a diamond's price does its weight, so their bar is higher.
+# follow one honest column closely, as a diamond's price does its weight, so their cutoff is higher.
 GIVES_CLASS_AWAY = 0.9
 GIVES_VALUE_AWAY = 0.98
 LEAST_SKILL = 0.02
@@ -29,7 +30,7 @@ NAMES_A_GROUP = re.compile(
 )
 
 
-def cautions(
+def model_warnings(
     plan: Plan,
     data: TrainingSet,
     held: HeldOut,
@@ -37,7 +38,7 @@ def cautions(
     importance: Sequence[Importance],
 ) -> list[Notice]:
     return [
-        *_give_aways(data, importance),
+        *_leaks(data, importance),
         *_weak(scored),
         *_rare_classes(data, plan.target.classes or ()),
         *_never_predicted(plan.scorer, data, held, scored),
@@ -47,7 +48,7 @@ def cautions(
 
 
 def _bands(values: Floats, most: int) -> Indices:
-    """A number for each distinct value or, of more than `most`, for each quantile band."""
+    """Number the distinct values or, if there are more than `most`, their quantile bands."""
     _, codes, sizes = np.unique(values, return_inverse=True, return_counts=True)
     if len(sizes) <= most:
         return codes
@@ -56,7 +57,7 @@ def _bands(values: Floats, most: int) -> Indices:
 
 
 def _explained(data: TrainingSet, rows: Indices, bands: Indices) -> float:
-    """The share of the target's variance that lies between the bands, beyond chance."""
+    """Return the share of the target's variance that lies between the bands, beyond chance."""
     targets = as_outputs(data.y[rows], data.n_classes)
     targets = targets - targets.mean(0)
     sizes = np.bincount(bands)
@@ -69,14 +70,14 @@ def _explained(data: TrainingSet, rows: Indices, bands: Indices) -> float:
     return float(1 - (total - between) / free / (total / (len(rows) - 1)))
 
 
-def _give_aways(data: TrainingSet, importance: Sequence[Importance]) -> Iterator[Notice]:
+def _leaks(data: TrainingSet, importance: Sequence[Importance]) -> Iterator[Notice]:
     columns, rows = columns_of(data.features), at_most(data.rows, MOST_ROWS)
-    bar = GIVES_CLASS_AWAY if data.n_classes else GIVES_VALUE_AWAY
+    cutoff = GIVES_CLASS_AWAY if data.n_classes else GIVES_VALUE_AWAY
     for column in (each.column for each in importance[:3]):
         for feature in columns[column]:
             bands = data.features[feature].levels + 1
             most = bands if bands > 1 else max(2, min(len(rows) // 4, 1000))
-            if _explained(data, rows, _bands(data.x[rows, feature], most)) > bar:
+            if _explained(data, rows, _bands(data.x[rows, feature], most)) > cutoff:
                 message = (
                     f"'{column}' alone gives the target away. If it will not be known when you"
                     " predict, list it in 'ignore' and train again."
@@ -97,7 +98,9 @@ def _weak(scored: Evaluation) -> Iterator[Notice]:
     # Where rows differ in size, model and baseline rise and fall together, so a wide interval
     # casts doubt only on a small gain.
     if gain < LEAST_SKILL * room or (gain < 0.25 * room and ends[0] <= scored.baseline <= ends[1]):
-        ranks_well = (scored.metrics.get("roc_auc") or 0) > 0.7 and scored.metric == "log_loss"
+        ranks_well = (scored.metrics.get("roc_auc") or 0) > 0.7 and METRICS[
+            scored.metric
+        ].blend_loss == "log"
         why = (
             "its probabilities are too sure, which a blend would mend"
             if ranks_well

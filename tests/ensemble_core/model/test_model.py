@@ -1,5 +1,6 @@
 """Living with a trained model: its file, its uncertainty and its explanations."""
 
+from ensemble_core.training import next_spec
 import subprocess
 import sys
 
@@ -135,7 +136,7 @@ def test_a_recipe_keeps_the_task_and_the_columns():
     newer = read_table(
         sample("regression").drop("b").with_columns(y=pl.col("y") // 3, new=pl.col("y"))
     )
-    report = train(newer, first.recipe_for(newer)).model.report
+    report = train(newer, next_spec(first, newer)).model.report
     assert (report.task, len(report.members)) == ("regression", 2)
     assert [feature.name for feature in report.features] == ["a", "kind"]
 

@@ -1,0 +1,51 @@
+"""How predictions compare with the truth, as the API and the report show it."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from ensemble_core.arrays import Label
+from ensemble_core.errors import Notice
+from ensemble_core.scoring.metrics import MetricName
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class ClassScore(Part):
+    label: Label
+    rows: int
+    precision: float | None
+    recall: float | None
+
+
+class Residuals(Part):
+    """A summary of the actual values minus the predicted ones."""
+
+    mean: float
+    deviation: float
+    quantiles: dict[str, float]
+
+
+class Curves(Part):
+    """The points to draw, each as (x, y)."""
+
+    roc: list[tuple[float, float]] | None = None  # false positive rate, true positive rate
+    calibration: list[tuple[float, float]] | None = None  # predicted, observed
+    predicted_actual: list[tuple[float, float]] | None = None
+
+
+class Evaluation(Part):
+    """How predictions compare with the truth on some labelled rows."""
+
+    metric: MetricName
+    higher_is_better: bool
+    score: float | None
+    score_interval: tuple[float, float] | None = Field(description="95% interval for the score.")
+    baseline: float | None = Field(description="What a constant prediction scores.")
+    rows_scored: int
+    metrics: dict[str, float | None] = Field(description="Every metric that suits the task.")
+    confusion: list[list[int]] | None = Field(None, description="Actual by predicted class.")
+    per_class: list[ClassScore] | None = None
+    residuals: Residuals | None = None
+    curves: Curves = Curves()
+    warnings: list[Notice] = []

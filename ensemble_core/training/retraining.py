@@ -1,0 +1,25 @@
+"""The spec for a model's next version."""
+
+from ensemble_core.model.model import Model
+from ensemble_core.spec import Spec
+from ensemble_core.tables import Table
+
+
+def next_spec(model: Model, table: Table) -> Spec:
+    """Return a spec for the same task on the same columns."""
+    spec = Spec.model_validate_json(model.spec_json)
+    inputs = {each.name: each.type for each in model.schema.inputs}
+    for name in inputs:
+        table.profile(name)
+    validation = spec.validation
+    needed = {spec.target, spec.weight, spec.truth, validation.group, validation.fold, *inputs}
+    changes = {
+        "task": model.report.task,
+        "metric": model.report.metric,
+        "positive": model.report.positive,
+        "ignore": tuple(name for name in table.names if name not in needed),
+        "categorical": tuple(name for name, kind in inputs.items() if kind == "category"),
+        "n_members": len(spec.samples) if spec.samples else spec.n_members,
+        "samples": None,
+    }
+    return spec.model_copy(update=changes)
