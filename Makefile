@@ -20,6 +20,7 @@ lint: $(VENV)/.has-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 # Every speed and accuracy benchmark. Those that need a suite of tables run with SUITE=folder.
 # The two of endurance, `faults` and `soak`, take ten minutes each and are run by name.

@@ -6,7 +6,6 @@ from typing import Literal, Self
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices, Mask
-
 from ensemble_core.validation.sampling import Bootstrap, child_seeds, fold_numbers, random_part
 
 Kind = Literal["holdout", "kfold", "loo", "bootstrap", "time"]

@@ -4,6 +4,7 @@ import sqlalchemy as sa
 
 from ensemble_core.model.model import Model
 from ensemble_core.tables import ColumnType
+from ensemble_core.training import next_spec
 from foldstack.datasets import catalog
 from foldstack.datasets.schemas import Rereading
 from foldstack.jobs import submission
@@ -17,7 +18,7 @@ def submit(
     services: Services, served: Served, dataset_id: str, promote: bool, idempotency_key: str | None
 ) -> JobRecord:
     with catalog.open_table(services, dataset_id) as table:
-        spec = served.model.recipe_for(table)
+        spec = next_spec(served.model, table)
     return submission.submit(
         services,
         dataset_id,

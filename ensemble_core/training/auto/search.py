@@ -18,7 +18,7 @@ LEAST_GAIN = 0.0005
 # More folds gain this much, by steadier weights, for a member with all the weight.
 REPEAT_GAIN = 0.008
 MOST_REPEATS = 3
-# A refit costs this many fits of one fold, since it has more rows and the threads may not all be busy.
+# A refit costs this many fits of one fold, since it has more rows and may leave threads idle.
 REFIT_FOLDS = 2.5
 
 

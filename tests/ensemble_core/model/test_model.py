@@ -1,6 +1,5 @@
 """Living with a trained model: its file, its uncertainty and its explanations."""
 
-from ensemble_core.training import next_spec
 import subprocess
 import sys
 
@@ -11,6 +10,7 @@ import pytest
 
 from ensemble_core import InputError, ModelFileError, load, read_table, train
 from ensemble_core.model.answer import Options
+from ensemble_core.training import next_spec
 from tests.ensemble_core.samples import QUICK, fit, sample
 
 EVERY_KIND = [*QUICK, "mlp", "knn", "kernel", "polynomial"]
