@@ -13,7 +13,7 @@ from foldstack.settings import Settings
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
-_STYLE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z
+_JSON_OPTIONS = orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z
 
 
 def configure_logging(settings: Settings) -> None:
@@ -23,9 +23,9 @@ def configure_logging(settings: Settings) -> None:
 
 
 def write_line(level: str, fields: dict[str, Any]) -> None:
-    """Requests are logged through this alone: `logging` would cost as much as a prediction."""
-    line = orjson.dumps({"time": datetime.now(UTC), "level": level, **fields}, option=_STYLE)
-    with suppress(OSError):  # a full disk or a closed pipe must not fail a request
+    """Write a line directly. For a request, `logging` would cost as much as the prediction."""
+    line = orjson.dumps({"time": datetime.now(UTC), "level": level, **fields}, option=_JSON_OPTIONS)
+    with suppress(OSError):  # A full disk or a closed pipe must not fail a request.
         os.write(2, line)
 
 

@@ -24,8 +24,8 @@ def _split_origins(value: object) -> object:
     return value
 
 
-def _key(key: SecretStr) -> SecretStr:
-    text = key.get_secret_value().strip()  # one read from a file often ends in a newline
+def _stripped_key(key: SecretStr) -> SecretStr:
+    text = key.get_secret_value().strip()  # A key read from a file often ends in a newline.
     if not text:
         raise ValueError("it is blank")
     return SecretStr(text)
@@ -60,8 +60,8 @@ class Settings(BaseSettings):
     sweep_seconds: float = Field(3600, gt=0)
 
     # Access
-    api_key: Annotated[SecretStr, AfterValidator(_key)] | None = None
-    predict_key: Annotated[SecretStr, AfterValidator(_key)] | None = None
+    api_key: Annotated[SecretStr, AfterValidator(_stripped_key)] | None = None
+    predict_key: Annotated[SecretStr, AfterValidator(_stripped_key)] | None = None
     cors_origins: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_origins)] = ()
 
     # Limits
@@ -80,7 +80,7 @@ class Settings(BaseSettings):
 
     @field_validator("predict_key")
     @classmethod
-    def _restricts(cls, key: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+    def _differs_from_api_key(cls, key: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
         api_key = info.data.get("api_key")
         if key and key == api_key:
             raise ValueError("it is the same as FOLDSTACK_API_KEY, so it could do everything")

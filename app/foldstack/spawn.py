@@ -21,14 +21,14 @@ def spawn(
     *,
     arguments: Sequence[int] = (),
 ) -> subprocess.Popen[bytes]:
-    """Run a module, which gets the descriptors' numbers and then `arguments`."""
-    # -P keeps the working directory, where users have an app.py of their own, off the path.
+    """Run a module, passing it the descriptors' numbers and then `arguments`."""
+    # -P keeps the working directory, whose modules could shadow ours, off the import path.
     command = [sys.executable, "-P", "-m", module, *map(str, (*descriptors, *arguments))]
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=stdout, pass_fds=descriptors)
 
 
 def follow_parent() -> list[int]:
-    """Leave Ctrl-C to the parent, and take its end as SIGTERM. Returns what it passed down."""
+    """Ignore Ctrl-C, treat the parent's exit as SIGTERM, and return the numbers that it passed."""
 
     def watch() -> None:
         os.read(sys.stdin.fileno(), 1)
@@ -40,8 +40,8 @@ def follow_parent() -> list[int]:
 
 
 @contextmanager
-def starting() -> Iterator[None]:
-    """Around a process's imports: they make little garbage, and looking for it slows them."""
+def gc_paused() -> Iterator[None]:
+    """Pause garbage collection during imports, which make little garbage and are slowed by it."""
     gc.disable()
     yield
     gc.freeze()

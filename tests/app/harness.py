@@ -47,21 +47,21 @@ def line(rows=100):
     return csv_bytes(x=range(rows), y=[2 * x + 0.5 for x in range(rows)])
 
 
-def ok(reply):
-    """The body of a successful reply, which must be strict JSON."""
+def ok(response):
+    """The body of a successful response, which must be strict JSON."""
 
     def refuse(token):
         raise AssertionError(f"{token} is not JSON")
 
-    assert reply.is_success, f"{reply.status_code} {reply.text[:500]}"
-    return json.loads(reply.text, parse_constant=refuse) if reply.content else None
+    assert response.is_success, f"{response.status_code} {response.text[:500]}"
+    return json.loads(response.text, parse_constant=refuse) if response.content else None
 
 
-def refused(reply, status, *words):
-    """Assert a problem reply with this status, whose detail holds all the words."""
-    assert reply.status_code == status, f"{reply.status_code} {reply.text[:500]}"
-    assert reply.headers["content-type"] == "application/problem+json"
-    problem = reply.json()
+def refused(response, status, *words):
+    """Assert a problem response with this status, whose detail holds all the words."""
+    assert response.status_code == status, f"{response.status_code} {response.text[:500]}"
+    assert response.headers["content-type"] == "application/problem+json"
+    problem = response.json()
     assert problem["status"] == status
     assert all(word in problem["detail"] for word in words), problem["detail"]
 

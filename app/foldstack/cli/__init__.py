@@ -7,12 +7,12 @@ import typer
 
 from ensemble_core.errors import FoldstackError
 from foldstack.cli import records, scoring, service, training
-from foldstack.cli.errors import Failure
+from foldstack.cli.errors import CommandError
 from foldstack.cli.text import printable
 
 cli = typer.Typer(
     help="Bagged, blended and stacked ensembles on tabular data.",
-    epilog="All but serve and worker call the service at FOLDSTACK_URL (by default on this "
+    epilog="All but serve and worker use the service at FOLDSTACK_URL (by default on this "
     "machine, at port 8000), with FOLDSTACK_API_KEY if it needs one.",
     no_args_is_help=True,
     add_completion=False,
@@ -22,7 +22,7 @@ PANELS: dict[str, list[Callable[..., None]]] = {
     "Run the service": [service.serve, service.worker],
     "Train": [training.train, training.retrain, training.watch, training.cancel],
     "Use a model": [scoring.predict, scoring.evaluate, records.promote],
-    "Look around": [records.models, records.jobs, records.datasets, records.inspect],
+    "List and inspect": [records.models, records.jobs, records.datasets, records.inspect],
 }
 for panel, commands in PANELS.items():
     for command in commands:
@@ -34,4 +34,4 @@ def main() -> None:
         cli()
     except (FoldstackError, OSError) as error:
         print(printable(error), file=sys.stderr)
-        sys.exit(error.exit_code if isinstance(error, Failure) else 1)
+        sys.exit(error.exit_code if isinstance(error, CommandError) else 1)

@@ -1,23 +1,23 @@
-"""The ways in which a command ends badly, beyond a refusal's exit code of 1."""
+"""The errors that end a command, each with its exit code."""
 
 from ensemble_core.errors import FoldstackError
 
 
-class Failure(FoldstackError):
+class CommandError(FoldstackError):
     exit_code = 1
 
 
-class Refused(Failure):
-    """The service answered with a problem."""
+class Refused(CommandError):
+    """The service returned an error response."""
 
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
 
 
-class Unreachable(Failure):
+class Unreachable(CommandError):
     exit_code = 3
 
 
-class Interrupted(Failure):
+class Interrupted(CommandError):
     exit_code = 130

@@ -9,7 +9,7 @@ from rich.progress import TimeElapsedColumn
 
 from foldstack.cli import terminal, views
 from foldstack.cli.client import Client, route
-from foldstack.cli.errors import Failure, Interrupted, Refused, Unreachable
+from foldstack.cli.errors import CommandError, Interrupted, Refused, Unreachable
 from foldstack.cli.text import number, printable
 
 RECONNECT_SECONDS = 60
@@ -31,7 +31,7 @@ def report(client: Client, job: dict[str, Any], as_json: bool, detach: bool = Fa
     job = _wait(client, job["id"])
     if job["status"] != "succeeded":
         ending = f"failed: {job['error']}" if job["error"] else "was cancelled."
-        raise Failure(f"Job {job['id']} {ending}")
+        raise CommandError(f"Job {job['id']} {ending}")
     terminal.result(client.get(route("models", job["model_id"])), as_json, views.model)
 
 
@@ -60,7 +60,7 @@ def _wait(client: Client, job_id: str) -> dict[str, Any]:
 
 
 def _events(client: Client, job_id: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Ends only when the service has been away for too long."""
+    """Yield events, reconnecting until the service has been unreachable for too long."""
     last, failures = "0", 0
     while failures < RECONNECT_SECONDS:
         try:

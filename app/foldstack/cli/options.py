@@ -19,33 +19,37 @@ Promote = Annotated[bool, Option("--promote", help="Make the new version the liv
 Detach = Annotated[bool, Option("--detach", help="Print the job's id, and do not wait for it.")]
 
 
-def _reading(meaning: str) -> Any:
+def _read_option(meaning: str) -> Any:
     return Option(help=meaning, rich_help_panel="Reading the file")
 
 
-class Reading(NamedTuple):
-    """How the service should read a file. Each has the name that its messages use."""
+class ReadFlags(NamedTuple):
+    """How the service should read a file. The fields are the upload's query options."""
 
-    sheet: Annotated[str | None, _reading("Of a workbook: its name, or its number from 1.")]
-    encoding: Annotated[str | None, _reading("Of a text file, such as cp1251.")]
-    header: Annotated[Literal["true", "false"] | None, _reading("Whether row 1 is column names.")]
-    dayfirst: Annotated[Literal["true", "false"] | None, _reading("Whether 01/02 is 1 February.")]
-    decimal: Annotated[str | None, _reading("The decimal mark: a point or a comma.")]
+    sheet: Annotated[str | None, _read_option("A workbook's sheet, by name or number from 1.")]
+    encoding: Annotated[str | None, _read_option("A text file's encoding, such as cp1251.")]
+    header: Annotated[
+        Literal["true", "false"] | None, _read_option("Whether row 1 is column names.")
+    ]
+    dayfirst: Annotated[
+        Literal["true", "false"] | None, _read_option("Whether 01/02 is 1 February.")
+    ]
+    decimal: Annotated[str | None, _read_option("The decimal mark: a point or a comma.")]
 
 
-def reads_a_file(command: Callable[..., None]) -> Callable[..., None]:
-    """Offers the command's parameter `reading` as one option for each field of Reading."""
+def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Expose the command's parameter `read_flags` as one option for each field of ReadFlags."""
 
     @wraps(command)
-    def with_reading(**given: Any) -> None:
-        reading = Reading(*(given.pop(name) for name in Reading._fields))
-        command(reading=reading, **given)
+    def with_read_flags(**given: Any) -> None:
+        read_flags = ReadFlags(*(given.pop(name) for name in ReadFlags._fields))
+        command(read_flags=read_flags, **given)
 
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != "read_flags"]
     added = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=hint)
-        for name, hint in get_type_hints(Reading, include_extras=True).items()
+        for name, hint in get_type_hints(ReadFlags, include_extras=True).items()
     ]
-    with_reading.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
-    with_reading.__annotations__ = {p.name: p.annotation for p in (*own, *added)}
-    return with_reading
+    with_read_flags.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    with_read_flags.__annotations__ = {p.name: p.annotation for p in (*own, *added)}
+    return with_read_flags

@@ -1,18 +1,18 @@
-"""The commands that look at what a service holds, and choose the live version."""
+"""The commands that list and inspect records, and choose the live version."""
 
 from typing import Annotated
 
 from typer import Argument, Option
 
-from foldstack.cli.errors import Failure, Refused
+from foldstack.cli.errors import CommandError, Refused
 from foldstack.cli.options import Json, Limit, ModelReference
 
-LISTED = 20
+DEFAULT_LIMIT = 20
 
 
 def models(
     name: Annotated[str | None, Argument(help="Only the versions of this name.")] = None,
-    limit: Limit = LISTED,
+    limit: Limit = DEFAULT_LIMIT,
     as_json: Json = False,
 ) -> None:
     """List models, with their scores."""
@@ -23,8 +23,8 @@ def models(
 
 
 def jobs(
-    status: Annotated[str | None, Option(help="Such as running or failed.")] = None,
-    limit: Limit = LISTED,
+    status: Annotated[str | None, Option(help="Only this status, such as failed.")] = None,
+    limit: Limit = DEFAULT_LIMIT,
     as_json: Json = False,
 ) -> None:
     """List jobs."""
@@ -34,7 +34,7 @@ def jobs(
     terminal.result(Client().get("/jobs", status=status, limit=limit), as_json, views.jobs)
 
 
-def datasets(limit: Limit = LISTED, as_json: Json = False) -> None:
+def datasets(limit: Limit = DEFAULT_LIMIT, as_json: Json = False) -> None:
     """List datasets."""
     from foldstack.cli import terminal, views
     from foldstack.cli.client import Client
@@ -57,13 +57,13 @@ def inspect(
         except Refused as error:
             if error.status != 404:
                 raise
-    raise Failure(f"There is no model, job or dataset '{reference}'; try `foldstack models`.")
+    raise CommandError(f"There is no model, job or dataset '{reference}'; try `foldstack models`.")
 
 
 def promote(
     model: ModelReference,
     force: Annotated[
-        bool, Option("--force", help="Even if it needs columns that the live one does not.")
+        bool, Option("--force", help="Promote even if it needs columns that the live one does not.")
     ] = False,
     as_json: Json = False,
 ) -> None:

@@ -18,7 +18,7 @@ DataDir = Annotated[
 
 def serve(
     host: Annotated[
-        str | None, Option(help="Beyond loopback, calls need a key.", show_default="127.0.0.1")
+        str | None, Option(help="Beyond loopback, requests need a key.", show_default="127.0.0.1")
     ] = None,
     port: Annotated[int | None, Option(help="The port to listen on.", show_default="8000")] = None,
     data_dir: DataDir = None,

@@ -17,8 +17,8 @@ from foldstack.cli.text import printable
 
 def _console(file: TextIO) -> Console:
     if isinstance(file, TextIOWrapper):
-        file.reconfigure(errors="backslashreplace")  # its encoding may lack a name's letters
-    width = None if file.isatty() else 10_000  # a pipe gets every name whole
+        file.reconfigure(errors="backslashreplace")  # Its encoding may lack a name's letters.
+    width = None if file.isatty() else 10_000  # Lines in a pipe are never wrapped.
     return Console(file=file, width=width, markup=False, emoji=False, highlight=False)
 
 
@@ -40,21 +40,21 @@ def note(line: str, style: str = "dim") -> None:
     err.print(Text(printable(line), style), soft_wrap=True)
 
 
-def warn(notices: Iterable[dict[str, Any]]) -> None:
-    for notice in notices:
-        note(f"Warning: {in_command_terms(notice['message'])}", "yellow")
+def warn(warnings: Iterable[dict[str, Any]]) -> None:
+    for warning in warnings:
+        note(f"Warning: {in_command_terms(warning['message'])}", "yellow")
 
 
-def words(title: str) -> Column:
+def text_column(title: str) -> Column:
     return Column(title, overflow="fold")
 
 
-def whole(title: str) -> Column:
-    """For what gets copied, such as an id."""
+def unwrapped_column(title: str) -> Column:
+    """Make a column for values that users copy, such as ids."""
     return Column(title, no_wrap=True)
 
 
-def figures(title: str) -> Column:
+def number_column(title: str) -> Column:
     return Column(title, justify="right", no_wrap=True)
 
 
@@ -68,7 +68,7 @@ def table(columns: Sequence[Column], rows: Iterable[Sequence[object]]) -> None:
 
 
 def bar(detail: progress.ProgressColumn) -> progress.Progress:
-    """Shown only on a terminal, and only while it runs."""
+    """Make a progress bar, which shows only on a terminal and only while it runs."""
     label = Column(no_wrap=True, overflow="ellipsis", width=36)
     return progress.Progress(
         progress.TextColumn("{task.description}", markup=False, table_column=label),

@@ -4,12 +4,12 @@ import math
 
 
 def printable(value: object) -> str:
-    """With control characters spelt out, so that no one's text can drive the terminal."""
+    """Escape control characters, so that users' text cannot control the terminal."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
 
 
 def number(value: float | None) -> str:
-    """Four significant digits, but every digit before the point."""
+    """Show four significant digits, but keep every digit before the point."""
     if value is None:
         return "-"
     if value == 0 or not 1e-4 <= abs(value) < 1e12:

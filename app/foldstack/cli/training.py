@@ -11,9 +11,9 @@ from foldstack.cli.options import (
     Json,
     ModelReference,
     Promote,
-    Reading,
+    ReadFlags,
     TableFile,
-    reads_a_file,
+    with_read_options,
 )
 
 Types = Annotated[
@@ -22,11 +22,11 @@ Types = Annotated[
 ]
 
 
-def _recipe(meaning: str, *names: str, **settings: Any) -> Any:
+def _training_option(meaning: str, *names: str, **settings: Any) -> Any:
     return Option(*names, help=meaning, rich_help_panel="How to train", **settings)
 
 
-@reads_a_file
+@with_read_options
 def train(
     file: TableFile,
     *,
@@ -35,33 +35,42 @@ def train(
         str | None, Option(help="The model's name. Reuse it for a new version.")
     ] = None,
     method: Annotated[
-        str | None, _recipe("auto (default), bagging, blend, stack or select.")
+        str | None, _training_option("auto (default), bagging, blend, stack or select.")
     ] = None,
-    task: Annotated[str | None, _recipe("classification or regression.")] = None,
-    metric: Annotated[str | None, _recipe("Such as roc_auc, log_loss, f1, rmse or mae.")] = None,
-    positive: Annotated[str | None, _recipe("The class of interest, of two.")] = None,
-    ignore: Annotated[list[str] | None, _recipe("A column to leave out. Repeatable.")] = None,
-    group: Annotated[str | None, _recipe("A column whose groups are held out whole.")] = None,
-    time: Annotated[str | None, _recipe("A column that orders the rows in time.")] = None,
-    time_limit: Annotated[float | None, _recipe("Seconds for the whole job.")] = None,
-    seed: Annotated[int | None, _recipe("The same seed gives the same model.")] = None,
-    learner: Annotated[str | None, _recipe("bagging: what to bag.")] = None,
-    n_members: Annotated[int | None, _recipe("bagging: how many members.")] = None,
+    task: Annotated[str | None, _training_option("classification or regression.")] = None,
+    metric: Annotated[
+        str | None, _training_option("Such as roc_auc, log_loss, f1, rmse or mae.")
+    ] = None,
+    positive: Annotated[str | None, _training_option("The class of interest, of two.")] = None,
+    ignore: Annotated[
+        list[str] | None, _training_option("A column to leave out. Repeatable.")
+    ] = None,
+    group: Annotated[
+        str | None, _training_option("A column whose groups are held out whole.")
+    ] = None,
+    time: Annotated[str | None, _training_option("A column that orders the rows in time.")] = None,
+    time_limit: Annotated[float | None, _training_option("Seconds for the whole job.")] = None,
+    seed: Annotated[int | None, _training_option("The same seed gives the same model.")] = None,
+    learner: Annotated[str | None, _training_option("bagging: what to bag.")] = None,
+    n_members: Annotated[int | None, _training_option("bagging: how many members.")] = None,
     member: Annotated[
-        list[str] | None, _recipe("blend, stack, select: a learner. Repeatable.")
+        list[str] | None, _training_option("blend, stack, select: a learner. Repeatable.")
     ] = None,
     column: Annotated[
-        list[str] | None, _recipe("blend, stack, select: a column of predictions. Repeatable.")
+        list[str] | None,
+        _training_option("blend, stack, select: a column of predictions. Repeatable."),
     ] = None,
     fields: Annotated[
         list[str] | None,
-        _recipe("Any field of a job, as in validation.folds=10.", "--set", metavar="FIELD=JSON"),
+        _training_option(
+            "Any field of a job, as in validation.folds=10.", "--set", metavar="FIELD=JSON"
+        ),
     ] = None,
     types: Types = None,
     promote: Promote = False,
     detach: Detach = False,
     as_json: Json = False,
-    reading: Reading,
+    read_flags: ReadFlags,
 ) -> None:
     """Upload a table, train on it, and show the members' scores."""
     from foldstack.cli import following, terminal, transfers
@@ -87,13 +96,13 @@ def train(
     for assignment in fields or []:
         _assign(request, assignment)
     client = Client()
-    with transfers.uploaded(client, file, reading, types) as dataset:
+    with transfers.uploaded(client, file, read_flags, types) as dataset:
         terminal.warn(dataset["warnings"])
         job = following.start(client, "/jobs", request | {"dataset_id": dataset["id"]})
     following.report(client, job, as_json, detach)
 
 
-@reads_a_file
+@with_read_options
 def retrain(
     model: ModelReference,
     file: TableFile,
@@ -101,7 +110,7 @@ def retrain(
     promote: Promote = False,
     detach: Detach = False,
     as_json: Json = False,
-    reading: Reading,
+    read_flags: ReadFlags,
 ) -> None:
     """Train a model's next version on newer data, with the same recipe."""
     from foldstack.cli import following, terminal, transfers
@@ -109,7 +118,7 @@ def retrain(
 
     client = Client()
     path = route("models", client.get(route("models", model))["id"], "retrain")
-    with transfers.uploaded(client, file, reading) as dataset:
+    with transfers.uploaded(client, file, read_flags) as dataset:
         terminal.warn(dataset["warnings"])
         job = following.start(client, path, {"dataset_id": dataset["id"], "promote": promote})
     following.report(client, job, as_json, detach)
@@ -133,7 +142,7 @@ def cancel(job: JobId, as_json: Json = False) -> None:
 
 
 def _given(**fields: Any) -> dict[str, Any]:
-    """Defaults are the service's, so only what the user said is sent."""
+    """Keep only the options that the user gave, so that the service applies its own defaults."""
     return {name: value for name, value in fields.items() if value is not None}
 
 

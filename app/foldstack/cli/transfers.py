@@ -1,4 +1,4 @@
-"""Files to and from the service, streamed, with a progress bar."""
+"""Streaming files to and from the service, with a progress bar."""
 
 import os
 import shutil
@@ -13,26 +13,26 @@ from rich.progress import DownloadColumn
 
 from foldstack.cli import terminal
 from foldstack.cli.client import Client, route
-from foldstack.cli.errors import Failure, Interrupted, Refused
-from foldstack.cli.options import Reading
+from foldstack.cli.errors import CommandError, Interrupted, Refused
+from foldstack.cli.options import ReadFlags
 from foldstack.cli.text import printable
 
-BLOCK = 1 << 20
+BLOCK_BYTES = 1 << 20
 
 
 @contextmanager
 def sending(path: Path, then: str) -> Iterator[Iterator[bytes]]:
-    """A request's body. `then` is what the service does once it has the whole file."""
+    """Yield a request body. `then` labels the progress bar once the whole file is sent."""
     try:
         file = path.open("rb")
     except OSError as error:
-        raise Failure(f"Cannot read '{path}': {error.strerror}.") from error
+        raise CommandError(f"Cannot read '{path}': {error.strerror}.") from error
     with file, terminal.bar(DownloadColumn()) as bar:
-        size = os.fstat(file.fileno()).st_size or None  # a pipe has none
+        size = os.fstat(file.fileno()).st_size or None  # A pipe has no size.
         task = bar.add_task(f"Uploading {printable(path.name)}", total=size)
 
         def blocks() -> Iterator[bytes]:
-            while block := file.read(BLOCK):
+            while block := file.read(BLOCK_BYTES):
                 yield block
                 bar.advance(task, len(block))
             bar.update(task, description=f"{then} {printable(path.name)}")
@@ -42,28 +42,28 @@ def sending(path: Path, then: str) -> Iterator[Iterator[bytes]]:
 
 @contextmanager
 def uploaded(
-    client: Client, path: Path, reading: Reading, types: list[str] | None = None
+    client: Client, path: Path, read_flags: ReadFlags, types: list[str] | None = None
 ) -> Iterator[dict[str, Any]]:
-    """The file as a new dataset, which is taken back if the service refuses what follows."""
-    query = {"name": printable(path.name)[:255], "types": types, **reading._asdict()}
+    """Upload the file as a dataset, and delete that if the service refuses the next request."""
+    query = {"name": printable(path.name)[:255], "types": types, **read_flags._asdict()}
     with sending(path, "Reading") as body:
-        dataset = client.call("POST", "/datasets", query, content=body)
+        dataset = client.request("POST", "/datasets", query, content=body)
     try:
         yield dataset
     except Refused:
-        with suppress(Failure):  # the refusal is what the user needs to hear of
+        with suppress(CommandError):  # The user needs to see the refusal, not this error.
             client.delete(route("datasets", dataset["id"]))
         raise
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` when the block ends well, and otherwise vanishes."""
+    """Yield a temporary file, which replaces `path` if the block succeeds or else is removed."""
     target = path.resolve()
     if target.exists() and not target.is_file():
-        raise Failure(f"'{path}' is not an ordinary file; choose another name for the output.")
+        raise CommandError(f"'{path}' is not an ordinary file; choose another name for the output.")
     part = target.with_name(f".foldstack-{uuid4().hex}.part")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it too tidies up
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # SIGTERM must clean up too.
     try:
         with part.open("xb") as file:
             if target.exists():
@@ -73,7 +73,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         part.replace(target)
     except OSError as error:
-        raise Failure(f"Cannot write '{path}': {error.strerror}.") from error
+        raise CommandError(f"Cannot write '{path}': {error.strerror}.") from error
     except KeyboardInterrupt:
         raise Interrupted(f"Interrupted; nothing was written to '{path}'.") from None
     finally:

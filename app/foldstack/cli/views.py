@@ -1,4 +1,4 @@
-"""The service's replies as people read them."""
+"""The service's responses, formatted for a terminal."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -7,20 +7,28 @@ from typing import Any
 
 from rich.table import Column
 
-from foldstack.cli.terminal import figures, note, say, table, warn, whole, words
+from foldstack.cli.terminal import (
+    note,
+    number_column,
+    say,
+    table,
+    text_column,
+    unwrapped_column,
+    warn,
+)
 from foldstack.cli.text import counted, number, percent
 
-Reply = dict[str, Any]
+Body = dict[str, Any]
 
-MOST_MEMBERS = 15
-MOST_COLUMNS = 8
+MAX_MEMBERS = 15
+MAX_COLUMNS = 8
 
 
-def reference(model: Reply) -> str:
+def reference(model: Body) -> str:
     return f"{model['name']}@{model['version']}"
 
 
-def model(report: Reply) -> None:
+def model(report: Body) -> None:
     live = "live" if report["live"] else "not live"
     say(f"{reference(report)} ({live}) predicts {report['target']}", "bold")
     say(f"{report['method']} on {counted(report['rows'], 'row')}: {report['combiner']}")
@@ -31,10 +39,10 @@ def model(report: Reply) -> None:
     _members(report)
     if columns := [each["column"] for each in report["importance"] if each["importance"] > 0]:
         say("")
-        say(f"Relies most on: {', '.join(columns[:MOST_COLUMNS])}")
-    for dropped in report["dropped"][:MOST_COLUMNS]:
+        say(f"Relies most on: {', '.join(columns[:MAX_COLUMNS])}")
+    for dropped in report["dropped"][:MAX_COLUMNS]:
         say(f"Left out {dropped['column']}: {dropped['reason']}")
-    if (more := len(report["dropped"]) - MOST_COLUMNS) > 0:
+    if (more := len(report["dropped"]) - MAX_COLUMNS) > 0:
         say(f"Left out {more:,} more")
     warn(report["warnings"])
     if report["live"]:
@@ -43,7 +51,7 @@ def model(report: Reply) -> None:
         note(f"To make it live: foldstack promote {quote(reference(report))}")
 
 
-def _score(scored: Reply) -> None:
+def _score(scored: Body) -> None:
     interval = scored["score_interval"]
     notes = [
         f"{'higher' if scored['higher_is_better'] else 'lower'} is better",
@@ -53,28 +61,30 @@ def _score(scored: Reply) -> None:
     say(f"{scored['metric']} {number(scored['score'])} ({'; '.join(notes)})", "bold cyan")
 
 
-def _members(report: Reply) -> None:
-    def rank(member: Reply) -> tuple[float, bool, float]:
+def _members(report: Body) -> None:
+    def rank(member: Body) -> tuple[float, bool, float]:
         sign = -1 if report["higher_is_better"] else 1
         return -abs(member["weight"] or 0), member["score"] is None, sign * (member["score"] or 0)
 
     members = sorted(report["members"], key=rank)
-    rows = [(m["name"], number(m["score"]), percent(m["weight"])) for m in members[:MOST_MEMBERS]]
+    rows = [(m["name"], number(m["score"]), percent(m["weight"])) for m in members[:MAX_MEMBERS]]
     if more := len(members) - len(rows):
         rows.append((f"and {more:,} more", "", ""))
     rows.append(("Ensemble", number(report["score"]), ""))
-    table([words("Member"), figures(report["metric"]), figures("Weight")], rows)
+    table([text_column("Member"), number_column(report["metric"]), number_column("Weight")], rows)
 
 
-def evaluation(scored: Reply) -> None:
+def evaluation(scored: Body) -> None:
     _score(scored)
     say("")
     rows = [(name, number(value)) for name, value in scored["metrics"].items()]
-    table([words("Metric"), figures(f"On {counted(scored['rows_scored'], 'row')}")], rows)
+    table(
+        [text_column("Metric"), number_column(f"On {counted(scored['rows_scored'], 'row')}")], rows
+    )
     warn(scored["warnings"])
 
 
-def job(found: Reply) -> None:
+def job(found: Body) -> None:
     say(f"Job {found['id']}: {_status(found)}", "bold")
     say(f"Trains {found['name']} to predict {found['target']}, by {found['method']}")
     if found["model_id"]:
@@ -83,10 +93,15 @@ def job(found: Reply) -> None:
         say(detail)
 
 
-def dataset(found: Reply) -> None:
+def dataset(found: Body) -> None:
     say(f"{found['name']}: {counted(found['rows'], 'row')}", "bold")
     table(
-        [words("Column"), words("Type"), figures("Distinct"), figures("Missing")],
+        [
+            text_column("Column"),
+            text_column("Type"),
+            number_column("Distinct"),
+            number_column("Missing"),
+        ],
         [
             (c["name"], c["type"], f"{c['distinct']:,}", f"{c['missing']:,}")
             for c in found["columns"]
@@ -95,8 +110,14 @@ def dataset(found: Reply) -> None:
     warn(found["warnings"])
 
 
-def models(page: Reply) -> None:
-    columns = [words("Model"), whole("Live"), words("Predicts"), whole("Method"), figures("Score")]
+def models(page: Body) -> None:
+    columns = [
+        text_column("Model"),
+        unwrapped_column("Live"),
+        text_column("Predicts"),
+        unwrapped_column("Method"),
+        number_column("Score"),
+    ]
     rows = [
         (
             reference(each),
@@ -110,27 +131,37 @@ def models(page: Reply) -> None:
     _page(page, "models", columns, rows)
 
 
-def jobs(page: Reply) -> None:
+def jobs(page: Body) -> None:
     rows = [(each["id"], each["name"], _status(each)) for each in page["items"]]
-    _page(page, "jobs", [whole("Job"), words("Model"), whole("Status")], rows)
+    _page(
+        page,
+        "jobs",
+        [unwrapped_column("Job"), text_column("Model"), unwrapped_column("Status")],
+        rows,
+    )
 
 
-def datasets(page: Reply) -> None:
+def datasets(page: Body) -> None:
     rows = [(each["id"], each["name"], f"{each['rows']:,}") for each in page["items"]]
-    _page(page, "datasets", [whole("Dataset"), words("Name"), figures("Rows")], rows)
+    _page(
+        page,
+        "datasets",
+        [unwrapped_column("Dataset"), text_column("Name"), number_column("Rows")],
+        rows,
+    )
 
 
-def _page(page: Reply, plural: str, columns: list[Column], rows: Sequence[Sequence[str]]) -> None:
+def _page(page: Body, plural: str, columns: list[Column], rows: Sequence[Sequence[str]]) -> None:
     if not page["total"]:
         note(f"There are no {plural} to list.")
         return
     times = [datetime.fromisoformat(each["created_at"]).astimezone() for each in page["items"]]
     dated = [(*row, f"{time:%Y-%m-%d %H:%M}") for row, time in zip(rows, times, strict=True)]
-    table([*columns, whole("Created")], dated)
+    table([*columns, unwrapped_column("Created")], dated)
     if len(rows) < page["total"]:
         note(f"The newest {len(rows):,} of {page['total']:,}; --limit lists more.")
 
 
-def _status(found: Reply) -> str:
+def _status(found: Body) -> str:
     status: str = found["status"]
     return f"running {percent(found['progress'])}" if status == "running" else status

@@ -1,4 +1,4 @@
-"""Accepting a job, and taking it back."""
+"""Submitting and cancelling jobs."""
 
 import hashlib
 
@@ -25,18 +25,18 @@ def submit(
     idempotency_key: str | None = None,
 ) -> JobRecord:
     """Check the request, then record and queue it in one transaction. This blocks."""
-    asked = repr((dataset_id, name, promote, spec.model_dump_json()))
-    fingerprint = hashlib.sha256(asked.encode()).hexdigest()
-    with services.database.read() as session:  # first, as a retry may outlive its dataset
-        if earlier := _earlier(session, idempotency_key, fingerprint):
+    request = repr((dataset_id, name, promote, spec.model_dump_json()))
+    fingerprint = hashlib.sha256(request.encode()).hexdigest()
+    with services.database.read() as session:  # This is first, as a retry may outlive its dataset.
+        if earlier := _job_with_key(session, idempotency_key, fingerprint):
             return earlier
     with catalog.open_table(services, dataset_id) as table:
         training.check(table, spec)
 
     with services.database.write() as session:
-        if earlier := _earlier(session, idempotency_key, fingerprint):
+        if earlier := _job_with_key(session, idempotency_key, fingerprint):
             return earlier
-        find(session, DatasetRecord, dataset_id)  # it may have been deleted during the check
+        find(session, DatasetRecord, dataset_id)  # It may have been deleted during the check.
         limit = services.settings.max_queued_jobs
         if count(session, JobRecord, JobRecord.status == "queued") >= limit:
             raise QueueFull(f"The queue is at its limit of {limit} jobs; retry later.")
@@ -55,12 +55,12 @@ def submit(
         )
         session.add(job)
         services.queue.enqueue(session, job_id)
-    services.queue.ring()
+    services.queue.wake_workers()
     return job
 
 
 def cancel(services: Services, job_id: str) -> JobRecord:
-    """The record alone decides: a worker drops any job whose record says that it has ended."""
+    """Mark the job as cancelled. A worker stops any job whose record says that it has ended."""
     with services.database.write() as session:
         job = find(session, JobRecord, job_id)
         if not job.finished:
@@ -70,7 +70,7 @@ def cancel(services: Services, job_id: str) -> JobRecord:
     return job
 
 
-def _earlier(session: Session, key: str | None, fingerprint: str) -> JobRecord | None:
+def _job_with_key(session: Session, key: str | None, fingerprint: str) -> JobRecord | None:
     if key is None:
         return None
     job = session.scalar(sa.select(JobRecord).where(JobRecord.idempotency_key == key))

@@ -23,7 +23,7 @@ def read_job(database: Database, job_id: str) -> JobRecord:
 
 
 async def wait_for(request: Request, job: JobRecord, seconds: float) -> Job:
-    """The job once it has ended, or as it stands when the time is up."""
+    """Return the job once it has ended, or as it stands when the time is up."""
     database = request.app.state.services.database
     if seconds and not job.finished:
         async for _ in _ticks(request, seconds):
@@ -34,10 +34,10 @@ async def wait_for(request: Request, job: JobRecord, seconds: float) -> Job:
 
 
 async def events(request: Request, job_id: str, after: int) -> AsyncIterator[ServerSentEvent]:
-    """The job's events after the given one, then its end."""
+    """Yield the job's events after the given one, and then its end."""
     database = request.app.state.services.database
     async for _ in _ticks(request, math.inf):
-        # In this order, so that no event can arrive unseen between the two.
+        # The job is read before its events, so that none is missed when it ends.
         job = await run_in_threadpool(read_job, database, job_id)
         for event in await run_in_threadpool(_events_after, database, job_id, after):
             after = event.id
@@ -49,7 +49,7 @@ async def events(request: Request, job_id: str, after: int) -> AsyncIterator[Ser
 
 
 def _has_ended(database: Database, job_id: str) -> bool:
-    """Without the ORM, since this is asked often while the job wants the cores."""
+    """Skip the ORM, since this query runs often while training needs the cores."""
     with database.engine.connect() as connection:
         return connection.scalar(_STATUS, {"id": job_id}) not in UNFINISHED
 
@@ -62,7 +62,7 @@ def _events_after(database: Database, job_id: str, after: int) -> list[JobEventR
 
 
 async def _ticks(request: Request, seconds: float) -> AsyncIterator[None]:
-    """Often at first, so that a short job is seen to end at once, then ever more rarely."""
+    """Yield often at first, so that a short job is seen to end at once, and then less often."""
     start = time.monotonic()
     while (waited := time.monotonic() - start) < seconds:
         if request.app.state.draining or await request.is_disconnected():

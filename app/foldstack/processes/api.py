@@ -1,21 +1,21 @@
-"""One API process, on the socket that the supervisor opened."""
+"""The entry point of an API process, which serves on the socket that the supervisor opened."""
 
 import socket
 from types import FrameType
 
-from foldstack.spawn import follow_parent, starting
+from foldstack.spawn import follow_parent, gc_paused
 
 
 def main() -> None:
-    listener, bell = follow_parent()
+    listener, wake_pipe = follow_parent()
 
-    with starting():
+    with gc_paused():
         import uvicorn
 
         from foldstack.factory import create_app
         from foldstack.services import start_services
 
-    services = start_services(bell)
+    services = start_services(wake_pipe)
     app = create_app(services)
     services.keep_sweeping()
 
@@ -30,7 +30,7 @@ def main() -> None:
         access_log=False,
         server_header=False,
         ws="none",
-        timeout_keep_alive=75,  # longer than clients and proxies keep an idle connection
+        timeout_keep_alive=75,  # Clients and proxies close an idle connection sooner than this.
         timeout_graceful_shutdown=services.settings.drain_seconds,
     )
     Server(config).run([socket.socket(fileno=listener)])

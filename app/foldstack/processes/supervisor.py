@@ -1,4 +1,4 @@
-"""Starts the API processes and the workers, replaces any that dies, and stops them all."""
+"""The supervisor starts the API processes and workers, restarts any that dies, and stops them."""
 
 import logging
 import os
@@ -25,7 +25,7 @@ _STARTING_SECONDS = 60
 
 
 @dataclass
-class _Member:
+class _Supervised:
     module: str
     descriptors: list[int]
     process: subprocess.Popen[bytes] = field(init=False)
@@ -38,10 +38,10 @@ class _Member:
 
 
 def serve(settings: Settings) -> None:
-    """Children read their settings from the environment, so it must agree with `settings`."""
+    """Run the service. Children read the environment, so it must agree with `settings`."""
     listener = _listen(settings)
     if settings.api_key is None and (settings.predict_key or not settings.on_loopback):
-        os.environ["FOLDSTACK_API_KEY"] = kept_key(settings)
+        os.environ["FOLDSTACK_API_KEY"] = stored_api_key(settings)
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
     address = f"http://{host}:{listener.getsockname()[1]}"
     print(f"Foldstack is starting at {address}, with its data in {settings.data_dir}", flush=True)
@@ -66,8 +66,8 @@ def _listen(settings: Settings) -> socket.socket:
         ) from error
 
 
-def kept_key(settings: Settings) -> str:
-    """The key in the data folder, made on first use."""
+def stored_api_key(settings: Settings) -> str:
+    """Return the key in the data folder, creating it on first use."""
     path = settings.data_dir / "api-key"
     if not path.exists():
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -85,63 +85,64 @@ def kept_key(settings: Settings) -> str:
 def _supervise(settings: Settings, workers: int, listener: socket.socket | None) -> None:
     configure_logging(settings)
     signals = _signal_pipe()
-    hear, ring = os.pipe()
-    os.set_blocking(ring, False)
-    members = [_Member("foldstack.processes.worker", [hear]) for _ in range(workers)]
+    wake_reader, wake_writer = os.pipe()
+    os.set_blocking(wake_writer, False)
+    children = [_Supervised("foldstack.processes.worker", [wake_reader]) for _ in range(workers)]
     if listener:
-        descriptors = [listener.fileno(), ring]
-        members += [
-            _Member("foldstack.processes.api", descriptors) for _ in range(settings.workers)
+        descriptors = [listener.fileno(), wake_writer]
+        children += [
+            _Supervised("foldstack.processes.api", descriptors) for _ in range(settings.workers)
         ]
     started = time.monotonic()
     try:
         while not _STOP_SIGNALS & set(os.read(signals, 256)):
-            _replace_the_dead(members, signals, time.monotonic() - started < _STARTING_SECONDS)
+            _restart_exited(children, signals, time.monotonic() - started < _STARTING_SECONDS)
     finally:
         if listener:
             listener.close()
-        _stop(members, settings.drain_seconds + 3)
+        _stop(children, settings.drain_seconds + 3)
     _empty_write_ahead_log(settings)
 
 
 def _empty_write_ahead_log(settings: Settings) -> None:
-    """So that after a clean stop, a copy of the SQLite file alone holds every record."""
+    """Checkpoint SQLite, so that after a clean stop a copy of its file holds every record."""
     if settings.database_url is None and settings.sqlite_file.exists():
         with suppress(sqlite3.Error), closing(sqlite3.connect(settings.sqlite_file)) as database:
             database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _signal_pipe() -> int:
-    """A descriptor from which to read the number of each signal as it arrives."""
+    """Return a descriptor from which to read the number of each signal as it arrives."""
     reader, writer = os.pipe()
     os.set_blocking(writer, False)
     signal.set_wakeup_fd(writer)
     for number in (*_STOP_SIGNALS, signal.SIGCHLD):
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+        under_nohup = number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN
+        if not under_nohup:
             signal.signal(number, lambda *_: None)
     return reader
 
 
-def _replace_the_dead(members: list[_Member], signals: int, starting: bool) -> None:
-    for member in members:
-        code = member.process.poll()
+def _restart_exited(children: list[_Supervised], signals: int, starting: bool) -> None:
+    for child in children:
+        code = child.process.poll()
         if code is None or select.select([signals], [], [], 0)[0]:
-            continue  # alive, or a signal that may mean "stop" has yet to be read
-        if code > 0:  # it has said why
+            continue  # It is alive, or a signal that may mean "stop" has yet to be read.
+        if code > 0:  # The process has already logged the cause.
             if starting:
                 raise SystemExit(code)
-            time.sleep(1)  # the rest keep serving while, say, the database comes back
-        log.warning("%s ended with %s, and starts again", member.module, describe_exit(code))
-        member.start()
+            time.sleep(1)  # The others keep serving while, say, the database comes back.
+        log.warning("%s ended with %s, and starts again", child.module, describe_exit(code))
+        child.start()
 
 
-def _stop(members: list[_Member], seconds: float) -> None:
-    for member in members:
-        member.process.terminate()
+def _stop(children: list[_Supervised], seconds: float) -> None:
+    for child in children:
+        child.process.terminate()
     deadline = time.monotonic() + seconds
-    for member in members:
+    for child in children:
         try:
-            member.process.wait(max(0, deadline - time.monotonic()))
+            child.process.wait(max(0, deadline - time.monotonic()))
         except subprocess.TimeoutExpired:
-            member.process.kill()
-            member.process.wait()
+            child.process.kill()
+            child.process.wait()

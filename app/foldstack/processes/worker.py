@@ -1,22 +1,22 @@
-"""One training worker of a supervisor."""
+"""The entry point of a training worker, which the supervisor starts."""
 
-from foldstack.spawn import follow_parent, starting
+from foldstack.spawn import follow_parent, gc_paused
 
 
 def main() -> None:
-    [bell] = follow_parent()
+    [wake_pipe] = follow_parent()
 
     from foldstack.settings import Settings
-    from foldstack.worker.children import Children
+    from foldstack.worker.children import ChildPool
 
-    # First, so that the child's imports run beside this process's.
-    children = Children(Settings().job_niceness)
+    # The child starts first, so that its imports run in parallel with those below.
+    children = ChildPool(Settings().job_niceness)
 
-    with starting():
+    with gc_paused():
         from foldstack.services import start_services
         from foldstack.worker.loop import work
 
-    work(start_services(), children, bell)
+    work(start_services(), children, wake_pipe)
 
 
 if __name__ == "__main__":

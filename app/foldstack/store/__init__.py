@@ -1,1 +1,1 @@
-"""What outlives a process: records in a database, and the files that they own."""
+"""Persistent state: the database records, their files, the job queue and worker heartbeats."""

@@ -16,11 +16,11 @@ from sqlalchemy.orm import Session
 
 from foldstack.errors import NotFound, ServiceError
 from foldstack.settings import Settings
-from foldstack.store.records import Listed
+from foldstack.store.records import ListedRecord
 
-Found = TypeVar("Found", bound=Listed)
+R = TypeVar("R", bound=ListedRecord)
 
-_WRITE_LOCK = 0x466F6C64  # any number that no other user of the database locks
+_WRITE_LOCK = 0x466F6C64  # Any number that no other user of the database locks would do.
 
 
 class LimitOffset(Protocol):
@@ -44,12 +44,12 @@ class Database:
             sa.event.listen(self.engine, "connect", _prepare_sqlite)
 
     def read(self) -> Session:
-        """For a `with` block that changes nothing. Its records stay usable afterwards."""
+        """Open a session for a `with` block that only reads. Its records stay usable afterwards."""
         return Session(self.engine)
 
     @contextmanager
     def write(self) -> Iterator[Session]:
-        """A transaction that excludes all other writers, so what it reads stays true.
+        """Open a transaction that excludes all other writers, so what it reads stays true.
 
         Keep it short. It commits when the block ends, and its records stay usable afterwards.
         """
@@ -57,7 +57,7 @@ class Database:
             if self.is_sqlite:
                 session.execute(sa.text("BEGIN IMMEDIATE"))
             else:
-                # A machine that vanishes in mid-transaction must not keep the lock.
+                # A machine that goes offline in mid-transaction must not keep the lock.
                 session.execute(sa.text("SET LOCAL idle_in_transaction_session_timeout = '30s'"))
                 session.execute(sa.select(sa.func.pg_advisory_xact_lock(_WRITE_LOCK)))
             yield session
@@ -85,25 +85,31 @@ class Database:
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
 
 
-def find(session: Session, kind: type[Found], record_id: str) -> Found:
-    record = session.get(kind, record_id)
+def find(session: Session, record_type: type[R], record_id: str) -> R:
+    record = session.get(record_type, record_id)
     if record is None:
-        table = kind.__tablename__
+        table = record_type.__tablename__
         raise NotFound(f"There is no {table[:-1]} '{record_id}'; GET /{table} lists them.")
     return record
 
 
 def newest_first(
-    session: Session, kind: type[Found], paging: LimitOffset, *conditions: sa.ColumnElement[bool]
-) -> tuple[list[Found], int]:
-    """One page of the records that meet the conditions, and how many meet them."""
-    ordered = sa.select(kind).where(*conditions).order_by(kind.created_at.desc(), kind.id)
+    session: Session, record_type: type[R], paging: LimitOffset, *conditions: sa.ColumnElement[bool]
+) -> tuple[list[R], int]:
+    """Return one page of the records that meet the conditions, and their total count."""
+    ordered = (
+        sa.select(record_type)
+        .where(*conditions)
+        .order_by(record_type.created_at.desc(), record_type.id)
+    )
     page = session.scalars(ordered.limit(paging.limit).offset(paging.offset))
-    return list(page), count(session, kind, *conditions)
+    return list(page), count(session, record_type, *conditions)
 
 
-def count(session: Session, kind: type[Listed], *conditions: sa.ColumnElement[bool]) -> int:
-    query = sa.select(sa.func.count()).select_from(kind).where(*conditions)
+def count(
+    session: Session, record_type: type[ListedRecord], *conditions: sa.ColumnElement[bool]
+) -> int:
+    query = sa.select(sa.func.count()).select_from(record_type).where(*conditions)
     return session.execute(query).scalar_one()
 
 

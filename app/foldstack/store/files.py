@@ -1,7 +1,7 @@
-"""Records and their files, kept in step through any crash.
+"""Adding and removing records together with their files, safely through any crash.
 
-A file is noted as loose before it is stored, and again when its record is deleted. Only files
-so noted are ever removed, so pointing a service at the wrong database destroys nothing.
+A file is listed in `loose_files` before it is stored, and again when its record is deleted. Only
+listed files are ever removed, so pointing a service at the wrong database destroys nothing.
 """
 
 import logging
@@ -21,8 +21,8 @@ from foldstack.store.storage import Storage
 
 log = logging.getLogger(__name__)
 
-# Marks the note of a file that is being deleted, so that no record can claim it any more.
-_DOOMED = "-"
+# This prefix marks the key of a file that is being deleted, so that no record can claim it.
+_DELETING = "-"
 
 
 class Files:
@@ -38,8 +38,8 @@ class Files:
             for key, source in sources.items():
                 self._storage.put(source, key)
             with self._database.write() as session:
-                notes = sa.delete(LooseFileRecord).where(LooseFileRecord.key.in_(sources))
-                if session.connection().execute(notes).rowcount < len(sources):
+                rows = sa.delete(LooseFileRecord).where(LooseFileRecord.key.in_(sources))
+                if session.connection().execute(rows).rowcount < len(sources):
                     raise Unavailable("Saving took longer than FOLDSTACK_SWEEP_SECONDS allows.")
                 yield session
         except Exception:
@@ -64,15 +64,15 @@ class Files:
         key = LooseFileRecord.key
         try:
             with self._database.write() as session:
-                notes = session.scalars(sa.select(key).where(which)).all()
-                unmarked = sa.update(LooseFileRecord).where(which, ~key.startswith(_DOOMED))
-                session.connection().execute(unmarked.values(key=_DOOMED + key))
-            doomed = [note.removeprefix(_DOOMED) for note in notes]
-            for each in doomed:
+                rows = session.scalars(sa.select(key).where(which)).all()
+                unmarked = sa.update(LooseFileRecord).where(which, ~key.startswith(_DELETING))
+                session.connection().execute(unmarked.values(key=_DELETING + key))
+            keys = [row.removeprefix(_DELETING) for row in rows]
+            for each in keys:
                 self._storage.delete(each)
-            if doomed:
+            if keys:
                 with self._database.write() as session:
-                    done = key.in_([_DOOMED + each for each in doomed])
+                    done = key.in_([_DELETING + each for each in keys])
                     session.connection().execute(sa.delete(LooseFileRecord).where(done))
         except Exception as error:
             log.warning("Some files are left for the next sweep: %s", error)

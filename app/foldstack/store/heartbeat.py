@@ -1,4 +1,4 @@
-"""Which workers are alive."""
+"""Each worker records a heartbeat in the database, so that any process can tell it is alive."""
 
 import os
 import socket
@@ -8,9 +8,9 @@ import psutil
 import sqlalchemy as sa
 
 from foldstack.store.database import Database
-from foldstack.store.records import Moment, WorkerRecord
+from foldstack.store.records import UtcDateTime, WorkerRecord
 
-_DATABASE_TIME = sa.type_coerce(sa.func.now(), Moment)  # one clock for all machines
+_DATABASE_TIME = sa.type_coerce(sa.func.now(), UtcDateTime)  # All machines use this one clock.
 
 
 def beat(database: Database, worker_id: str) -> None:
@@ -18,9 +18,9 @@ def beat(database: Database, worker_id: str) -> None:
         now = session.execute(sa.select(_DATABASE_TIME)).scalar_one()
         host = socket.gethostname()
         session.merge(WorkerRecord(id=worker_id, host=host, pid=os.getpid(), seen_at=now))
-        # The dead: this process's namesake from before a container's restart, and the long silent.
-        namesake = (WorkerRecord.host == host) & (WorkerRecord.pid == os.getpid())
-        dead = namesake | (WorkerRecord.seen_at < now - timedelta(days=1))
+        # Forget long-silent workers, and one that had this pid before a container's restart.
+        same_pid = (WorkerRecord.host == host) & (WorkerRecord.pid == os.getpid())
+        dead = same_pid | (WorkerRecord.seen_at < now - timedelta(days=1))
         session.execute(sa.delete(WorkerRecord).where(dead, WorkerRecord.id != worker_id))
 
 
@@ -30,17 +30,17 @@ def leave(database: Database, worker_id: str) -> None:
 
 
 def live_workers(database: Database, timeout_seconds: float) -> set[str]:
-    patience = timedelta(seconds=timeout_seconds)
+    timeout = timedelta(seconds=timeout_seconds)
     with database.read() as session:
         return {
             worker.id
             for worker, now in session.execute(sa.select(WorkerRecord, _DATABASE_TIME))
-            if now - worker.seen_at < patience and not _has_exited(worker)
+            if now - worker.seen_at < timeout and not _has_exited(worker)
         }
 
 
 def _has_exited(worker: WorkerRecord) -> bool:
-    """On this machine there is no need to wait for the silence."""
+    """Check a worker on this machine directly, without waiting for its heartbeat to time out."""
     if worker.host != socket.gethostname():
         return False
     try:

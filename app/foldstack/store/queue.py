@@ -1,4 +1,4 @@
-"""The durable queue between the API and the workers: DBOS, in the records' own database."""
+"""The durable queue between the API and the workers: DBOS, in the same database as the records."""
 
 import os
 from contextlib import suppress
@@ -16,14 +16,14 @@ WORKFLOW_VERSION = "1"
 
 
 class JobQueue:
-    def __init__(self, database: Database, bell: int | None) -> None:
+    def __init__(self, database: Database, wake_pipe: int | None) -> None:
         self.url = database.url.render_as_string(hide_password=False)
         DBOS.migrate(self.url)
         self._client = DBOSClient(system_database_url=self.url, application_name=APPLICATION)
-        self._bell = bell
+        self._wake_pipe = wake_pipe
 
     def enqueue(self, session: Session, job_id: str) -> None:
-        """Within the caller's transaction, so that a job is never recorded without being queued."""
+        """Enqueue in the caller's transaction, so that a job is never recorded but not queued."""
         self._client.enqueue_in_transaction(
             session,
             {
@@ -35,8 +35,8 @@ class JobQueue:
             job_id,
         )
 
-    def ring(self) -> None:
-        """Spare this machine's workers the wait for their next look at the queue."""
-        if self._bell is not None:
-            with suppress(BlockingIOError, BrokenPipeError):  # no worker is listening
-                os.write(self._bell, b".")
+    def wake_workers(self) -> None:
+        """Make this supervisor's workers poll the queue now, and not at their next interval."""
+        if self._wake_pipe is not None:
+            with suppress(BlockingIOError, BrokenPipeError):  # No worker is reading the pipe.
+                os.write(self._wake_pipe, b".")

@@ -20,8 +20,8 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
-class Moment(TypeDecorator[datetime]):
-    """A time in UTC. SQLite forgets the zone, and PostgreSQL answers in its own."""
+class UtcDateTime(TypeDecorator[datetime]):
+    """A time in UTC. SQLite drops the time zone, and PostgreSQL returns its own."""
 
     impl = DateTime(timezone=True)
     cache_ok = True
@@ -32,14 +32,14 @@ class Moment(TypeDecorator[datetime]):
 
 class Record(DeclarativeBase):
     type_annotation_map: ClassVar = {
-        datetime: Moment,
+        datetime: UtcDateTime,
         JobStatus: String,
         dict[str, Any]: JSON,
         list[dict[str, Any]]: JSON,
     }
 
 
-class Listed(Record):
+class ListedRecord(Record):
     """A record that users ask for by id and list newest first."""
 
     __abstract__ = True
@@ -48,7 +48,7 @@ class Listed(Record):
     created_at: Mapped[datetime] = mapped_column(default=now, index=True)
 
 
-class DatasetRecord(Listed):
+class DatasetRecord(ListedRecord):
     __tablename__ = "datasets"
 
     name: Mapped[str]
@@ -67,16 +67,16 @@ class DatasetRecord(Listed):
         return f"datasets/{self.id}.parquet"
 
 
-class JobRecord(Listed):
+class JobRecord(ListedRecord):
     __tablename__ = "jobs"
 
-    dataset_id: Mapped[str]  # no foreign key: a job's history outlives its dataset
+    dataset_id: Mapped[str]  # This is no foreign key, since a job outlives its dataset.
     name: Mapped[str]
     promote: Mapped[bool]
     target: Mapped[str]
     method: Mapped[str]
     seconds_allowed: Mapped[float | None]
-    spec: Mapped[dict[str, Any]] = mapped_column(deferred=True)  # large, with `samples`
+    spec: Mapped[dict[str, Any]] = mapped_column(deferred=True)  # `samples` can make it large.
     idempotency_key: Mapped[str | None] = mapped_column(unique=True)
     fingerprint: Mapped[str]
     status: Mapped[JobStatus] = mapped_column(default="queued", index=True)
@@ -106,7 +106,7 @@ class JobEventRecord(Record):
 
 
 class NameRecord(Record):
-    """Outlives its models, so that a version number is never used twice."""
+    """A model name. It outlives its models, so that a version number is never used twice."""
 
     __tablename__ = "names"
 
@@ -115,7 +115,7 @@ class NameRecord(Record):
     live_version: Mapped[int | None]
 
 
-class ModelRecord(Listed):
+class ModelRecord(ListedRecord):
     __tablename__ = "models"
     __table_args__ = (UniqueConstraint("name", "version"),)
 
@@ -124,7 +124,7 @@ class ModelRecord(Listed):
     job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id"), unique=True)
     dataset_id: Mapped[str]
     size_bytes: Mapped[int] = mapped_column(BigInteger)
-    summary: Mapped[dict[str, Any]]  # the part of the report that lists show
+    summary: Mapped[dict[str, Any]]  # This is the part of the report that lists show.
     report: Mapped[dict[str, Any]] = mapped_column(deferred=True)
 
     @property
@@ -137,7 +137,7 @@ class ModelRecord(Listed):
 
 
 class RecallRecord(Record):
-    """Notice that a name or a model is about to change, so that no process may lease it."""
+    """A name or a model that is about to change, and that no process may cache meanwhile."""
 
     __tablename__ = "recalls"
 
@@ -156,7 +156,7 @@ class WorkerRecord(Record):
 
 
 class LooseFileRecord(Record):
-    """A file that no record owns: one that is on its way in, or on its way out."""
+    """A file that no record owns: one that is being added or deleted."""
 
     __tablename__ = "loose_files"
 

@@ -1,4 +1,4 @@
-"""Where files live: a folder, or an object store with local copies. Files never change."""
+"""File storage: a folder, or an object store with local copies. Files never change."""
 
 import os
 from abc import ABC, abstractmethod
@@ -19,12 +19,12 @@ class Storage(ABC):
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.scratch_folder = folder / "scratch"  # on the same file system, to rename from
+        self.scratch_folder = folder / "scratch"  # A rename needs the same file system.
         self.scratch_folder.mkdir(parents=True, exist_ok=True)
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
-        """A path to write to. What is still there when the block ends is removed."""
+        """Yield a temporary path. A file that is still there when the block ends is removed."""
         path = self.scratch_folder / new_id()
         try:
             yield path
@@ -33,11 +33,11 @@ class Storage(ABC):
 
     @abstractmethod
     def put(self, source: Path, key: str) -> None:
-        """Move a scratch file in, whole or not at all, and durably."""
+        """Move a scratch file into storage, atomically and durably."""
 
     @abstractmethod
     def local(self, key: str) -> Path:
-        """The file on this machine, fit to map into memory. FileNotFoundError if it is gone."""
+        """Return a local path that can be memory-mapped, or raise FileNotFoundError."""
 
     @abstractmethod
     def check(self) -> None:
@@ -54,10 +54,10 @@ class Storage(ABC):
         target = self.folder / key
         if not target.parent.exists():
             target.parent.mkdir(exist_ok=True)
-            _flush(self.folder)
-        _flush(source)
+            _fsync(self.folder)
+        _fsync(source)
         source.replace(target)
-        _flush(target.parent)
+        _fsync(target.parent)
 
 
 class FolderStorage(Storage):
@@ -72,7 +72,7 @@ class FolderStorage(Storage):
 
 
 class ObjectStorage(Storage):
-    """Its folder holds copies, which are dropped after a week without use."""
+    """An fsspec store such as S3. Local copies are dropped after a week without use."""
 
     UNUSED_SECONDS = 7 * 24 * 3600
 
@@ -82,7 +82,7 @@ class ObjectStorage(Storage):
 
     def put(self, source: Path, key: str) -> None:
         try:
-            with self._reaching():
+            with self._as_unavailable():
                 self._store.put_file(str(source), f"{self._root}/{key}")
         except FileNotFoundError as error:
             raise no_such_place() from error
@@ -94,20 +94,20 @@ class ObjectStorage(Storage):
             os.utime(path)
         except FileNotFoundError:
             with self.scratch() as copy:
-                with self._reaching():
+                with self._as_unavailable():
                     self._store.get_file(f"{self._root}/{key}", str(copy))
                 self._move_in(copy, key)
         return path
 
     def check(self) -> None:
-        with self._reaching():
+        with self._as_unavailable():
             try:
                 self._store.ls(self._root)
-            except FileNotFoundError:  # a prefix exists only while it holds a file
+            except FileNotFoundError:  # A prefix exists only while it holds a file.
                 self._store.ls(self._root.partition("/")[0])
 
     def delete(self, key: str) -> None:
-        with suppress(FileNotFoundError), self._reaching():
+        with suppress(FileNotFoundError), self._as_unavailable():
             self._store.rm_file(f"{self._root}/{key}")
         super().delete(key)
 
@@ -116,12 +116,12 @@ class ObjectStorage(Storage):
         _remove_older(self.folder.glob("*/*"), before - self.UNUSED_SECONDS)
 
     @contextmanager
-    def _reaching(self) -> Iterator[None]:
+    def _as_unavailable(self) -> Iterator[None]:
         try:
             yield
         except FileNotFoundError:
             raise
-        except Exception as error:  # each fsspec backend has its own family of errors
+        except Exception as error:  # Each fsspec backend raises its own exception types.
             raise Unavailable(f"The file store failed ({error}); try again shortly.") from error
 
 
@@ -138,7 +138,7 @@ def no_such_place() -> Unavailable:
     return Unavailable("The files' folder or bucket does not exist; create it.")
 
 
-def _flush(path: Path) -> None:
+def _fsync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -148,6 +148,6 @@ def _flush(path: Path) -> None:
 
 def _remove_older(paths: Iterator[Path], before: float) -> None:
     for path in paths:
-        with suppress(FileNotFoundError):  # its owner, or another sweeper, came first
+        with suppress(FileNotFoundError):  # Another process removed it first.
             if path.stat().st_mtime < before:
                 path.unlink()

@@ -1,54 +1,131 @@
-"""The process that trains. It touches no record, so it can be killed at any moment."""
+"""The process that trains. It never uses the database, so it can be killed at any moment.
+
+It reads requests on standard input and writes messages on standard output, one JSON object on
+each line. Heavy imports wait until it is watching its input, so that it ends with its worker.
+"""
 
 import json
 import os
 import signal
 import sys
 import threading
-from contextlib import suppress
+import traceback
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from queue import SimpleQueue
+from typing import Any, Literal
 
-from foldstack.spawn import starting
-from foldstack.worker.messages import News, Order
+from foldstack.spawn import gc_paused
+
+
+@dataclass(frozen=True)
+class TrainingRequest:
+    """What the worker asks the child to train, and where to write the results."""
+
+    spec: dict[str, Any]
+    table_file: str
+    model_file: str
+    held_out_file: str
+    started: float
+    seconds_allowed: float | None
+    threads: int | None
+    dask_address: str | None
+
+
+@dataclass(frozen=True)
+class ChildMessage:
+    """An update from the child. Its body is a Progress, a Report, an error text or an exit code."""
+
+    kind: Literal["ready", "progress", "done", "failed", "exited"]
+    body: Any = None
 
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    orders: SimpleQueue[Order] = SimpleQueue()
-    threading.Thread(target=_take_orders, args=(orders,), daemon=True).start()
-    _give_way(int(sys.argv[1]))
+    requests: SimpleQueue[TrainingRequest] = SimpleQueue()
+    threading.Thread(target=_read_requests, args=(requests,), daemon=True).start()
+    _lower_priority(int(sys.argv[1]))
     pipe = os.fdopen(os.dup(1), "w", buffering=1)
-    os.dup2(2, 1)  # whatever a library prints goes to the log, not to the worker
+    os.dup2(2, 1)  # Whatever a library prints goes to the log, not to the worker.
     lock = threading.Lock()
 
-    def tell(news: News) -> None:
+    def send(message: ChildMessage) -> None:
         with lock:
-            pipe.write(json.dumps(vars(news)) + "\n")
+            pipe.write(json.dumps(vars(message)) + "\n")
 
-    with starting():
-        from foldstack.worker.training import carry_out, warm
-
-        warm()
-    tell(News("ready"))
+    with gc_paused():
+        _warm()
+    send(ChildMessage("ready"))
     while True:
-        tell(carry_out(orders.get(), tell))
+        send(_train(requests.get(), send))
 
 
-def _give_way(niceness: int) -> None:
-    """Predictions get the cores first, and the kernel kills this first when memory runs out."""
-    os.nice(niceness)  # Linux applies it to this thread, and those yet to start
-    with suppress(OSError):  # Linux only
+def _lower_priority(niceness: int) -> None:
+    """Let predictions have the cores first, and be the first process killed if memory runs out."""
+    os.nice(niceness)  # Linux applies it to this thread, and to those that it starts later.
+    with suppress(OSError):  # Only Linux has this file.
         Path("/proc/self/oom_score_adj").write_text("1000")
 
 
-def _take_orders(orders: SimpleQueue[Order]) -> None:
+def _read_requests(requests: SimpleQueue[TrainingRequest]) -> None:
     try:
         with os.fdopen(os.dup(sys.stdin.fileno())) as lines:
             for line in lines:
-                orders.put(Order(**json.loads(line)))
+                requests.put(TrainingRequest(**json.loads(line)))
     finally:
-        os._exit(0)  # the worker is gone
+        os._exit(0)  # The input closes only when the worker has ended.
+
+
+def _warm() -> None:
+    from ensemble_core import training
+
+    # LightGBM imports these if it can, for wrappers that Foldstack never calls. They would double
+    # the time that a child takes to start.
+    unused = [name for name in ("sklearn", "pandas") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(unused))  # type: ignore[arg-type]
+    import lightgbm  # noqa: F401
+
+    for name in unused:
+        del sys.modules[name]
+    training.warm()
+
+
+def _train(request: TrainingRequest, send: Callable[[ChildMessage], None]) -> ChildMessage:
+    from ensemble_core import training
+    from ensemble_core.errors import FoldstackError
+    from ensemble_core.spec import Spec
+    from ensemble_core.tables import Table
+
+    try:
+        with _joblib_backend(request.dask_address):
+            trained = training.train(
+                Table.open(Path(request.table_file)),
+                Spec.model_validate(request.spec),
+                threads=request.threads,
+                started=request.started,
+                on_progress=lambda at: send(ChildMessage("progress", at.model_dump(mode="json"))),
+            )
+        trained.model.save(Path(request.model_file))
+        trained.held_out().write_parquet(request.held_out_file, compression="lz4")
+        return ChildMessage("done", trained.model.report.model_dump(mode="json"))
+    except FoldstackError as error:
+        cause = str(error)
+    except MemoryError:
+        cause = "The job ran out of memory; use fewer rows, columns or members."
+    except Exception as error:
+        traceback.print_exc()
+        cause = f"Training failed with {type(error).__name__}: {error}"
+    return ChildMessage("failed", cause)
+
+
+def _joblib_backend(dask_address: str | None) -> AbstractContextManager[None]:
+    if dask_address is None:
+        return nullcontext()
+    from foldstack.worker.cluster import dask_backend
+
+    return dask_backend(dask_address)
 
 
 if __name__ == "__main__":

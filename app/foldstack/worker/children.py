@@ -1,4 +1,4 @@
-"""The worker's handle on its child processes. One is always started ahead of need."""
+"""The worker's pool of child processes. A spare is always started before a job needs it."""
 
 import json
 import subprocess
@@ -11,10 +11,10 @@ import psutil
 
 from foldstack.settings import MB
 from foldstack.spawn import spawn
-from foldstack.worker.messages import News, Order
+from foldstack.worker.child import ChildMessage, TrainingRequest
 
 # Only exiting gives memory back for certain, but a new child spends seconds on imports.
-KEEP_BELOW_GROWTH = 300 * MB
+MAX_MEMORY_GROWTH = 300 * MB
 
 
 class Child:
@@ -24,10 +24,10 @@ class Child:
             "foldstack.worker.child", stdout=subprocess.PIPE, arguments=[niceness]
         )
         self._usage = psutil.Process(self._process.pid)
-        self._news: SimpleQueue[News] = SimpleQueue()
+        self._messages: SimpleQueue[ChildMessage] = SimpleQueue()
         self._memory_when_ready: int | None = None
         self.busy = False
-        threading.Thread(target=self._listen, daemon=True).start()
+        threading.Thread(target=self._read_messages, daemon=True).start()
 
     @property
     def ready(self) -> bool:
@@ -44,7 +44,7 @@ class Child:
             return 0
 
     def cpu_seconds(self) -> float | None:
-        """None if it could not use a core if it had one."""
+        """Return the CPU time used so far, or None if the process is suspended or has ended."""
         with suppress(psutil.NoSuchProcess):
             if self._usage.status() not in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE):
                 times = self._usage.cpu_times()
@@ -53,40 +53,40 @@ class Child:
 
     def has_grown(self) -> bool:
         start = self._memory_when_ready
-        return start is not None and self.memory() - start > KEEP_BELOW_GROWTH
+        return start is not None and self.memory() - start > MAX_MEMORY_GROWTH
 
-    def send(self, order: Order) -> None:
+    def send(self, request: TrainingRequest) -> None:
         assert self._process.stdin
         self.busy = True
-        with suppress(BrokenPipeError):  # the news of its exit is on the way
-            self._process.stdin.write(json.dumps(vars(order)).encode() + b"\n")
+        with suppress(BrokenPipeError):  # `receive` will report that it has exited.
+            self._process.stdin.write(json.dumps(vars(request)).encode() + b"\n")
             self._process.stdin.flush()
 
-    def news(self, seconds: float) -> News | None:
+    def receive(self, seconds: float) -> ChildMessage | None:
         try:
-            news = self._news.get(timeout=seconds)
+            message = self._messages.get(timeout=seconds)
         except Empty:
             return None
-        self.busy &= news.kind != "done"
-        return news
+        self.busy &= message.kind != "done"
+        return message
 
     def kill(self) -> None:
         self._process.kill()
         self._process.wait()
 
-    def _listen(self) -> None:
+    def _read_messages(self) -> None:
         assert self._process.stdout
         with self._process.stdout as lines:
             for line in lines:
-                if line.endswith(b"\n"):  # else it was killed in mid-line
-                    news = News(**json.loads(line))
-                    if news.kind == "ready":
+                if line.endswith(b"\n"):  # Otherwise it was killed while writing the line.
+                    message = ChildMessage(**json.loads(line))
+                    if message.kind == "ready":
                         self._memory_when_ready = self.memory()
-                    self._news.put(news)
-        self._news.put(News("exited", self._process.wait()))
+                    self._messages.put(message)
+        self._messages.put(ChildMessage("exited", self._process.wait()))
 
 
-class Children:
+class ChildPool:
     def __init__(self, niceness: int) -> None:
         self._niceness = niceness
         self._lock = threading.Lock()
@@ -95,21 +95,21 @@ class Children:
         self._closed = False
 
     @contextmanager
-    def borrow(self, gives_way: bool) -> Iterator[Child]:
-        """A child for one job. It is kept only if it ends that job cleanly and small."""
+    def borrow(self, low_priority: bool) -> Iterator[Child]:
+        """Lend a child for one job. It is reused only if it succeeds and has not grown much."""
         self.start_spare()
         with self._lock:
-            if gives_way:
+            if low_priority:
                 child, self._spare = self._spare, None
             else:
-                child = Child(niceness=0)  # a process may lower its priority, but never raise it
+                child = Child(niceness=0)  # The spare's priority cannot be raised again.
             self._lent = child
         assert child
         try:
             yield child
         finally:
             with self._lock:
-                if gives_way and not (self._spare or child.busy or child.has_grown()):
+                if low_priority and not (self._spare or child.busy or child.has_grown()):
                     self._spare = child
                 self._lent = None
             if self._spare is not child:
@@ -122,7 +122,7 @@ class Children:
                 self._spare = Child(self._niceness)
 
     def replace_if_killed(self) -> None:
-        """A spare that failed by itself would do so again, so that waits for the next job."""
+        """Replace a spare that a signal killed. One that failed by itself would only fail again."""
         spare = self._spare
         if spare and (spare.exit_code or 0) < 0:
             self.start_spare()

@@ -1,4 +1,4 @@
-"""Spreading a job's member fits over a Dask cluster. This needs the `dask` extra."""
+"""Fitting a job's members on a Dask cluster. This needs the `dask` extra."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
@@ -12,8 +12,8 @@ from joblib._dask import DaskDistributedBackend
 from ensemble_core.errors import TrainingError
 
 
-class _Backend(DaskDistributedBackend):
-    """joblib's own waits for ever on a task that the cluster, rather than the task, has failed."""
+class _DaskBackend(DaskDistributedBackend):
+    """Reports failures of the cluster itself, on which joblib's backend would wait for ever."""
 
     def submit(self, func: Any, callback: Callable[[Any], None]) -> Future:
         def report_failure(future: Future) -> None:
@@ -26,9 +26,9 @@ class _Backend(DaskDistributedBackend):
 
 
 @contextmanager
-def spreading(address: str) -> Iterator[None]:
+def dask_backend(address: str) -> Iterator[None]:
     try:
-        with Client(address) as client, joblib.parallel_config(backend=_Backend(client=client)):
+        with Client(address) as dask, joblib.parallel_config(backend=_DaskBackend(client=dask)):
             yield
     except (OSError, CancelledError, KilledWorker) as error:
         raise TrainingError(

@@ -1,4 +1,4 @@
-"""A worker: takes jobs from the queue one at a time, and takes over those of dead workers."""
+"""A worker runs jobs from the queue one at a time, and takes over those of dead workers."""
 
 import logging
 import os
@@ -18,38 +18,38 @@ from foldstack.store import heartbeat
 from foldstack.store.database import find
 from foldstack.store.queue import APPLICATION, QUEUE, WORKFLOW, WORKFLOW_VERSION
 from foldstack.store.records import JobRecord, new_id
-from foldstack.worker.attempt import Attempt, ChildDied
-from foldstack.worker.children import Children
-from foldstack.worker.starvation import Starved
+from foldstack.worker.attempt import Attempt, ChildDied, Starved
+from foldstack.worker.children import ChildPool
 
 log = logging.getLogger(__name__)
 
 MAX_CHILD_DEATHS = 3
 POLL_SECONDS = 0.5
+# Existing databases hold this name, and DBOS refuses to resume a job whose step has another.
+TRAIN_STEP = "Worker.start.<locals>.train"
 
 
-def work(services: Services, children: Children, bell: int) -> None:
+def work(services: Services, children: ChildPool, wake_pipe: int) -> None:
     """Run until SIGTERM."""
     worker = Worker(services, children)
-    signals: SimpleQueue[int] = SimpleQueue()  # unlike an Event, safe in a signal handler
+    signals: SimpleQueue[int] = SimpleQueue()  # An Event is not safe in a signal handler.
     signal.signal(signal.SIGTERM, lambda number, _: signals.put(number))
-    worker.start(bell)
+    worker.start(wake_pipe)
     signals.get()
     try:
         worker.stop()
     finally:
-        os._exit(0)  # DBOS would wait for the workflow, which is to be left pending
+        os._exit(0)  # A normal exit would wait for the workflow, which must stay pending.
 
 
 class Worker:
-    def __init__(self, services: Services, children: Children) -> None:
+    def __init__(self, services: Services, children: ChildPool) -> None:
         self._services, self._children = services, children
-        self._id = new_id()  # two workers with one executor id would run a job twice
-        self._busy = False
-        self._job_ended = threading.Event()
+        self._id = new_id()  # Two workers with one executor id would run a job twice.
+        self._ended_jobs: SimpleQueue[str] = SimpleQueue()
         self._stopping = threading.Event()
 
-    def start(self, bell: int) -> None:
+    def start(self, wake_pipe: int) -> None:
         # Given a handler, DBOS adds none of its own, and its lines join the service's log.
         logging.getLogger("dbos").addHandler(logging.NullHandler())
         DBOS(
@@ -60,18 +60,25 @@ class Worker:
                 "executor_id": self._id,
                 "run_migrations": False,
                 "log_level": "WARNING",
-                "notification_listener_polling_interval_sec": 3600,  # no workflow is sent any
+                "notification_listener_polling_interval_sec": 3600,  # Jobs get no messages.
             }
         )
 
         # The step fails only when the database does, and then it must be tried until it is back.
-        @DBOS.step(retries_allowed=True, interval_seconds=2, backoff_rate=1, max_attempts=10**6)
+        @DBOS.step(
+            name=TRAIN_STEP,
+            retries_allowed=True,
+            interval_seconds=2,
+            backoff_rate=1,
+            max_attempts=10**6,
+        )
         def train(job_id: str) -> None:
             self._run(job_id)
 
-        @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=None)  # the record counts attempts
+        @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=None)  # The job counts attempts.
         def run_job(job_id: str) -> None:
             train(job_id)
+            self._ended_jobs.put(job_id)
 
         heartbeat.beat(self._services.database, self._id)
         DBOS.launch()
@@ -80,13 +87,13 @@ class Worker:
         repeat(lambda: heartbeat.beat(self._services.database, self._id), interval)
         repeat(self._take_over, interval)
         repeat(self._children.replace_if_killed, 1)
-        repeat(lambda: self._listen(bell), 0)
-        repeat(self._look_for_the_next_job, 0)
+        repeat(lambda: self._wake_on_submission(wake_pipe), 0)
+        repeat(self._wake_after_job, 0)
         self._services.keep_sweeping()
         log.info("Worker %s is taking jobs", self._id)
 
     def stop(self) -> None:
-        """Give the running job back to the queue. A clean stop is no interruption."""
+        """Return the running job to the queue, without counting that as an interruption."""
         self._stopping.set()
         self._children.close()
         with self._services.database.write() as session:
@@ -94,13 +101,12 @@ class Worker:
         heartbeat.leave(self._services.database, self._id)
 
     def _run(self, job_id: str) -> None:
-        self._busy = True
         try:
             try:
-                self._attempt(job_id, gives_way=True)
+                self._attempt(job_id, low_priority=True)
             except Starved:
                 log.warning("Job %s got no time, and starts again at normal priority", job_id)
-                self._attempt(job_id, gives_way=False)
+                self._attempt(job_id, low_priority=False)
             log.info("Job %s succeeded", job_id)
         except Conflict as reason:
             log.info("Job %s was dropped: %s", job_id, reason)
@@ -108,14 +114,12 @@ class Worker:
             if not self._stopping.is_set():
                 self._fail(job_id, error)
         if self._stopping.is_set():
-            threading.Event().wait()  # returning would tell DBOS that the job needs no rerun
-        self._busy = False
-        self._job_ended.set()
+            threading.Event().wait()  # Returning would tell DBOS that the job is finished.
 
-    def _attempt(self, job_id: str, gives_way: bool) -> None:
+    def _attempt(self, job_id: str, low_priority: bool) -> None:
         for _ in range(MAX_CHILD_DEATHS):
             try:
-                return Attempt(self._services, self._children, self._id, job_id).run(gives_way)
+                return Attempt(self._services, self._children, self._id, job_id).run(low_priority)
             except ChildDied as death:
                 if self._stopping.is_set():
                     raise
@@ -140,7 +144,7 @@ class Worker:
                 job.finish("failed", cause)
 
     def _take_over(self) -> None:
-        # In this order, since a worker joins the roster before it takes a job.
+        # Jobs are read before heartbeats, since a worker's first heartbeat precedes its first job.
         pending = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
         holders = {workflow.executor_id for workflow in pending if workflow.executor_id}
         dead = list(holders - {self._id} - self._services.live_workers())
@@ -151,19 +155,15 @@ class Worker:
             DBOS.recover_workflows(dead)
             DBOS.wake_queue(QUEUE)
 
-    def _listen(self, bell: int) -> None:
-        if not os.read(bell, 4096):
-            self._stopping.wait()  # every ringer is gone, the supervisor included
+    def _wake_on_submission(self, wake_pipe: int) -> None:
+        if not os.read(wake_pipe, 4096):
+            self._stopping.wait()  # Every process that could write to the pipe has ended.
         DBOS.wake_queue(QUEUE)
 
-    def _look_for_the_next_job(self) -> None:
-        """More than once, since DBOS frees a job's slot a moment after the job ends."""
-        self._job_ended.wait()
-        self._job_ended.clear()
-        pause = 0.004
-        while pause < POLL_SECONDS and not (self._busy or self._job_ended.wait(pause)):
-            DBOS.wake_queue(QUEUE)
-            pause *= 1.5
+    def _wake_after_job(self) -> None:
+        """Poll the queue as soon as DBOS has recorded a job's end, which frees this worker."""
+        DBOS.retrieve_workflow(self._ended_jobs.get()).get_result(polling_interval_sec=0.005)
+        DBOS.wake_queue(QUEUE)
 
 
 def _requeue(worker_ids: list[str]) -> sa.Update:

@@ -2,15 +2,17 @@
 
 import signal
 import socket
+import sqlite3
 import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import psutil
 import pytest
 
-from foldstack.processes.supervisor import kept_key
+from foldstack.processes.supervisor import stored_api_key
 from foldstack.settings import Settings
 from tests.app.harness import (
     ENDLESS,
@@ -31,7 +33,7 @@ from tests.app.harness import (
 def service(tmp_path_factory):
     """Started where a user keeps modules that are named like ours."""
     folder = tmp_path_factory.mktemp("project")
-    for name in ("app", "ensemble_core", "json"):
+    for name in ("app", "foldstack", "ensemble_core", "json"):
         (folder / f"{name}.py").write_text("raise SystemExit('the wrong module')")
     with Service(folder / "data", cwd=folder, max_queued_jobs=2, job_niceness=1) as service:
         yield service
@@ -62,7 +64,7 @@ def failure_of(*arguments, **settings):
     return sentence
 
 
-def test_the_child_gives_way_and_nothing_but_the_api_listens(service, endless):
+def test_the_child_has_low_priority_and_nothing_but_the_api_listens(service, endless):
     [child] = service.processes("child")
     assert child.nice() == min(19, psutil.Process().nice() + 1)
     connections = [c for process in service.processes() for c in process.net_connections()]
@@ -117,6 +119,18 @@ def test_a_job_that_keeps_dying_fails_with_the_cause_and_the_worker_carries_on(s
     assert service.train(line(), **QUICK)
 
 
+def test_the_queue_stores_the_names_that_earlier_releases_did(service):
+    job_id = service.train(line(), **QUICK)["job_id"]
+    query = """
+        SELECT w.name, w.queue_name, w.application_version, step.function_name
+        FROM workflow_status w JOIN operation_outputs step USING (workflow_uuid)
+        WHERE workflow_uuid = ?
+    """
+    with closing(sqlite3.connect(service.data_dir / "foldstack.sqlite")) as database:
+        stored = eventually(lambda: database.execute(query, [job_id]).fetchall())
+    assert stored == [("run_job", "training", "1", "Worker.start.<locals>.train")]
+
+
 def test_a_job_stuck_past_its_time_limit_fails(service):
     job = service.running(ok(service.submit(service.upload(line()), time_limit=2, **ENDLESS)))
     service.processes("child")[0].suspend()
@@ -165,8 +179,8 @@ def test_what_stops_a_start_is_one_sentence(service, tmp_path):
 
 def test_a_made_key_is_kept_private_and_never_printed(tmp_path, capsys):
     settings = Settings(data_dir=tmp_path / "data")
-    key, path = kept_key(settings), tmp_path / "data/api-key"
-    assert len(key) >= 32 and kept_key(settings) == key
+    key, path = stored_api_key(settings), tmp_path / "data/api-key"
+    assert len(key) >= 32 and stored_api_key(settings) == key
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
     said = capsys.readouterr().err
     assert str(path) in said and key not in said

@@ -13,7 +13,7 @@ from foldstack.models.registry import publish
 from foldstack.services import open_services
 from foldstack.settings import Settings
 from foldstack.store.database import count
-from foldstack.store.heartbeat import beat, live_workers
+from foldstack.store.heartbeat import beat
 from foldstack.store.records import JobRecord, LooseFileRecord, ModelRecord, NameRecord, Record
 from foldstack.store.storage import open_storage
 from tests.app.harness import environment
@@ -51,7 +51,7 @@ def test_the_migrations_build_the_tables_of_the_records(services):
 
 
 def test_processes_can_migrate_at_the_same_moment(settings):
-    script = "from foldstack.processes.background import *; print(); input(); start_services()"
+    script = "from foldstack.services import *; print(); input(); start_services()"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     command, env = [sys.executable, "-u", "-c", script], environment(**settings)
     processes = [subprocess.Popen(command, env=env, **pipes) for _ in range(3)]
@@ -115,10 +115,12 @@ def test_others_can_write_while_a_file_is_being_deleted(services, monkeypatch):
     with services.files.adding({"models/old": scratch_file(services, "a")}):
         pass
     delete = services.storage.delete
-    monkeypatch.setattr(services.storage, "delete", lambda key: (beat(services, "w"), delete(key)))
+    monkeypatch.setattr(
+        services.storage, "delete", lambda key: (beat(services.database, "w"), delete(key))
+    )
     with services.files.removing(["models/old"]):
         pass
-    assert (stored(services), live_workers(services)) == ([], {"w"})
+    assert (stored(services), services.live_workers()) == ([], {"w"})
 
 
 def test_a_deletion_that_fails_is_finished_by_the_sweep(services, monkeypatch):

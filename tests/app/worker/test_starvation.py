@@ -6,16 +6,16 @@ from contextlib import ExitStack, suppress
 import psutil
 import pytest
 
-from foldstack.worker.starvation import Meter, Starved
+from foldstack.worker.attempt import CpuMonitor, Starved
 from tests.app.harness import ENDLESS, Service, eventually, line, ok
 
 
 def starved_at(shares):
     """The second at which a job that gets these shares of a core is found starved, if any."""
-    meter, used = Meter(), 0.0
+    monitor, used = CpuMonitor(), 0.0
     for second, share in enumerate(shares):
         try:
-            meter.note(second, None if share is None else used)
+            monitor.check(second, None if share is None else used)
         except Starved:
             return second
         used += share or 0
