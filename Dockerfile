@@ -18,13 +18,13 @@ COPY --from=build /opt/foldstack /opt/foldstack
 USER 10001
 WORKDIR /data
 ENV PATH=/opt/foldstack/bin:$PATH \
-    NUMBA_CACHE_DIR=/home/foldstack/kernels \
+    NUMBA_CACHE_DIR=/home/foldstack/numba-cache \
     FOLDSTACK_HOST=0.0.0.0 \
     FOLDSTACK_PORT=8000 \
     FOLDSTACK_DATA_DIR=/data
 
-# Compile the kernels now. On another kind of processor, the first start compiles them again.
-RUN python -P -c "from ensemble_core import predictors, training; training.warm(); predictors.warm()"
+# Compile the numba code now. On another kind of processor, the first start compiles it again.
+RUN python -P -c "from ensemble_core import training; from ensemble_core.model import predictors; training.warm(); predictors.warm()"
 
 VOLUME /data
 EXPOSE 8000

@@ -112,7 +112,7 @@ def retrain(
     as_json: Json = False,
     read_flags: ReadFlags,
 ) -> None:
-    """Train a model's next version on newer data, with the same recipe."""
+    """Train a model's next version on newer data, with the same settings."""
     from foldstack.cli import following, terminal, transfers
     from foldstack.cli.client import Client, route
 
