@@ -14,9 +14,9 @@ from ensemble_core.features.training_set import Feature
 from ensemble_core.report import Label
 from ensemble_core.stored import Stored
 from ensemble_core.tables import warnings
-from ensemble_core.tables.column import Column
-from ensemble_core.tables.conventions import check_day_order, day_order
+from ensemble_core.tables.conversion import check_day_order, day_order
 from ensemble_core.tables.options import ColumnType
+from ensemble_core.tables.table import Column
 from ensemble_core.tables.values import dates
 from ensemble_core.tables.values.distinct import (
     Parsed,
@@ -27,8 +27,7 @@ from ensemble_core.tables.values.distinct import (
 )
 from ensemble_core.tables.values.labels import UNKNOWN, Labels
 from ensemble_core.tables.values.numbers import read_number, read_numbers
-from ensemble_core.tables.values.spelling import Spelling, Unreadable
-from ensemble_core.tables.values.text import read_truth, spell
+from ensemble_core.tables.values.text import Spelling, Unreadable, read_truth, to_text
 from ensemble_core.tables.values.words import words
 
 LISTED_VALUES = 100
@@ -43,7 +42,7 @@ class Unseen(Exception):
 
 
 @dataclass(frozen=True)
-class Input(Stored):
+class Encoder(Stored):
     """A column that a model needs."""
 
     type: ClassVar[ColumnType]
@@ -70,18 +69,18 @@ class Input(Stored):
         """One value for each row, or one row of values for each if there are several features."""
         raise NotImplementedError
 
-    def caution(self, strays: Counter[str]) -> Notice:
-        return warnings.unreadable(self.name, self.type, strays)
+    def warning(self, invalid: Counter[str]) -> Notice:
+        return warnings.unreadable(self.name, self.type, invalid)
 
 
 @dataclass(frozen=True)
-class NumberInput(Input):
+class NumberEncoder(Encoder):
     kind: ClassVar[str] = "number_input"
     type: ClassVar[ColumnType] = "number"
     expected: ClassVar[str] = "a finite number"
 
     @classmethod
-    def fit(cls, column: Column) -> "NumberInput":
+    def fit(cls, column: Column) -> "NumberEncoder":
         spelling = column.spelling
         if (column.minimum, column.maximum) == (0, 1) and column.distinct == 2:
             spelling = replace(spelling, truths=True)
@@ -103,7 +102,7 @@ class NumberInput(Input):
 
 
 @dataclass(frozen=True)
-class BooleanInput(Input):
+class BooleanEncoder(Encoder):
     kind: ClassVar[str] = "boolean_input"
     type: ClassVar[ColumnType] = "boolean"
     expected: ClassVar[str] = "true or false"
@@ -116,7 +115,7 @@ class BooleanInput(Input):
 
 
 @dataclass(frozen=True)
-class CategoryInput(Input):
+class CategoryEncoder(Encoder):
     kind: ClassVar[str] = "category_input"
     type: ClassVar[ColumnType] = "category"
     expected: ClassVar[str] = "one text or finite number"
@@ -124,7 +123,7 @@ class CategoryInput(Input):
     levels: tuple[Label, ...]  # commonest first
 
     @classmethod
-    def fit(cls, column: Column) -> "CategoryInput":
+    def fit(cls, column: Column) -> "CategoryEncoder":
         levels = tuple(commonest_first(column.values)["value"].to_list())
         return cls(column.name, levels[0], column.spelling, levels)
 
@@ -155,8 +154,8 @@ class CategoryInput(Input):
 
         return read_each(series, code)
 
-    def caution(self, strays: Counter[str]) -> Notice:
-        return warnings.unseen(self.name, strays)
+    def warning(self, invalid: Counter[str]) -> Notice:
+        return warnings.unseen(self.name, invalid)
 
     @cached_property
     def _labels(self) -> Labels:
@@ -168,7 +167,7 @@ class CategoryInput(Input):
 
 
 @dataclass(frozen=True)
-class DateInput(Input):
+class DateEncoder(Encoder):
     kind: ClassVar[str] = "date_input"
     type: ClassVar[ColumnType] = "datetime"
     expected: ClassVar[str] = "a date such as 2024-01-31"
@@ -176,9 +175,9 @@ class DateInput(Input):
     parts: tuple[str, ...]
 
     @classmethod
-    def fit(cls, column: Column) -> "DateInput":
-        moments = dates.read_moments(column.values.drop_nulls().unique(), Spelling()).values
-        varying = [part for part, values in calendar(moments).items() if np.ptp(values) > 0]
+    def fit(cls, column: Column) -> "DateEncoder":
+        timestamps = dates.read_timestamps(column.values.drop_nulls().unique(), Spelling()).values
+        varying = [part for part, values in calendar(timestamps).items() if np.ptp(values) > 0]
         return cls(column.name, column.example, column.spelling, tuple(varying) or ("time",))
 
     @property
@@ -186,43 +185,43 @@ class DateInput(Input):
         return tuple(Feature(f"{self.name}: {part}", self.name) for part in self.parts)
 
     def encode_value(self, value: Any) -> list[float]:
-        moment = dates.read_moment(value, self.spelling)
-        if moment == dates.NO_MOMENT:
+        timestamp = dates.read_timestamp(value, self.spelling)
+        if timestamp == dates.NO_TIMESTAMP:
             return [math.nan] * len(self.parts)
-        parts = calendar(moment)
+        parts = calendar(timestamp)
         return [parts[part] for part in self.parts]
 
     def encode_column(self, series: pl.Series, spelling: Spelling) -> Parsed:
         if spelling.dayfirst is None:
             spelling = replace(spelling, dayfirst=day_order(self.name, series, None))
-        parsed = dates.read_moments(series, spelling)
-        if parsed.strays and spelling.dayfirst is not None:
+        parsed = dates.read_timestamps(series, spelling)
+        if parsed.invalid and spelling.dayfirst is not None:
             check_day_order(self.name, series, spelling.dayfirst)
         parts = calendar(parsed.values)
         values = np.array([parts[part] for part in self.parts], np.float64).T
-        values[parsed.values == dates.NO_MOMENT] = np.nan
-        return Parsed(values, parsed.strays)
+        values[parsed.values == dates.NO_TIMESTAMP] = np.nan
+        return Parsed(values, parsed.invalid)
 
 
-def calendar(moment: Any) -> dict[str, Any]:
-    """The parts of one moment, or of an array of them, by the same integer arithmetic."""
-    days = moment // dates.DAY
+def calendar(timestamp: Any) -> dict[str, Any]:
+    """The parts of one timestamp, or of an array of them, by the same integer arithmetic."""
+    days = timestamp // dates.DAY
     # In years that start in March, so that a leap day comes last; they repeat every 400.
     day_of_era = (days + 719_468) % 146_097
     year = (day_of_era - day_of_era // 1460 + day_of_era // 36_524 - day_of_era // 146_096) // 365
     day_of_year = day_of_era - (365 * year + year // 4 - year // 100)
     month = (5 * day_of_year + 2) // 153
     return {
-        "time": moment / float(dates.DAY),
+        "time": timestamp / float(dates.DAY),
         "month": (month + 2) % 12 + 1,
         "day": day_of_year - (153 * month + 2) // 5 + 1,
         "weekday": (days + 3) % 7,
-        "hour": moment % dates.DAY / (dates.DAY / 24),
+        "hour": timestamp % dates.DAY / (dates.DAY / 24),
     }
 
 
 @dataclass(frozen=True)
-class TextInput(Input):
+class TextEncoder(Encoder):
     """A text's length in words, and whether it holds each word of a vocabulary."""
 
     kind: ClassVar[str] = "text_input"
@@ -232,7 +231,7 @@ class TextInput(Input):
     vocabulary: tuple[str, ...]
 
     @classmethod
-    def fit(cls, column: Column, most_words: int) -> "TextInput":
+    def fit(cls, column: Column, most_words: int) -> "TextEncoder":
         texts = sample(column.values, VOCABULARY_SAMPLE)
         counts = Counter(word for text in texts for word in set(words(text[:5_000])))
         # A word tells texts apart if many have it and many do not.
@@ -262,7 +261,7 @@ class TextInput(Input):
         scan = lru_cache(2**16)(self._scan)  # texts seldom repeat, but their pieces do
         for row, text in enumerate(texts):
             length = 0
-            for count, present in map(scan, spell(text).split()):
+            for count, present in map(scan, to_text(text).split()):
                 length += count
                 for position in present:
                     marks[row * width + position] = 1
@@ -270,7 +269,7 @@ class TextInput(Input):
         return Parsed(np.asarray(marks).reshape(-1, width)[codes])
 
     def _scan(self, value: Any) -> tuple[int, list[int]]:
-        found, positions = words(spell(value)), self._positions
+        found, positions = words(to_text(value)), self._positions
         return min(len(found), _LONGEST_TEXT), [
             positions[word] for word in found if word in positions
         ]

@@ -9,9 +9,9 @@ import polars as pl
 from ensemble_core import threads
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.errors import Notice
-from ensemble_core.features.encoders import Input
+from ensemble_core.features.encoders import Encoder
 from ensemble_core.tables import bulk
-from ensemble_core.tables.values.spelling import Spelling
+from ensemble_core.tables.values.text import Spelling
 
 
 @dataclass(slots=True)
@@ -20,34 +20,34 @@ class Encoded:
     warnings: list[Notice] = field(default_factory=list)
 
 
-class ColumnEncoder:
-    def __init__(self, inputs: Sequence[Input]) -> None:
-        self._inputs = inputs
-        # Each input's first feature, and then the total.
-        self._starts = np.cumsum([0, *(len(item.features) for item in inputs)])
-        # Numbers of one spelling are read in one way. Every other input has a way of its own.
+class MatrixEncoder:
+    def __init__(self, encoders: Sequence[Encoder]) -> None:
+        self._encoders = encoders
+        # Each encoder's first feature, and then the total.
+        self._starts = np.cumsum([0, *(len(encoder.features) for encoder in encoders)])
+        # Numbers of one spelling are read in one group. Every other encoder has a group of its own.
         first: dict[Spelling, int] = {}
-        self._ways = [
-            first.setdefault(item.spelling, position) if item.type == "number" else position
-            for position, item in enumerate(inputs)
+        self._groups = [
+            first.setdefault(encoder.spelling, position) if encoder.type == "number" else position
+            for position, encoder in enumerate(encoders)
         ]
 
     def encode(
         self, rows: int, columns: Sequence[pl.Series], adapt: Callable[[Spelling], Spelling]
     ) -> Encoded:
-        """`columns` has a series for each input."""
+        """`columns` has a series for each encoder."""
         parts: list[tuple[slice | Indices, np.ndarray]] = []
-        waiting, warnings = self._alike(rows, columns), {}
+        waiting, warnings = self._batches(rows, columns), {}
         while waiting:
             batch = waiting.pop()
-            item = self._inputs[batch[0]]
+            encoder = self._encoders[batch[0]]
             series = bulk.end_to_end([columns[position] for position in batch])
-            parsed = item.encode_column(series, adapt(item.spelling))
-            if parsed.strays and len(batch) > 1:  # each column has a warning of its own
+            parsed = encoder.encode_column(series, adapt(encoder.spelling))
+            if parsed.invalid and len(batch) > 1:  # each column has a warning of its own
                 waiting += ([position] for position in batch)
                 continue
-            if parsed.strays:
-                warnings[batch[0]] = item.caution(parsed.strays)
+            if parsed.invalid:
+                warnings[batch[0]] = encoder.warning(parsed.invalid)
             start, stop = self._starts[batch[0]], self._starts[batch[-1] + 1]
             if len(batch) == 1:
                 parts.append((slice(start, stop), parsed.values.reshape(rows, stop - start)))
@@ -61,9 +61,9 @@ class ColumnEncoder:
                 x[block, features] = values[block]
         return Encoded(x, [warnings[position] for position in sorted(warnings)])
 
-    def _alike(self, rows: int, columns: Sequence[pl.Series]) -> list[Sequence[int]]:
-        """The positions of the inputs, in batches that can be read as one column."""
+    def _batches(self, rows: int, columns: Sequence[pl.Series]) -> list[Sequence[int]]:
+        """The positions of the encoders, in batches that can be read as one column."""
         groups: dict[object, list[int]] = {}
-        for position, (way, series) in enumerate(zip(self._ways, columns, strict=True)):
-            groups.setdefault((way, series.dtype), []).append(position)
+        for position, (group, series) in enumerate(zip(self._groups, columns, strict=True)):
+            groups.setdefault((group, series.dtype), []).append(position)
         return [batch for group in groups.values() for batch in bulk.batches(group, rows)]

@@ -12,17 +12,15 @@ from ensemble_core.arrays import Floats
 from ensemble_core.errors import InputError
 from ensemble_core.report import Label
 from ensemble_core.stored import Stored
-from ensemble_core.tables.column import Column, as_json
 from ensemble_core.tables.limits import MAX_CLASSES
 from ensemble_core.tables.names import match_names
 from ensemble_core.tables.phrases import counted, quote, quote_some
 from ensemble_core.tables.raw import Cells
-from ensemble_core.tables.table import Table
+from ensemble_core.tables.table import Column, Table, as_json
 from ensemble_core.tables.values.distinct import read_each
 from ensemble_core.tables.values.labels import Labels
 from ensemble_core.tables.values.numbers import read_number, read_numbers
-from ensemble_core.tables.values.spelling import Spelling, Unreadable
-from ensemble_core.tables.values.text import read_truth
+from ensemble_core.tables.values.text import Spelling, Unreadable, read_truth
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,20 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from ensemble_core.errors import Notice
+from ensemble_core.errors import InputError, Notice
 from ensemble_core.tables import warnings
-from ensemble_core.tables.conventions import day_order, thousands_mark
 from ensemble_core.tables.options import ColumnType
-from ensemble_core.tables.raw import Cells
+from ensemble_core.tables.phrases import quote
+from ensemble_core.tables.raw import Cells, usual_mark
 from ensemble_core.tables.values import dates, numbers
-from ensemble_core.tables.values.distinct import FEW_ROWS, commonest_first, read_each, sample
-from ensemble_core.tables.values.spelling import Spelling
-from ensemble_core.tables.values.text import EXACT_INTEGERS, clean, read_truth, spell
+from ensemble_core.tables.values.distinct import (
+    FEW_ROWS,
+    commonest_first,
+    factorize,
+    read_each,
+    sample,
+)
+from ensemble_core.tables.values.text import EXACT_INTEGERS, Spelling, clean, read_truth, to_text
 from ensemble_core.tables.values.words import length_in_words
 
 # How many values show what a column is like.
@@ -24,20 +29,22 @@ MANY_ROWS = 10_000
 
 _USUAL, _EITHER_MARK = Spelling(), Spelling(thousands="")
 
+_MAX_TYPOS = 2  # this many dates in the other order may be typing errors
+
 
 @dataclass(frozen=True)
-class Reading:
+class Conversion:
     """A column read as one type."""
 
     type: ColumnType
     values: pl.Series
     spelling: Spelling = field(default_factory=Spelling)
-    strays: Counter[str] = field(default_factory=Counter)
+    invalid: Counter[str] = field(default_factory=Counter)
     notices: list[Notice] = field(default_factory=list)
-    figures: dict[str, int] = field(default_factory=dict)
+    stats: dict[str, int] = field(default_factory=dict)
 
 
-def read_as(type_: ColumnType, name: str, series: pl.Series, cells: Cells) -> Reading:
+def read_as(type_: ColumnType, name: str, series: pl.Series, cells: Cells) -> Conversion:
     if type_ == "number":
         return _as_numbers(name, series, cells)
     if type_ == "datetime":
@@ -45,28 +52,30 @@ def read_as(type_: ColumnType, name: str, series: pl.Series, cells: Cells) -> Re
     if type_ == "boolean":
         parsed = read_each(series, read_truth)
         values = pl.Series(parsed.values, nan_to_null=True).cast(pl.Boolean)
-        return Reading("boolean", values, strays=parsed.strays)
+        return Conversion("boolean", values, invalid=parsed.invalid)
     if type_ == "category" and series.dtype.is_numeric():
         codes = _as_numbers(name, series, cells)
-        return Reading("category", codes.values, strays=codes.strays)
+        return Conversion("category", codes.values, invalid=codes.invalid)
     return as_text(name, series, type_)
 
 
-def _as_numbers(name: str, series: pl.Series, cells: Cells) -> Reading:
+def _as_numbers(name: str, series: pl.Series, cells: Cells) -> Conversion:
     if series.dtype == pl.String:
         return _written_numbers(name, series, cells)
     if series.dtype.is_integer():
         notices = warnings.serial_dates(name, series, cells)
-        return Reading("number", series, cells.spelling(_USUAL), notices=notices)
+        return Conversion("number", series, cells.spelling(_USUAL), notices=notices)
     # Among decimal commas a later 1.234 is likely a fraction, and among whole numbers it is not.
     spelling = _EITHER_MARK if cells.decimal == "," else _USUAL
     if series.dtype == pl.Float64 and math.isfinite(series.sum()):
-        return Reading("number", series, spelling)
+        return Conversion("number", series, spelling)
     parsed = numbers.read_numbers(series, spelling)
-    return Reading("number", pl.Series(parsed.values, nan_to_null=True), spelling, parsed.strays)
+    return Conversion(
+        "number", pl.Series(parsed.values, nan_to_null=True), spelling, parsed.invalid
+    )
 
 
-def _written_numbers(name: str, texts: pl.Series, cells: Cells) -> Reading:
+def _written_numbers(name: str, texts: pl.Series, cells: Cells) -> Conversion:
     units = Counter(filter(None, (numbers.unit_of(clean(t)) for t in sample(texts, SAMPLE))))
     thousands, notices = thousands_mark(name, texts, cells)
     spelling = Spelling(thousands, max(units, key=units.__getitem__, default=""))
@@ -75,7 +84,7 @@ def _written_numbers(name: str, texts: pl.Series, cells: Cells) -> Reading:
     values = whole_if_so_written(pl.Series(parsed.values, nan_to_null=True), texts)
     if values.dtype.is_integer():
         notices += warnings.serial_dates(name, values, cells)
-    return Reading("number", values, spelling, parsed.strays, notices)
+    return Conversion("number", values, spelling, parsed.invalid, notices)
 
 
 def whole_if_so_written(values: pl.Series, texts: pl.Series) -> pl.Series:
@@ -91,11 +100,11 @@ def is_whole(floats: pl.Series) -> bool:
     return not (np.floor(values) < values).any() and not would_round(floats)
 
 
-def _as_dates(name: str, series: pl.Series, cells: Cells) -> Reading:
+def _as_dates(name: str, series: pl.Series, cells: Cells) -> Conversion:
     source, spelling, notices = series, Spelling(dayfirst=cells.dayfirst), []
     zoned = bool(getattr(series.dtype, "time_zone", None))
     if not series.dtype.is_temporal():
-        some = [spell(value) for value in sample(series, SAMPLE)]
+        some = [to_text(value) for value in sample(series, SAMPLE)]
         zoned = any(map(dates.is_zoned, some))
         if (iso := dates.read_iso(series)) is not None:
             source = iso
@@ -103,29 +112,29 @@ def _as_dates(name: str, series: pl.Series, cells: Cells) -> Reading:
             serial = 2 * sum(map(dates.is_serial, some)) > len(some)
             spelling = Spelling(dayfirst=day_order(name, series, cells.dayfirst), serial=serial)
             notices = warnings.short_years(name, some, spelling)
-    parsed = dates.read_moments(source, spelling)
+    parsed = dates.read_timestamps(source, spelling)
     values = pl.Series(parsed.values.view("datetime64[us]"))
     if zoned:
         values = values.dt.replace_time_zone("UTC")
-    elif not np.any((parsed.values % dates.DAY != 0) & (parsed.values != dates.NO_MOMENT)):
+    elif not np.any((parsed.values % dates.DAY != 0) & (parsed.values != dates.NO_TIMESTAMP)):
         values = values.cast(pl.Date)
-    return Reading("datetime", values, spelling, parsed.strays, notices)
+    return Conversion("datetime", values, spelling, parsed.invalid, notices)
 
 
 def as_text(
     name: str, series: pl.Series, type_: ColumnType | None = None, *notices: Notice
-) -> Reading:
+) -> Conversion:
     if series.dtype != pl.String:
-        series = pl.Series([spell(value) for value in series], dtype=pl.String)
+        series = pl.Series([to_text(value) for value in series], dtype=pl.String)
     distinct = _distinct(series)
-    if changes := _tidied(series, distinct):
+    if changes := _replacements(series, distinct):
         series = series.replace(changes)
         distinct = distinct.replace(changes).drop_nulls().unique()
-    return Reading(
+    return Conversion(
         type_ or ("text" if _is_free_text(series, len(distinct)) else "category"),
         series,
         notices=[*notices, *warnings.totals_within(name, series, distinct)],
-        figures={"distinct": len(distinct)},
+        stats={"distinct": len(distinct)},
     )
 
 
@@ -137,7 +146,7 @@ def _distinct(series: pl.Series) -> pl.Series:
     return present if is_unique else present.unique()
 
 
-def _tidied(series: pl.Series, distinct: pl.Series) -> dict[str, str | None]:
+def _replacements(series: pl.Series, distinct: pl.Series) -> dict[str, str | None]:
     """The values that differ from their clean form, or from the usual case of yes and no."""
     if len(distinct) <= 12 and {clean(text).lower() for text in distinct} <= {"yes", "no", ""}:
         usual: dict[str, str] = {}
@@ -168,3 +177,101 @@ def _is_free_text(series: pl.Series, distinct: int) -> bool:
 def would_round(values: pl.Series) -> bool:
     edges = (values.min(), values.max())
     return any(isinstance(edge, int | float) and abs(edge) > EXACT_INTEGERS for edge in edges)
+
+
+def thousands_mark(name: str, series: pl.Series, cells: Cells) -> tuple[str, list[Notice]]:
+    """The column's `Spelling.thousands`."""
+    expects_points = usual_mark(cells.decimal, cells.separator) == "."
+    if expects_points and not series.str.contains_any([",", "€"]).any():
+        several_points = series.str.count_matches(".", literal=True).gt(1).any()
+        if not several_points:
+            return ",", []
+    if cells.decimal == "," and not series.str.contains(r"\.|,.*,").any():
+        return "", []
+
+    marked = series.filter(series.str.contains_any([".", ","]))
+    is_ambiguous = marked.str.contains(numbers.AMBIGUOUS)
+    proofs = numbers.proven_marks(map(clean, sample(marked.filter(~is_ambiguous), 200)))
+    ambiguous = [clean(text) for text in sample(marked.filter(is_ambiguous), 200)]
+    ambiguous = list(filter(numbers.is_ambiguous, ambiguous))
+    if len(proofs) == 1 or not ambiguous:
+        decimal = max(proofs, key=proofs.__getitem__, default=cells.decimal)
+    else:
+        decimal = cells.decimal or _unproven_mark(name, ambiguous[0], proofs, cells)
+
+    if decimal != ",":
+        thousands = ","
+    else:
+        thousands = "." if marked.str.contains(r"\d\.\d{3}(\D|$)").any() else ""
+    is_guess = ambiguous and not proofs and not cells.decimal and cells.separator != ","
+    if not (is_guess and "," in ambiguous[0] and "$" not in ambiguous[0]):
+        return thousands, []
+    message = (
+        f"{quote(ambiguous[0])} in column {quote(name)} was read as "
+        f"{to_text(numbers.parse_number(ambiguous[0], thousands))}; "
+        "if that is wrong, set `decimal` to the file's decimal mark."
+    )
+    return thousands, [Notice("decimal_mark", message, name)]
+
+
+def _unproven_mark(name: str, example: str, proofs: Counter[str], cells: Cells) -> str:
+    european = cells.separator == ";" or "€" in example
+    if proofs or (european and "." in example):
+        raise InputError(
+            f"{quote(example)} in column {quote(name)} could have a decimal mark or a thousands "
+            "separator; set `decimal` to '.' or ',' to say which is the decimal mark."
+        )
+    return "," if cells.separator == ";" else "."
+
+
+def day_order(name: str, series: pl.Series, stated: bool | None) -> bool | None:
+    """The column's `Spelling.dayfirst`. A few dates in the other order are left as invalid."""
+    if series.dtype != pl.String:
+        return stated
+    proofs, ambiguous, rows = _day_evidence(series)
+
+    days, months = proofs[True].total(), proofs[False].total()
+    if stated is not None and proofs[not stated].total() <= rows // 20:
+        return stated
+    if min(days, months) > max(days, months) // 20:
+        raise InputError(
+            f"Column {quote(name)} has dates with the day first ({quote(min(proofs[True]))}"
+            f") and with the month first ({quote(min(proofs[False]))}), which no `dayfirst` can "
+            "settle; write them all one group, or make it a category with `types`."
+        )
+    if days or months:
+        return days > months
+    if ambiguous:
+        raise InputError(
+            f"Dates in column {quote(name)}, such as {quote(min(ambiguous))}, could have the "
+            "day or the month first; set `dayfirst` to true or false."
+        )
+    return None
+
+
+def check_day_order(name: str, series: pl.Series, dayfirst: bool) -> None:
+    """Refuses a column that is plainly in the other order, since some of it would be misread."""
+    if series.dtype != pl.String:
+        return
+    proofs, ambiguous, _ = _day_evidence(series)
+    if ambiguous and not proofs[dayfirst] and len(proofs[not dayfirst]) > _MAX_TYPOS:
+        found, expected = ("month", "day") if dayfirst else ("day", "month")
+        raise InputError(
+            f"Column {quote(name)} has the {found} first ({quote(min(proofs[not dayfirst]))}), "
+            f"where the {expected} was expected; set `dayfirst` to {to_text(not dayfirst)}."
+        )
+
+
+def _day_evidence(series: pl.Series) -> tuple[dict[bool, Counter[str]], list[str], int]:
+    """Dates that prove each order, those that could have either, and the rows that have one."""
+    ordered = series.filter(series.str.contains(r"^\D*\d\d?[-/.] ?\d\d?[-/.]"))
+    texts, codes = factorize(ordered.str.extract(r"(\d\d?[-/.] ?\d\d?[-/.] ?\d+)"))
+    proofs: dict[bool, Counter[str]] = {True: Counter(), False: Counter()}
+    ambiguous = []
+    for text, count in zip(texts, np.bincount(codes).tolist(), strict=True):
+        day_first, month_first = dates.parse_both_orders(text or "")
+        if bool(day_first) != bool(month_first):
+            proofs[bool(day_first)][text] = count
+        elif day_first != month_first:
+            ambiguous.append(text)
+    return proofs, ambiguous, len(ordered)

@@ -1,33 +1,44 @@
 """Giving each column its type. A sample proposes one, and the whole column must bear it out."""
 
+import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from ensemble_core import threads
 from ensemble_core.errors import InputError, Notice
-from ensemble_core.tables import warnings
-from ensemble_core.tables.column import Column, sorted_figures
-from ensemble_core.tables.conversion import SAMPLE, Reading, as_text, read_as, would_round
+from ensemble_core.tables import bulk, warnings
+from ensemble_core.tables.conversion import (
+    SAMPLE,
+    Conversion,
+    as_text,
+    read_as,
+    whole_if_so_written,
+    would_round,
+)
 from ensemble_core.tables.limits import MAX_CLASSES
 from ensemble_core.tables.names import match_names
 from ensemble_core.tables.options import ColumnType
 from ensemble_core.tables.phrases import quote
-from ensemble_core.tables.plain_columns import parse_plain
-from ensemble_core.tables.raw import Cells, no_rows
-from ensemble_core.tables.table import Table, column_threads
+from ensemble_core.tables.raw import Cells, no_rows, usual_mark
+from ensemble_core.tables.table import Column, Table, column_threads, sorted_stats
 from ensemble_core.tables.values import numbers
 from ensemble_core.tables.values.distinct import commonest_first, sample
 from ensemble_core.tables.values.kinds import is_failed_number, kind_of
 from ensemble_core.tables.values.labels import is_padded
-from ensemble_core.tables.values.text import EXACT_INTEGERS, clean
+from ensemble_core.tables.values.numbers import plain_pattern, read_numbers
+from ensemble_core.tables.values.text import EXACT_INTEGERS, MISSING_MARKERS, Spelling, clean
 
 # A column with no more distinct numbers than this may well be a set of grades or codes.
 FEW_VALUES = 10
 
 _SORTED_ROWS = 4_000  # in longer columns, hashing is quicker
 _SORTABLE = (pl.Float64, pl.Int64, pl.Int32, pl.Int16, pl.Int8)
+
+_MISSING = "|".join(map(re.escape, sorted(MISSING_MARKERS)))
 
 
 def type_cells(cells: Cells) -> Table:
@@ -51,36 +62,40 @@ def _type_column(
 ) -> tuple[Column, list[Notice]]:
     series = cells.columns[name]
     if stated:
-        reading = read_as(stated, name, series, cells)
+        converted = read_as(stated, name, series, cells)
     else:
-        reading = _guess(name, series if parsed is None else parsed, cells)
-    values, notices = reading.values, list(reading.notices)
-    if reading.strays:
+        converted = _guess(name, series if parsed is None else parsed, cells)
+    values, notices = converted.values, list(converted.notices)
+    if converted.invalid:
         if stated and series.dtype == pl.String and values.null_count() == len(values):
             raise InputError(
                 f"No value in column {quote(name)} can be read as a {stated}, such as "
-                f"{quote(next(iter(reading.strays)))}; correct `types`."
+                f"{quote(next(iter(converted.invalid)))}; correct `types`."
             )
-        notices.append(warnings.unreadable(name, reading.type, reading.strays))
+        notices.append(warnings.unreadable(name, converted.type, converted.invalid))
     strings: tuple[str, ...] = ()
     from_strings = name in cells.strings and not stated
-    if from_strings and reading.type in ("number", "boolean") and values.n_unique() <= MAX_CLASSES:
+    if (
+        from_strings
+        and converted.type in ("number", "boolean")
+        and values.n_unique() <= MAX_CLASSES
+    ):
         strings = tuple(map(clean, commonest_first(series)["value"].head(2 * MAX_CLASSES)))
-    column = Column(name, reading.type, lambda: values, reading.spelling, strings)
-    figures = reading.figures or _short_figures(values)
-    return column.knowing(values=values, **figures), notices
+    column = Column(name, converted.type, lambda: values, converted.spelling, strings)
+    stats = converted.stats or _short_column_stats(values)
+    return column.with_cached(values=values, **stats), notices
 
 
-def _short_figures(values: pl.Series) -> dict[str, Any]:
+def _short_column_stats(values: pl.Series) -> dict[str, Any]:
     dtype = type(values.dtype)
     if len(values) >= _SORTED_ROWS or dtype not in _SORTABLE:
         return {}
     if dtype is pl.Float64:
-        return sorted_figures(values, float)
-    return {} if would_round(values) else sorted_figures(values, int)
+        return sorted_stats(values, float)
+    return {} if would_round(values) else sorted_stats(values, int)
 
 
-def _guess(name: str, series: pl.Series, cells: Cells) -> Reading:
+def _guess(name: str, series: pl.Series, cells: Cells) -> Conversion:
     dtype = series.dtype
     if dtype.is_integer() and would_round(series):
         return as_text(name, series, "category", warnings.long_digits(name))
@@ -95,11 +110,11 @@ def _guess(name: str, series: pl.Series, cells: Cells) -> Reading:
             return as_text(name, series, "category")
         if _has_long_integers(series):
             return as_text(name, series, "category", warnings.long_digits(name))
-    reading = read_as(proposed, name, series, cells)
-    if _is_borne_out(reading):
-        return reading
-    if reading.values.n_unique() > FEW_VALUES + 1:
-        return as_text(name, series, None, warnings.mixed(name, proposed, reading.strays))
+    converted = read_as(proposed, name, series, cells)
+    if _fits_column(converted):
+        return converted
+    if converted.values.n_unique() > FEW_VALUES + 1:
+        return as_text(name, series, None, warnings.mixed(name, proposed, converted.invalid))
     return as_text(name, series)
 
 
@@ -121,20 +136,20 @@ def _propose(series: pl.Series) -> tuple[ColumnType | None, list[str]]:
     return (best if 2 * kinds[best] > kinds.total() else None), list(some)
 
 
-def _is_borne_out(reading: Reading) -> bool:
+def _fits_column(converted: Conversion) -> bool:
     """Whether the values that did not fit are rare enough to be slips."""
-    read = len(reading.values) - reading.values.null_count()
-    strays = sum(count for text, count in reading.strays.items() if not is_failed_number(text))
-    if not strays and not reading.spelling.unit:
+    read = len(converted.values) - converted.values.null_count()
+    invalid = sum(count for text, count in converted.invalid.items() if not is_failed_number(text))
+    if not invalid and not converted.spelling.unit:
         return True
-    distinct = reading.values.n_unique()
+    distinct = converted.values.n_unique()
     many_values = distinct > FEW_VALUES
-    if reading.spelling.unit and not many_values:
+    if converted.spelling.unit and not many_values:
         return False
-    if distinct > 2 * FEW_VALUES and len(reading.strays) <= 2:
+    if distinct > 2 * FEW_VALUES and len(converted.invalid) <= 2:
         return True  # the column's own word for missing, such as "unknown"
-    allowed = read // (20 if many_values or reading.type == "datetime" else 100)
-    return strays <= max(allowed, 1 if read >= 5 else 0)
+    allowed = read // (20 if many_values or converted.type == "datetime" else 100)
+    return invalid <= max(allowed, 1 if read >= 5 else 0)
 
 
 def _has_padded_integers(series: pl.Series) -> bool:
@@ -150,3 +165,32 @@ def _has_long_integers(series: pl.Series) -> bool:
         return False
     digits = long.str.extract(r"^\s*-?(\d{16,})\s*$").drop_nulls()
     return bool((digits.str.len_bytes().gt(16) | digits.gt(str(EXACT_INTEGERS))).any())
+
+
+def parse_plain(cells: Cells, names: Sequence[str]) -> dict[str, pl.Series]:
+    """The numbers of those that are such columns."""
+    mark = usual_mark(cells.decimal, cells.separator)
+    pattern = f"^(?:{plain_pattern(mark)}|(?i:{_MISSING}))$"
+    spelling, columns = Spelling("" if mark == "," else ","), cells.columns
+
+    def joined(batch: Sequence[str]) -> pl.Series:
+        return bulk.end_to_end([columns[name] for name in batch])
+
+    def parse(batch: Sequence[str]) -> dict[str, pl.Series]:
+        fits = joined(batch).str.contains(pattern).fill_null(True).to_numpy()
+        throughout = np.flatnonzero(fits.reshape(len(batch), -1).all(axis=1))
+        if not (plain := [batch[position] for position in throughout.tolist()]):
+            return {}
+        numbers = pl.Series(read_numbers(joined(plain), spelling).values, nan_to_null=True)
+        return {
+            name: whole_if_so_written(values, columns[name])
+            for name, values in zip(plain, bulk.apart(numbers, len(plain)), strict=True)
+            if values.null_count() < cells.rows
+        }
+
+    starts_so = re.compile(pattern).match
+    likely = [name for name in names if starts_so(columns[name].item(0) or "")]
+    parsed = threads.parallel_map(
+        parse, bulk.batches(likely, cells.rows), column_threads(cells.rows)
+    )
+    return {name: values for part in parsed for name, values in part.items()}

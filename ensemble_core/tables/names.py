@@ -32,7 +32,7 @@ def unique_names(given: Sequence[str]) -> tuple[list[str], list[Notice]]:
 
 
 def match_names(wanted: Sequence[str], names: Collection[str]) -> dict[str, str]:
-    """Each wanted name as `names` spell it. Case and spacing may differ if that leaves no doubt."""
+    """Find each wanted name in `names`. Case and spacing may differ if only one name fits."""
     present, asked = set(names), set(wanted)
     found = {name: name for name in wanted if name in present}
     if len(found) < len(asked):

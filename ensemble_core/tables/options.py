@@ -1,5 +1,6 @@
 """What a user can say about a file, where the reader would guess wrongly or will not guess."""
 
+from enum import Enum, auto
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -22,3 +23,9 @@ class ReadOptions(BaseModel):
     types: dict[str, ColumnType] = Field(
         {}, description="Types by column name, to correct a guess."
     )
+
+
+class Purpose(Enum):
+    CELLS = auto()  # one piece, with all text as it was written
+    TYPING = auto()  # one piece, in which plain numbers may be parsed already
+    BATCHES = auto()  # pieces of bounded size, where the format allows

@@ -7,7 +7,7 @@ import polars as pl
 
 from ensemble_core.errors import InputError, Notice
 from ensemble_core.tables.options import ColumnType
-from ensemble_core.tables.values.spelling import Spelling
+from ensemble_core.tables.values.text import Spelling
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,9 @@ import polars as pl
 from ensemble_core.errors import InputError
 from ensemble_core.tables.formats import memory
 from ensemble_core.tables.formats.files import read_file
-from ensemble_core.tables.formats.purpose import Purpose
 from ensemble_core.tables.inference import type_cells
 from ensemble_core.tables.limits import MAX_CELL_CHARACTERS, too_long
-from ensemble_core.tables.options import ReadOptions
+from ensemble_core.tables.options import Purpose, ReadOptions
 from ensemble_core.tables.phrases import quote
 from ensemble_core.tables.raw import Cells
 from ensemble_core.tables.table import Table

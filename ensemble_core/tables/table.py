@@ -1,28 +1,119 @@
 """A typed table, in memory or in its Parquet file."""
 
 import json
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, replace
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from datetime import date
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
+from pydantic import BaseModel, ConfigDict, Field
 
 from ensemble_core import threads
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.errors import InputError, Notice
-from ensemble_core.tables.column import Column, Profile, as_json
+from ensemble_core.report import Label
 from ensemble_core.tables.names import no_such_column
+from ensemble_core.tables.options import ColumnType
 from ensemble_core.tables.phrases import quote
-from ensemble_core.tables.values.spelling import Spelling
-from ensemble_core.tables.values.text import clean
+from ensemble_core.tables.values.distinct import sample
+from ensemble_core.tables.values.text import Spelling, clean
+
+LONGEST_EXAMPLE = 200
+# Past both, counting a column of decimals exactly takes as long as reading it.
+EXACT_ROWS, EXACT_DISTINCT = 100_000, 10_000
 
 FORMAT_VERSION = 1
 _METADATA_KEY = "foldstack"
+
+
+class Profile(BaseModel):
+    """What was understood of a column."""
+
+    model_config = ConfigDict(frozen=True, from_attributes=True)
+
+    name: str
+    type: ColumnType
+    missing: int
+    distinct: int = Field(description="An estimate for over 10,000 decimals in over 100,000 rows.")
+    minimum: Label | None = Field(description="Of numbers, booleans and dates.")
+    maximum: Label | None
+    example: Label | None = Field(description="A typical value.")
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    type: ColumnType
+    load: Callable[[], pl.Series]
+    spelling: Spelling
+    # The strings that numbers or booleans were read from, if few: a target answers with them.
+    strings: tuple[str, ...] = ()
+
+    @cached_property
+    def values(self) -> pl.Series:
+        """Null where missing, and never NaN or infinite."""
+        return self.load()
+
+    @cached_property
+    def missing(self) -> int:
+        return self.values.null_count()
+
+    @cached_property
+    def distinct(self) -> int:
+        values = self.values
+        present = len(values) - self.missing
+        if present > EXACT_ROWS and values.dtype == pl.Float64:
+            about = cast(int, values.approx_n_unique())
+            if about > EXACT_DISTINCT:
+                return min(about, present)
+        return values.n_unique() - bool(self.missing)
+
+    @cached_property
+    def minimum(self) -> Label | None:
+        return None if self.type in ("category", "text") else as_json(self.values.min())
+
+    @cached_property
+    def maximum(self) -> Label | None:
+        return None if self.type in ("category", "text") else as_json(self.values.max())
+
+    @cached_property
+    def example(self) -> Label | None:
+        some = sorted(sample(self.values, 15))
+        if not some:
+            return None
+        if isinstance(some[0], str):
+            return max(some, key=some.count)[:LONGEST_EXAMPLE]
+        return as_json(some[len(some) // 2])
+
+    def with_cached(self, **stats: Any) -> "Column":
+        """Takes stats that were counted elsewhere, so that they are not counted again."""
+        vars(self).update(stats)
+        return self
+
+
+def sorted_stats(numbers: pl.Series, kind: type[int | float]) -> dict[str, Any]:
+    """All of a short column's stats from one sort, which is quicker than counting each."""
+    missing = numbers.null_count()
+    ordered = np.sort(numbers.to_numpy())[: len(numbers) - missing]
+    if not len(ordered):
+        return {}
+    return {
+        "missing": missing,
+        "distinct": 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1])),
+        "minimum": kind(ordered[0]),
+        "maximum": kind(ordered[-1]),
+        "example": kind(ordered[len(ordered) // 2]),
+    }
+
+
+def as_json(value: Any) -> Any:
+    return value.isoformat() if isinstance(value, date) else value
 
 
 def column_threads(rows: int) -> int:
@@ -52,7 +143,7 @@ class Table:
         return self.columns[position]
 
     def describe(self) -> list[Profile]:
-        """Every column's figures, counted side by side."""
+        """Every column's stats, counted side by side."""
         return threads.parallel_map(Profile.model_validate, self.columns, column_threads(self.rows))
 
     def load(self, names: Iterable[str]) -> None:
@@ -61,7 +152,7 @@ class Table:
         if self._file and absent:
             positions = sorted({self._positions[column.name] for column in absent})
             for position, values in zip(positions, _read(self._file, positions), strict=True):
-                self.columns[position].knowing(values=values)
+                self.columns[position].with_cached(values=values)
 
     def records(self, offset: int = 0, limit: int | None = None) -> list[dict[str, Any]]:
         """Rows as they were understood, ready for JSON."""
@@ -145,7 +236,7 @@ def _stored(path: Path, position: int, **entry: Any) -> Column:
         Spelling(**entry.pop("spelling")),
         tuple(entry.pop("strings")),
     )
-    return column.knowing(**entry)
+    return column.with_cached(**entry)
 
 
 def _read(path: Path, positions: Sequence[int]) -> list[pl.Series]:

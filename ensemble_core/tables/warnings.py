@@ -12,16 +12,16 @@ from ensemble_core.tables.phrases import counted, quote, quote_some
 from ensemble_core.tables.raw import Cells
 from ensemble_core.tables.values import dates
 from ensemble_core.tables.values.numbers import CURRENCY
-from ensemble_core.tables.values.spelling import Spelling, Unreadable
+from ensemble_core.tables.values.text import Spelling, Unreadable
 
 _NOUNS = {"datetime": "date", "boolean": "boolean"}
 _DATE_NAME = re.compile(r"(?i)(?<![a-z])(date|day|datum|fecha)(?![a-z])|(?-i:Date)\b")
 
 
-def unreadable(name: str, type_: str, strays: Counter[str]) -> Notice:
+def unreadable(name: str, type_: str, invalid: Counter[str]) -> Notice:
     message = (
-        f"Column {quote(name)} has {counted(strays.total(), 'value')} that cannot be read as a "
-        f"{_NOUNS.get(type_, 'finite number')}, taken as missing: {quote_some(strays)}."
+        f"Column {quote(name)} has {counted(invalid.total(), 'value')} that cannot be read as a "
+        f"{_NOUNS.get(type_, 'finite number')}, taken as missing: {quote_some(invalid)}."
     )
     return Notice("unreadable_values", message, name)
 
@@ -34,10 +34,10 @@ def unseen(name: str, values: Collection[str]) -> Notice:
     return Notice("unseen_category", message, name)
 
 
-def mixed(name: str, type_: str, strays: Counter[str]) -> Notice:
+def mixed(name: str, type_: str, invalid: Counter[str]) -> Notice:
     message = (
-        f"Column {quote(name)} was read as text, because it has {counted(strays.total(), 'value')}"
-        f" of another kind ({quote_some(strays)}); to take those as missing, make it a {type_} "
+        f"Column {quote(name)} was read as text, because it has {counted(invalid.total(), 'value')}"
+        f" of another kind ({quote_some(invalid)}); to take those as missing, make it a {type_} "
         "with `types`."
     )
     return Notice("mixed_values", message, name)
@@ -87,7 +87,7 @@ def serial_dates(name: str, series: pl.Series, cells: Cells) -> list[Notice]:
 def short_years(name: str, some: list[str], spelling: Spelling) -> list[Notice]:
     for text in filter(dates.has_short_year, some):
         try:
-            day = np.datetime64(dates.read_moment(text, spelling) // dates.DAY, "D")
+            day = np.datetime64(dates.read_timestamp(text, spelling) // dates.DAY, "D")
         except Unreadable:
             continue
         message = (
@@ -99,7 +99,7 @@ def short_years(name: str, some: list[str], spelling: Spelling) -> list[Notice]:
 
 
 def totals_within(name: str, series: pl.Series, distinct: pl.Series) -> list[Notice]:
-    """Totals at the foot of a sheet are left out. Elsewhere they may be data, so they stay."""
+    """Totals at the footer of a sheet are left out. Elsewhere they may be data, so they stay."""
     pattern = r"(?i)^(sub-?total\b.*|(grand )?totals?:?)$"
     if len(distinct) < 200:
         labels = list(filter(re.compile(pattern).match, distinct.to_list()))

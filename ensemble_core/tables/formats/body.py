@@ -1,57 +1,61 @@
-"""The rows under a heading, without those that are not data."""
+"""The rows under a header, without those that are not data."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import Any
 
 import polars as pl
 
 from ensemble_core.errors import Notice
-from ensemble_core.tables.formats.footer import Earlier, cut_foot
-from ensemble_core.tables.formats.header import Heading
+from ensemble_core.tables.formats.footer import Earlier, cut_footer
+from ensemble_core.tables.formats.header import Header, Row, find_header, head_size
+from ensemble_core.tables.formats.records import series_of
+from ensemble_core.tables.limits import check_shape
+from ensemble_core.tables.options import ReadOptions
 from ensemble_core.tables.phrases import counted, quote_some
 from ensemble_core.tables.raw import Cells, no_rows
-from ensemble_core.tables.values.numbers import forms, is_doubtful, proven_marks
-from ensemble_core.tables.values.spelling import Spelling
-from ensemble_core.tables.values.text import clean
+from ensemble_core.tables.values.numbers import forms, is_ambiguous, proven_marks
+from ensemble_core.tables.values.text import Spelling, clean, to_text
 
 
 class Body:
     """Turns frames whose columns are named by position into Cells, a piece at a time."""
 
-    def __init__(self, heading: Heading, texts: Iterable[str], separator: str | None = None):
+    def __init__(self, header: Header, texts: Iterable[str], separator: str | None = None):
         """`texts` are the cells of the first rows, which may show the file's decimal mark."""
-        self.heading = heading
+        self.header = header
         self.separator = separator
-        self.notices = list(heading.notices)
+        self.notices = list(header.notices)
         self._rows = 0
         marked = [text for text in texts if "." in text or "," in text]
         proofs = proven_marks(map(clean, forms(marked)))
         self.decimal = next(iter(proofs)) if len(proofs) == 1 else None
         unsettled = map(clean, marked) if separator == ";" and not proofs else ()
-        if doubts := sorted(text for text in unsettled if "," in text and is_doubtful(text)):
+        if ambiguous := sorted(text for text in unsettled if "," in text and is_ambiguous(text)):
             self.decimal = ","
             message = (
-                f"The comma in {quote_some(doubts[:1])} was read as a decimal mark, as is usual "
+                f"The comma in {quote_some(ambiguous[:1])} was read as a decimal mark, as is usual "
                 "beside semicolons; if it marks thousands, set `decimal` to '.'."
             )
             self.notices.append(Notice("decimal_mark", message))
 
-    def piece(self, frame: pl.DataFrame) -> Cells:
+    def batch(self, frame: pl.DataFrame) -> Cells:
         frame = self._only_data(frame)
-        frame.columns = self.heading.names
+        frame.columns = self.header.names
         self._rows += frame.height
         notices, self.notices = tuple(self.notices), []
         return Cells(
             frame,
             notices,
-            named=self.heading.written is not None,
+            named=self.header.written is not None,
             separator=self.separator,
             decimal=self.decimal,
         )
 
     def last(self, frame: pl.DataFrame, earlier: Earlier | None = None) -> Cells:
-        frame, notices = cut_foot(frame, Spelling("." if self.decimal == "," else ","), earlier)
+        frame, notices = cut_footer(frame, Spelling("." if self.decimal == "," else ","), earlier)
         self.notices += notices
-        cells = self.piece(frame)
+        cells = self.batch(frame)
         if not self._rows:
             raise no_rows()
         return cells
@@ -59,14 +63,14 @@ class Body:
     def _only_data(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Without blank rows, comment lines and repeats of the header."""
         if frame.width == 1:
-            # Here a quoted blank is the only way to write a row whose value is missing.
+            # Here a quoted blank is the only group to write a row whose value is missing.
             series = frame.to_series()
             if series.dtype != pl.String:
                 return frame.drop_nulls()
             return frame.filter((series.str.strip_chars() != "") | (series == ""))
         if any(series.dtype != pl.String and not series.has_nulls() for series in frame):
             return frame
-        written, first = self.heading.written, _text_of("0")
+        written, first = self.header.written, _text_of("0")
         suspect = (first == "") | first.str.starts_with("#") | (first == (written or [""])[0])
         if not frame.to_series().to_frame().select(suspect.any()).item():
             return frame
@@ -92,3 +96,19 @@ class Body:
 
 def _text_of(name: str) -> pl.Expr:
     return pl.col(name).cast(pl.String).str.strip_chars().fill_null("")
+
+
+def read_grid(rows: Sequence[Sequence[Any]], options: ReadOptions, first_row: int) -> Cells:
+    """Read rows laid out as on a sheet, which may have titles above and totals below."""
+    width = max(map(len, rows), default=0)
+    check_shape(len(rows), width)
+    spelled = (Row(n, [to_text(value) for value in row]) for n, row in enumerate(rows, first_row))
+    head = list(islice((row for row in spelled if row.filled), head_size(width)))
+    header = find_header(head, options.header, "Row")
+
+    numbered = enumerate(rows[header.first_line - first_row :], header.first_line)
+    fitted = [header.fit(row, number) for number, row in numbered]
+    columns = enumerate(zip(*fitted, strict=True))
+    frame = pl.DataFrame([series_of(values).alias(str(i)) for i, values in columns])
+    texts = (value for row in fitted[: len(head)] for value in row if isinstance(value, str))
+    return Body(header, texts).last(frame)

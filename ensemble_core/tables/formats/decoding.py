@@ -21,6 +21,10 @@ _LONE_RETURN = re.compile(rb"\r[^\n]")
 _CONTROLS = re.compile(rb"[\x01-\x08\x0e-\x19]")
 
 
+class NotText(Exception):
+    """The bytes are not text in any encoding that can be detected."""
+
+
 def as_utf8(
     stream: IO[bytes], encoding: str | None, scratch: ExitStack
 ) -> tuple[IO[bytes], list[Notice]]:
@@ -39,7 +43,7 @@ def as_utf8(
     text.seek(0)
     start = text.read(4096)
     if len(_CONTROLS.findall(start)) > len(start) / 50:
-        raise _not_text()
+        raise NotText
     text.seek(len(codecs.BOM_UTF8) if start.startswith(codecs.BOM_UTF8) else 0)
     return text, notices
 
@@ -80,7 +84,7 @@ def _guess(evidence: bytes) -> str:
     candidates = WIDE_ENCODINGS if _is_wide(evidence) else LEGACY_ENCODINGS
     best = charset_normalizer.from_bytes(evidence, cp_isolation=candidates, threshold=1).best()
     if best is None:
-        raise _not_text()
+        raise NotText
     return best.encoding
 
 
@@ -102,10 +106,3 @@ def _recoded(stream: IO[bytes], encoding: str, scratch: ExitStack) -> IO[bytes]:
             f"The file is not valid {encoding} text; set `encoding` to the one it was saved in."
         ) from None
     return copy
-
-
-def _not_text() -> InputError:
-    return InputError(
-        "The file is not a table in a known format or encoding; send CSV, Excel, Parquet or "
-        "JSON, and set `encoding` if it is text."
-    )

@@ -8,27 +8,22 @@ import re
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import IO
 
-from ensemble_core.errors import InputError
+from ensemble_core.errors import InputError, Notice
 from ensemble_core.tables.formats import json_text, parquet, workbook
 from ensemble_core.tables.formats.csv import reader
-from ensemble_core.tables.formats.decoding import as_utf8
-from ensemble_core.tables.formats.purpose import Purpose
+from ensemble_core.tables.formats.decoding import NotText, as_utf8
 from ensemble_core.tables.limits import check_expansion
-from ensemble_core.tables.options import ReadOptions
+from ensemble_core.tables.options import Purpose, ReadOptions
 from ensemble_core.tables.phrases import quote_some
 from ensemble_core.tables.raw import Cells
 
-FORMATS = "send CSV, Excel, Parquet, JSON or JSON Lines"
-
 _COMPRESSED = re.compile(rb"\x1f\x8b|BZh[1-9]1AY|\xfd7zXZ")
-_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
-_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
-_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _NOT_TABLES = {
     "an image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a",
     "a PDF document": rb"%PDF-",
@@ -39,23 +34,55 @@ _NOT_TABLES = {
 _DAMAGED = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
+@dataclass(frozen=True)
+class FileFormat:
+    name: str  # Error messages list this name.
+    # This receives the file's first bytes, in UTF-8 if the format is text.
+    matches: Callable[[bytes], bool]
+    read: Callable[[IO[bytes], ReadOptions, Purpose], Iterator[Cells]]
+    is_text: bool = False
+
+
+# The first match wins. Binary formats are tried before text, and CSV takes any other text.
+FORMATS = [
+    FileFormat("Parquet", parquet.matches, parquet.read),
+    FileFormat("Excel", workbook.matches, workbook.read),
+    FileFormat("JSON, JSON Lines", json_text.matches, json_text.read, is_text=True),
+    FileFormat("CSV", lambda start: True, reader.read, is_text=True),
+]
+
+
 def read_file(stream: IO[bytes], options: ReadOptions, purpose: Purpose) -> Iterator[Cells]:
     with ExitStack() as scratch:
         stream = _unpacked(stream, scratch)
-        start = _start(stream)
-        if start.startswith(b"PAR1") and b"\x15" in start:
-            yield from parquet.read(stream, purpose)
-        elif start.startswith((*_ZIP, _OLD_WORKBOOK)):
-            yield workbook.read(stream, options)
-        else:
+        stream.seek(0)
+        notices: list[Notice] = []
+        if not (found := _detect(stream, is_text=False)):
             for what, signature in _NOT_TABLES.items():
-                if re.match(signature, start):
-                    raise InputError(f"The file is {what}, not a table; {FORMATS}.")
-            text, notices = as_utf8(stream, options.encoding, scratch)
-            parser = json_text if json_text.is_json(text) else reader
-            for cells in parser.read(text, options, purpose):
-                yield cells.warned(notices)
-                notices = []
+                if re.match(signature, _start(stream)):
+                    raise InputError(f"The file is {what}, not a table; send {_format_names()}.")
+            with suppress(NotText):
+                stream, notices = as_utf8(stream, options.encoding, scratch)
+                found = _detect(stream, is_text=True)
+        if not found:
+            raise InputError(
+                f"The file is not a table in a known format or encoding; send {_format_names()}, "
+                "and set `encoding` if it is text."
+            )
+        for cells in found.read(stream, options, purpose):
+            yield cells.warned(notices)
+            notices = []
+
+
+def _detect(stream: IO[bytes], is_text: bool) -> FileFormat | None:
+    start = stream.read(2**16)
+    stream.seek(-len(start), io.SEEK_CUR)
+    return next((each for each in FORMATS if each.is_text == is_text and each.matches(start)), None)
+
+
+def _format_names() -> str:
+    *others, last = sorted(each.name for each in FORMATS)
+    return f"{', '.join(others)} or {last}"
 
 
 def _start(stream: IO[bytes]) -> bytes:
@@ -95,19 +122,19 @@ def _inner_file(stream: IO[bytes], size: int) -> IO[bytes] | gzip.GzipFile | Non
         if start[0] == 0x1F:
             return gzip.open(stream)
         return bz2.open(stream) if start.startswith(b"BZh") else lzma.open(stream)
-    if not start.startswith(_ZIP):
+    if not start.startswith(workbook.ZIP_SIGNATURES):
         return None
     archive = zipfile.ZipFile(stream)
     check_expansion(size, sum(entry.file_size for entry in archive.infolist()))
-    if _WORKBOOK_PARTS & set(archive.namelist()):
+    if workbook.ZIP_ENTRIES & set(archive.namelist()):
         return None
-    names = [name for name in archive.namelist() if not _is_clutter(name)]
+    names = [name for name in archive.namelist() if not _is_hidden_or_folder(name)]
     if len(names) != 1:
         found = f"{len(names)} files ({quote_some(names)})" if names else "no file"
         raise InputError(f"The zip archive holds {found}; send one table by itself.")
     return archive.open(names[0])
 
 
-def _is_clutter(name: str) -> bool:
+def _is_hidden_or_folder(name: str) -> bool:
     hidden = any(part.startswith((".", "__MACOSX")) for part in PurePosixPath(name).parts)
     return hidden or name.endswith("/")

@@ -13,11 +13,10 @@ from ensemble_core.errors import Notice
 from ensemble_core.tables.phrases import counted, quote_some
 from ensemble_core.tables.values.kinds import kind_of
 from ensemble_core.tables.values.numbers import parse_number, read_numbers
-from ensemble_core.tables.values.spelling import Spelling
-from ensemble_core.tables.values.text import spell
+from ensemble_core.tables.values.text import Spelling, to_text
 
-# The foot is sought in the last rows, and compared with those above it.
-FOOT_ROWS = 60
+# The footer is sought in the last rows, and compared with those above it.
+FOOTER_ROWS = 60
 SUMMED_COLUMNS = 8
 
 # By a column's position, its values in the rows of a file that are no longer in memory.
@@ -36,12 +35,12 @@ _NOTE = re.compile(
 )
 
 
-def cut_foot(
+def cut_footer(
     frame: pl.DataFrame, spelling: Spelling, earlier: Earlier | None
 ) -> tuple[pl.DataFrame, list[Notice]]:
     """The frame has its blank rows still, since a gap sets a note apart."""
-    tail = frame.tail(FOOT_ROWS if frame.width < 500 else 12)
-    rows = [list(map(spell, row)) for row in tail.rows()]
+    tail = frame.tail(FOOTER_ROWS if frame.width < 500 else 12)
+    rows = [list(map(to_text, row)) for row in tail.rows()]
     hidden, end = frame.height - len(rows), len(rows)
     totals: list[str] = []
     notes: list[str] = []
@@ -121,7 +120,11 @@ def _is_total(
     if (
         labels
         and only_label
-        and (gaps or _usual_kind(above, labels[0]) != "word" or _dwarfs(amounts, above, spelling))
+        and (
+            gaps
+            or _usual_kind(above, labels[0]) != "word"
+            or _far_exceeds(amounts, above, spelling)
+        )
     ):
         return True
     is_labelled = bool(labels) or any(map(_TOTAL_WITHIN.search, new_words.values()))
@@ -139,7 +142,7 @@ def _column_above(above: list[list[str]], position: int, spelling: Spelling) -> 
     return [parse_number(other[position], spelling.thousands) or 0.0 for other in above]
 
 
-def _dwarfs(amounts: dict[int, float], above: list[list[str]], spelling: Spelling) -> bool:
+def _far_exceeds(amounts: dict[int, float], above: list[list[str]], spelling: Spelling) -> bool:
     return any(
         amount > 2 * max(map(abs, _column_above(above, position, spelling)))
         for position, amount in amounts.items()
@@ -174,7 +177,7 @@ def _count_sums(
         if not labelled and abs(amount) <= np.abs(values).max():
             continue  # values of both signs sum to one of their own size by chance
         # A spreadsheet sums values that it shows rounded.
-        places = len(spell(amount).partition(".")[2])
+        places = len(to_text(amount).partition(".")[2])
         slack = 10.0**-places * (min(len(values), 8) / 2 if places else 0.5)
         with np.errstate(all="ignore"):
             results = [values.sum(), values.mean()] if labelled else [values.sum()]

@@ -15,7 +15,7 @@ from ensemble_core.tables.names import numbered, unique_names
 from ensemble_core.tables.phrases import counted, quote_some
 from ensemble_core.tables.values.kinds import Kind, kind_of
 from ensemble_core.tables.values.numbers import CURRENCY, UNIT, are_bare, parse_number
-from ensemble_core.tables.values.text import spell
+from ensemble_core.tables.values.text import to_text
 
 COMMENT_MARKS = ("# ", "##", "//")
 # How far below the first wide row the header may lie.
@@ -66,7 +66,7 @@ def columns_of(rows: Sequence[Row]) -> list[tuple[str, ...]]:
 
 
 @dataclass(frozen=True)
-class Heading:
+class Header:
     names: list[str]
     # The header's cells as written, or None if there is no header.
     written: list[str] | None
@@ -80,7 +80,7 @@ class Heading:
         start, end = self.margin, self.margin + len(self.names)
         if len(row) == end and not start:
             return row
-        if extra := [value for value in (*row[:start], *row[end:]) if spell(value)]:
+        if extra := [value for value in (*row[:start], *row[end:]) if to_text(value)]:
             raise InputError(
                 f"{self.line_word} {line} has more values than the table's "
                 f"{counted(len(self.names), 'column')} ({quote_some(extra)} left over); remove "
@@ -90,7 +90,7 @@ class Heading:
         return [*inside, *[None] * (end - start - len(inside))]
 
 
-class _Shape:
+class _DataShape:
     """What the rows of data are like, going by the later ones of the first rows."""
 
     def __init__(self, rows: list[Row]) -> None:
@@ -101,7 +101,7 @@ class _Shape:
         self.width = max(len(row.cells) for row in later)
         # The columns of numbers, dates or booleans, in which a name stands out.
         self.kinds: dict[int, Kind] = {}
-        self._tallies: dict[int, tuple[int, int]] = {}
+        self._fit_counts: dict[int, tuple[int, int]] = {}
         for position, cells in enumerate(columns_of(later)):
             if are_bare(cells):
                 self.kinds[position] = "number"
@@ -112,12 +112,12 @@ class _Shape:
                 del kinds["word"]
                 self.kinds[position] = kinds.most_common(1)[0][0]
 
-    def tally(self, row: Row) -> tuple[int, int]:
+    def count_fits(self, row: Row) -> tuple[int, int]:
         """How many of its cells in those columns fit them, and how many do not."""
-        if row.line not in self._tallies:
+        if row.line not in self._fit_counts:
             fits = list(self._fits(row))
-            self._tallies[row.line] = sum(fits), len(fits) - sum(fits)
-        return self._tallies[row.line]
+            self._fit_counts[row.line] = sum(fits), len(fits) - sum(fits)
+        return self._fit_counts[row.line]
 
     def _fits(self, row: Row) -> Iterator[bool]:
         for position, usual in self.kinds.items():
@@ -139,17 +139,17 @@ class _Shape:
             return True
         if 2 * filled > self.filled:
             return False
-        fitting, strange = self.tally(row)
+        fitting, strange = self.count_fits(row)
         is_sparse_data = fitting and not strange and len(row.cells) == self.width and row.cells[0]
         return not (is_sparse_data and 0 in self.kinds)
 
 
-def find_heading(rows: list[Row], header: bool | None, line_word: str) -> Heading:
+def find_header(rows: list[Row], header: bool | None, line_word: str) -> Header:
     """From the first rows that are not blank."""
     if not rows:
         raise InputError("The file is empty; send a table with a header and at least one row.")
     check_shape(1, max(len(row.cells) for row in rows))
-    shape = _Shape(rows)
+    shape = _DataShape(rows)
     start = _first_row(rows, shape, header)
     first, below = rows[start], rows[start + 1 :]
     named = _is_header(first, below, shape) if header is None else header
@@ -162,7 +162,7 @@ def find_heading(rows: list[Row], header: bool | None, line_word: str) -> Headin
                 "The table is empty: it has a header but no rows; add some, or set `header` to "
                 "false if that line is data."
             )
-        if header is None and shape.tally(first)[0]:
+        if header is None and shape.count_fits(first)[0]:
             message = f"{line_word} {first.line} was taken for column names, though it has numbers"
             notices.append(Notice("header", f"{message}; if it is data, set `header` to false."))
     elif header is None:
@@ -176,15 +176,15 @@ def find_heading(rows: list[Row], header: bool | None, line_word: str) -> Headin
     data = below if named else [first, *below]
     margin, end = _extent(first, data, named)
     if not named:
-        return Heading(numbered(end - margin), None, margin, first.line, notices, line_word)
+        return Header(numbered(end - margin), None, margin, first.line, notices, line_word)
     written = [first.cell(position) for position in range(margin, end)]
     if written[0].startswith("# ") and len(written) > 1 and " " not in written[0][2:]:
         written[0] = written[0][2:]  # as numpy writes a header
     names, renamed = unique_names(written)
-    return Heading(names, written, margin, data[0].line, notices + renamed, line_word)
+    return Header(names, written, margin, data[0].line, notices + renamed, line_word)
 
 
-def _first_row(rows: list[Row], shape: _Shape, header: bool | None) -> int:
+def _first_row(rows: list[Row], shape: _DataShape, header: bool | None) -> int:
     """The position of the header, or of the first row of data if there is none."""
     best = next((i for i, row in enumerate(rows) if not shape.is_title(row)), 0)
     if header is False:
@@ -198,7 +198,7 @@ def _first_row(rows: list[Row], shape: _Shape, header: bool | None) -> int:
         return best
     # A header with few names looks like a title, until no other header turns up.
     above = rows[best - 1]
-    if above.is_comment or above.filled[0].endswith(":") or shape.tally(above)[0]:
+    if above.is_comment or above.filled[0].endswith(":") or shape.count_fits(above)[0]:
         return best
     if not above.cells[0] and _may_be_sparse_row(above, rows[best], shape):
         return best - 1
@@ -206,7 +206,7 @@ def _first_row(rows: list[Row], shape: _Shape, header: bool | None) -> int:
     return best - 1 if spans and not _is_header(rows[best], rows[best + 1 :], shape) else best
 
 
-def _is_better_header(rows: list[Row], position: int, best: int, shape: _Shape) -> bool:
+def _is_better_header(rows: list[Row], position: int, best: int, shape: _DataShape) -> bool:
     """Details of an export, or a row of group names, can be as wide as the names below them."""
     above, row, below = rows[position - 1 : position + 2]
     if row.is_comment or row.cells == rows[best].cells or not shape.is_names(row):
@@ -214,7 +214,7 @@ def _is_better_header(rows: list[Row], position: int, best: int, shape: _Shape) 
     if shape.is_title(row) or _is_under_header(row, shape):
         return False
     between = rows[best + 1 : position]
-    is_data = all(not shape.tally(other)[1] and not shape.is_title(other) for other in between)
+    is_data = all(not shape.count_fits(other)[1] and not shape.is_title(other) for other in between)
     if (len(between) > 1 and is_data) or _recurs(row, rows[position + 1 :], shape):
         return False
     gain = len(set(row.filled)) - len(set(rows[best].filled))
@@ -222,12 +222,12 @@ def _is_better_header(rows: list[Row], position: int, best: int, shape: _Shape) 
     return gain > 0 or (above.is_comment and rows[best].is_comment) or (gain == 0 and set_apart)
 
 
-def _may_be_sparse_row(row: Row, below: Row, shape: _Shape) -> bool:
-    return below.follows(row) and len(row.cells) == shape.width and not shape.tally(row)[1]
+def _may_be_sparse_row(row: Row, below: Row, shape: _DataShape) -> bool:
+    return below.follows(row) and len(row.cells) == shape.width and not shape.count_fits(row)[1]
 
 
-def _is_header(row: Row, below: list[Row], shape: _Shape) -> bool:
-    fitting, strange = shape.tally(row)
+def _is_header(row: Row, below: list[Row], shape: _DataShape) -> bool:
+    fitting, strange = shape.count_fits(row)
     recurs = _recurs(row, below, shape)
     if strange:
         return not (recurs and fitting > strange)
@@ -236,7 +236,7 @@ def _is_header(row: Row, below: list[Row], shape: _Shape) -> bool:
     return not recurs or len(row.filled) < 2
 
 
-def _recurs(row: Row, below: list[Row], shape: _Shape) -> bool | None:
+def _recurs(row: Row, below: list[Row], shape: _DataShape) -> bool | None:
     """Whether its cells come again in every column of a few words. None if there is none."""
     others = [other for other in below if other.cells != row.cells] or below
     verdicts = []
@@ -251,7 +251,7 @@ def _recurs(row: Row, below: list[Row], shape: _Shape) -> bool | None:
     return sum(verdicts) > needed * len(verdicts) and bool(shape.kinds or len(verdicts) > 1)
 
 
-def _numbers_are_names(row: Row, below: list[Row], shape: _Shape) -> bool:
+def _numbers_are_names(row: Row, below: list[Row], shape: _DataShape) -> bool:
     """Years, positions or wavelengths in a row, above values that are unlike them."""
     positions = [position for position in shape.kinds if row.cell(position)]
     names = [parse_number(row.cell(position)) for position in positions]
@@ -277,7 +277,7 @@ def _numbers_are_names(row: Row, below: list[Row], shape: _Shape) -> bool:
     return 2 * unlike >= len(numbers) or (is_count and len(numbers) > 4)
 
 
-def _is_under_header(row: Row, shape: _Shape) -> bool:
+def _is_under_header(row: Row, shape: _DataShape) -> bool:
     """A row of units, or a ruled line."""
     if all(map(_RULE_CELL.fullmatch, row.filled)):
         return True

@@ -9,11 +9,10 @@ from typing import IO, Any, TypeGuard
 import orjson
 
 from ensemble_core.errors import InputError
-from ensemble_core.tables.formats import grid
-from ensemble_core.tables.formats.purpose import Purpose
-from ensemble_core.tables.formats.records import RECORDS_AT_ONCE, Gathered
+from ensemble_core.tables.formats.body import read_grid
+from ensemble_core.tables.formats.records import RECORDS_AT_ONCE, RecordCollector
 from ensemble_core.tables.limits import too_deep
-from ensemble_core.tables.options import ReadOptions
+from ensemble_core.tables.options import Purpose, ReadOptions
 from ensemble_core.tables.phrases import quote_some
 from ensemble_core.tables.raw import Cells, no_rows
 
@@ -31,42 +30,39 @@ _DECODER = json.JSONDecoder()
 _DIGITS = bytes(48 if 48 <= byte <= 57 else byte if byte == 46 else 32 for byte in range(256))
 
 
-def is_json(stream: IO[bytes]) -> bool:
-    origin = stream.tell()
-    start = stream.read(2**16).decode(errors="ignore")
-    stream.seek(origin)
-    return bool(_START.match(start))
+def matches(start: bytes) -> bool:
+    return bool(_START.match(start.decode(errors="ignore")))
 
 
 def read(stream: IO[bytes], options: ReadOptions, purpose: Purpose) -> Iterator[Cells]:
     origin = stream.tell()
     first = list(islice(_values(stream), 2))
     stream.seek(origin)
-    gathered = Gathered()
+    collector = RecordCollector()
     if len(first) == 2 and isinstance(first[0], dict):
         if purpose is Purpose.BATCHES:
             # A key may first appear late, and every batch needs the same columns.
             for records in _in_groups(stream):
-                gathered.add(records)
-                gathered.clear()
+                collector.add(records)
+                collector.clear()
             stream.seek(origin)
         for records in _in_groups(stream):
-            gathered.add(records)
+            collector.add(records)
             if purpose is Purpose.BATCHES:
-                yield gathered.cells()
-                gathered.clear()
+                yield collector.cells()
+                collector.clear()
         if purpose is not Purpose.BATCHES:
-            yield gathered.cells()
+            yield collector.cells()
         return
 
     rows = _rows(first[0]) if len(first) == 1 else list(_values(stream))
     if not any(rows):
         raise no_rows()
     if all(isinstance(row, list) for row in rows):
-        yield grid.read(rows, options, first_row=1)
+        yield read_grid(rows, options, first_row=1)
     else:
-        gathered.add(rows)
-        yield gathered.cells()
+        collector.add(rows)
+        yield collector.cells()
 
 
 def _in_groups(stream: IO[bytes]) -> Iterator[list[Any]]:

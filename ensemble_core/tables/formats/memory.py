@@ -9,7 +9,7 @@ import polars as pl
 
 from ensemble_core import threads
 from ensemble_core.errors import InputError
-from ensemble_core.tables.formats.records import Gathered, cells_of, series_of
+from ensemble_core.tables.formats.records import RecordCollector, cells_of, series_of
 from ensemble_core.tables.limits import MAX_NESTING, check_shape, too_deep
 from ensemble_core.tables.names import numbered
 from ensemble_core.tables.options import ColumnType
@@ -25,9 +25,9 @@ def read(source: Any) -> Cells:
     if isinstance(source, Cells):
         return source
     if isinstance(source, list | tuple) and (not source or isinstance(source[0], Mapping)):
-        gathered = Gathered()
-        gathered.add(source)
-        return gathered.cells()
+        collector = RecordCollector()
+        collector.add(source)
+        return collector.cells()
     if isinstance(source, pl.LazyFrame):
         source = source.collect()
     if isinstance(source, pl.DataFrame):
@@ -126,8 +126,8 @@ def _from_pandas_column(column: Any) -> pl.Series:
     if isinstance(dtype, np.dtype) and not dtype.hasobject:
         return _from_numpy_column(column.to_numpy())
     if getattr(dtype, "tz", None):
-        moments = _from_numpy_column(column.dt.tz_convert(None).to_numpy())
-        return moments.dt.replace_time_zone("UTC")
+        timestamps = _from_numpy_column(column.dt.tz_convert(None).to_numpy())
+        return timestamps.dt.replace_time_zone("UTC")
     if hasattr(dtype, "categories"):
         column = column.astype(object)  # or gaps would turn whole numbers into floats
     return series_of(column.to_numpy(object, na_value=None).tolist())

@@ -7,15 +7,19 @@ import polars as pl
 
 from ensemble_core.errors import InputError
 from ensemble_core.tables.formats.memory import from_polars
-from ensemble_core.tables.formats.purpose import Purpose
 from ensemble_core.tables.limits import check_shape
+from ensemble_core.tables.options import Purpose, ReadOptions
 from ensemble_core.tables.raw import Cells, no_rows
 
 BATCH_CELLS = 10_000_000
 _PANDAS_INDEX = "__index_level_"
 
 
-def read(stream: IO[bytes], purpose: Purpose) -> Iterator[Cells]:
+def matches(start: bytes) -> bool:
+    return start.startswith(b"PAR1") and b"\x15" in start[:256]
+
+
+def read(stream: IO[bytes], options: ReadOptions, purpose: Purpose) -> Iterator[Cells]:
     try:
         scan = pl.scan_parquet(stream)
         width, rows = len(scan.collect_schema()), scan.select(pl.len()).collect().item()

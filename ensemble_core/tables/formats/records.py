@@ -12,8 +12,8 @@ from ensemble_core.errors import InputError
 from ensemble_core.tables.limits import MAX_JSON_CELLS, MAX_NESTING, check_shape, too_deep
 from ensemble_core.tables.names import unique_names
 from ensemble_core.tables.raw import Cells
-from ensemble_core.tables.values.numbers import is_doubtful
-from ensemble_core.tables.values.text import EXACT_INTEGERS, clean, plain, spell
+from ensemble_core.tables.values.numbers import is_ambiguous
+from ensemble_core.tables.values.text import EXACT_INTEGERS, clean, to_python, to_text
 
 RECORDS_AT_ONCE = 10_000
 
@@ -24,7 +24,7 @@ def series_of(values: Sequence[Any], types: set[type] | None = None) -> pl.Serie
     """Numbers, booleans or strings if the values agree, and otherwise each one's text."""
     types = types or set(map(type, values))
     if not types <= _PLAIN_TYPES:
-        values = [plain(value) for value in values]
+        values = [to_python(value) for value in values]
         types = set(map(type, values))
     types = types - {type(None)}
     if types <= {str}:
@@ -45,9 +45,9 @@ def series_of(values: Sequence[Any], types: set[type] | None = None) -> pl.Serie
 
 
 def _among_text(value: Any) -> str | None:
-    text = spell(value)
+    text = to_text(value)
     # A true 1.234 must not be taken for 1234 among numbers that were typed with a decimal comma.
-    return f"{text}0" if isinstance(value, float) and is_doubtful(text) else text or None
+    return f"{text}0" if isinstance(value, float) and is_ambiguous(text) else text or None
 
 
 def not_a_record(number: int) -> InputError:
@@ -81,8 +81,8 @@ def _check_depth(value: Any, depth: int) -> None:
             _check_depth(inner, depth + 1)
 
 
-class Gathered:
-    """Records gathered into columns. A key that a record lacks is a missing value."""
+class RecordCollector:
+    """Records collector into columns. A key that a record lacks is a missing value."""
 
     def __init__(self) -> None:
         self.rows = 0

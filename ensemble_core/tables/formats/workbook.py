@@ -3,6 +3,7 @@
 import contextlib
 import re
 import zipfile
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 from string import ascii_letters, digits
@@ -21,17 +22,25 @@ from python_calamine import (
 
 from ensemble_core.errors import InputError, Notice
 from ensemble_core.tables.conversion import is_whole
-from ensemble_core.tables.formats import grid
+from ensemble_core.tables.formats.body import read_grid
 from ensemble_core.tables.limits import MAX_SHEET_CELLS, check_shape
-from ensemble_core.tables.options import ReadOptions
+from ensemble_core.tables.options import Purpose, ReadOptions
 from ensemble_core.tables.phrases import quote, quote_some
 from ensemble_core.tables.raw import Cells
 
+ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
+# A zip archive with one of these entries is a workbook, so it is not unpacked.
+ZIP_ENTRIES = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
 # The address of a cell that is not merely formatted.
 _FILLED_CELL = re.compile(rb"""r=(?<=\sr=)["']([A-Za-z]++\d++)["'][^<>]*+(?<!/)>""")
 
 
-def read(stream: IO[bytes], options: ReadOptions) -> Cells:
+def matches(start: bytes) -> bool:
+    return start.startswith((*ZIP_SIGNATURES, _XLS_SIGNATURE))
+
+
+def read(stream: IO[bytes], options: ReadOptions, purpose: Purpose) -> Iterator[Cells]:
     try:
         _check_extent(stream)
         stream.seek(0)
@@ -48,8 +57,8 @@ def read(stream: IO[bytes], options: ReadOptions) -> Cells:
         raise InputError("The file is not a workbook, or is damaged; save it again.") from None
     if CellError in set(map(type, chain.from_iterable(found))):
         found = [[v.value if type(v) is CellError else v for v in row] for row in found]
-    cells = grid.read(found, options, top + 1).warned(notices)
-    return replace(cells, frame=pl.DataFrame([_as_shown(series) for series in cells.frame]))
+    cells = read_grid(found, options, top + 1).warned(notices)
+    yield replace(cells, frame=pl.DataFrame([_as_shown(series) for series in cells.frame]))
 
 
 def _fill_merged(rows: list[list[Any]], sheet: CalamineSheet, top: int, left: int) -> None:

@@ -10,11 +10,10 @@ import numpy as np
 import polars as pl
 
 from ensemble_core.tables.values.distinct import FEW_ROWS, Parsed, read_each
-from ensemble_core.tables.values.spelling import Spelling, Unreadable
-from ensemble_core.tables.values.text import is_missing, spell
+from ensemble_core.tables.values.text import Spelling, Unreadable, is_missing, to_text
 
-# A moment is a count of microseconds since 1970. This one is missing: numpy's NaT.
-NO_MOMENT = np.iinfo(np.int64).min
+# A timestamp is a count of microseconds since 1970. This one is missing: numpy's NaT.
+NO_TIMESTAMP = np.iinfo(np.int64).min
 DAY = 86_400_000_000
 # A spreadsheet's day numbers from 1954 to 2064.
 SERIAL_DAYS = (20_000, 60_000)
@@ -64,17 +63,17 @@ _FILLERS = re.compile(
 )
 _TOKENS = re.compile(r"\d+|[^\d\s,./'-]+")
 
-Readings = tuple[datetime | None, datetime | None]
+BothOrders = tuple[datetime | None, datetime | None]
 
 
-def readings(text: str) -> Readings:
+def parse_both_orders(text: str) -> BothOrders:
     """What clean text means with the day first, and with the month first."""
     if not 6 <= len(text) <= 64:
         return None, None
     if _ISO.fullmatch(text):
         with contextlib.suppress(ValueError):
-            moment = datetime.fromisoformat(text)
-            return moment, moment
+            timestamp = datetime.fromisoformat(text)
+            return timestamp, timestamp
     text = " ".join(text.lower().split())
     clock = time()
     if found := _TIME.search(text):
@@ -90,42 +89,42 @@ def readings(text: str) -> Readings:
     )
 
 
-def read_moment(value: Any, spelling: Spelling) -> int:
-    text = spell(value)
+def read_timestamp(value: Any, spelling: Spelling) -> int:
+    text = to_text(value)
     if is_missing(text):
-        return NO_MOMENT
+        return NO_TIMESTAMP
     if spelling.serial and is_serial(text):
         return round((float(text) - _SERIAL_EPOCH) * 86_400) * 1_000_000
     if len(text) == 8 and text.isdecimal():
         text = f"{text[:4]}-{text[4:6]}-{text[6:]}"
     text, leap = _LEAP_SECOND.subn(r"\1:59", text, count=1)
-    day_first, month_first = readings(text)
+    day_first, month_first = parse_both_orders(text)
     if spelling.dayfirst is not None:
-        moment = day_first if spelling.dayfirst else month_first
+        timestamp = day_first if spelling.dayfirst else month_first
     elif day_first and month_first and day_first != month_first:
         raise Unreadable("its day and month could be swapped")
     else:
-        moment = day_first or month_first
-    if moment is None:
+        timestamp = day_first or month_first
+    if timestamp is None:
         raise Unreadable
-    epoch = _EPOCH.replace(tzinfo=UTC) if moment.tzinfo else _EPOCH
-    micros = (moment - epoch) // _MICROSECOND + leap * 1_000_000
+    epoch = _EPOCH.replace(tzinfo=UTC) if timestamp.tzinfo else _EPOCH
+    micros = (timestamp - epoch) // _MICROSECOND + leap * 1_000_000
     if not _FIRST <= micros <= _LAST:
         raise Unreadable
     return micros
 
 
-def read_moments(series: pl.Series, spelling: Spelling) -> Parsed:
+def read_timestamps(series: pl.Series, spelling: Spelling) -> Parsed:
     native = series if series.dtype.is_temporal() else read_iso(series)
     if native is None:
         is_long = series.dtype == pl.String and len(series) >= FEW_ROWS
         return (_read_in_halves if is_long else _read_each)(series, spelling)
-    moments = native.dt.epoch("us").fill_null(NO_MOMENT).to_numpy()
-    return Parsed(np.where((moments < _FIRST) | (moments > _LAST), NO_MOMENT, moments))
+    timestamps = native.dt.epoch("us").fill_null(NO_TIMESTAMP).to_numpy()
+    return Parsed(np.where((timestamps < _FIRST) | (timestamps > _LAST), NO_TIMESTAMP, timestamps))
 
 
 def _read_each(series: pl.Series, spelling: Spelling) -> Parsed:
-    return read_each(series, lambda value: read_moment(value, spelling), np.int64(NO_MOMENT))
+    return read_each(series, lambda value: read_timestamp(value, spelling), np.int64(NO_TIMESTAMP))
 
 
 def _read_in_halves(series: pl.Series, spelling: Spelling) -> Parsed:
@@ -134,12 +133,12 @@ def _read_in_halves(series: pl.Series, spelling: Spelling) -> Parsed:
         return _read_each(series, spelling)
     day, clock = series.str.extract_groups(_DAY_AND_CLOCK).struct.unnest()
     days, clocks = (_read_each(half, spelling).values for half in (day, "1970-01-01 " + clock))
-    moments, unread = days + clocks, (days == NO_MOMENT) | (clocks == NO_MOMENT)
+    timestamps, unread = days + clocks, (days == NO_TIMESTAMP) | (clocks == NO_TIMESTAMP)
     if not unread.any():
-        return Parsed(moments)
+        return Parsed(timestamps)
     rest = _read_each(series.filter(unread), spelling)
-    moments[unread] = rest.values
-    return Parsed(moments, rest.strays)
+    timestamps[unread] = rest.values
+    return Parsed(timestamps, rest.invalid)
 
 
 def read_iso(series: pl.Series) -> pl.Series | None:
@@ -152,17 +151,20 @@ def read_iso(series: pl.Series) -> pl.Series | None:
         return None
     zone = "%#z" if form[4] else form[3] or ""
     clock = f"{form[1]}%H:%M:%S{'%.f' if form[2] else ''}{zone}" if form[1] else ""
-    moments = series.str.to_datetime(
+    timestamps = series.str.to_datetime(
         f"%Y-%m-%d{clock}", time_unit="us", strict=False, cache=not clock
     )
     # polars takes "31-01-24" for a date in the year 31.
-    if moments.null_count() > series.null_count() or moments.to_physical().lt(_YEAR_1000).any():
+    if (
+        timestamps.null_count() > series.null_count()
+        or timestamps.to_physical().lt(_YEAR_1000).any()
+    ):
         return None
-    return moments
+    return timestamps
 
 
 def is_zoned(text: str) -> bool:
-    return any(moment and moment.tzinfo for moment in readings(text))
+    return any(timestamp and timestamp.tzinfo for timestamp in parse_both_orders(text))
 
 
 def is_serial(text: str) -> bool:

@@ -10,8 +10,7 @@ import numpy as np
 import polars as pl
 
 from ensemble_core.arrays import Indices
-from ensemble_core.tables.values.spelling import Unreadable
-from ensemble_core.tables.values.text import spell
+from ensemble_core.tables.values.text import Unreadable, to_text
 
 # Below this many rows a Python loop is done before polars has started.
 FEW_ROWS = 1_000
@@ -22,7 +21,7 @@ class Parsed:
     """A column's values, and how often each text that could not be read was made missing."""
 
     values: np.ndarray
-    strays: Counter[str] = field(default_factory=Counter)
+    invalid: Counter[str] = field(default_factory=Counter)
 
 
 def factorize(series: pl.Series) -> tuple[list[Any], Indices]:
@@ -51,13 +50,13 @@ def read_each(series: pl.Series, read: Callable[[Any], Any], missing: Any = np.n
         except Unreadable:
             results.append(missing)
             failed.append(position)
-    strays: Counter[str] = Counter()
+    invalid: Counter[str] = Counter()
     if failed:
         counts = np.bincount(codes)
         for position in failed:
-            strays[spell(distinct[position])] += int(counts[position])
+            invalid[to_text(distinct[position])] += int(counts[position])
     # polars finds distinct values in no fixed order, and warnings should repeat.
-    ordered = Counter(dict(sorted(strays.items(), key=lambda item: (-item[1], item[0]))))
+    ordered = Counter(dict(sorted(invalid.items(), key=lambda item: (-item[1], item[0]))))
     return Parsed(np.array(results, type(missing))[codes], ordered)
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from ensemble_core.tables.values.dates import readings
+from ensemble_core.tables.values.dates import parse_both_orders
 from ensemble_core.tables.values.numbers import parse_number
 from ensemble_core.tables.values.text import is_missing
 
@@ -19,7 +19,7 @@ def kind_of(text: str) -> Kind:
         return "missing"
     if text.lower() in ("true", "false"):
         return "boolean"
-    return "datetime" if any(readings(text)) else "word"
+    return "datetime" if any(parse_both_orders(text)) else "word"
 
 
 def is_failed_number(text: str) -> bool:

@@ -7,8 +7,14 @@ from typing import Any
 
 from ensemble_core.report import Label
 from ensemble_core.tables.values.numbers import parse_number, read_number
-from ensemble_core.tables.values.spelling import Spelling, Unreadable
-from ensemble_core.tables.values.text import EXACT_INTEGERS, TRUTHS, is_missing, spell
+from ensemble_core.tables.values.text import (
+    EXACT_INTEGERS,
+    TRUTHS,
+    Spelling,
+    Unreadable,
+    is_missing,
+    to_text,
+)
 
 UNKNOWN = -1.0
 
@@ -24,11 +30,11 @@ class Labels:
     def __init__(self, labels: Sequence[Label]) -> None:
         self._labels = labels
         self._are_text = any(isinstance(label, str) for label in labels)
-        self.exact = {spell(label): float(position) for position, label in enumerate(labels)}
+        self.exact = {to_text(label): float(position) for position, label in enumerate(labels)}
 
     def position(self, value: Any, spelling: Spelling) -> float:
         """NaN if the value is missing, UNKNOWN if it is none of the labels."""
-        text = spell(value)
+        text = to_text(value)
         if not text or (not self._are_text and is_missing(text)):
             return math.nan
         if self._are_text or not isinstance(value, str):
@@ -39,7 +45,7 @@ class Labels:
         else:
             # Among numbers, "1.234" and "007" are read as they were at upload.
             try:
-                text = spell(read_number(text, spelling)) if len(text) < 16 else text
+                text = to_text(read_number(text, spelling)) if len(text) < 16 else text
             except Unreadable:
                 text = text.lower()
         matches = (self._alike.get(key) for key in _meanings(text))

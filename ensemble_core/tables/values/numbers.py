@@ -11,8 +11,14 @@ import numpy as np
 import polars as pl
 
 from ensemble_core.tables.values.distinct import Parsed, read_each
-from ensemble_core.tables.values.spelling import Spelling, Unreadable
-from ensemble_core.tables.values.text import clean, is_missing, plain, read_truth
+from ensemble_core.tables.values.text import (
+    Spelling,
+    Unreadable,
+    clean,
+    is_missing,
+    read_truth,
+    to_python,
+)
 
 CURRENCY = (
     r"(?:US|AU|CA|NZ|HK|[ACRS])?\$|[€£¥₹₩₽₺₪₫₴₦₱฿¢元円]|zł|Kč|kr\.?|Rs\.?"
@@ -23,10 +29,10 @@ UNIT = (
     r"|[kKMGT]B|ms|s|sec|min|h|hrs?|km/h|m/s|mph|h?Pa|bar|psi|kcal|(?:hour|day|week|month|year)s?"
 )
 # Whole with one decimal mark and a fraction with the other. Python and polars both read this.
-DOUBTFUL = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*$"
+AMBIGUOUS = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*$"
 
 _PLAIN = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
-_DOUBTFUL = re.compile(DOUBTFUL)
+_AMBIGUOUS = re.compile(AMBIGUOUS)
 _WRITTEN = re.compile(
     rf"""(?P<before>(?:[-+(]\ ?|(?:{CURRENCY})\ ?){{0,3}})
     (?P<whole>\d*|[1-9]\d{{0,2}}(?P<group>[.,'\ ])(?:\d{{3}}(?P=group)|(?<=,)\d\d,)*\d{{3}})
@@ -48,7 +54,7 @@ _LONGEST = 100
 
 def parse_number(text: str, thousands: str = ",") -> float | None:
     """The finite number that clean text spells, if any. A percentage is a fraction of 1."""
-    if _PLAIN.fullmatch(text) and not (thousands == "." and _DOUBTFUL.match(text)):
+    if _PLAIN.fullmatch(text) and not (thousands == "." and _AMBIGUOUS.match(text)):
         number = float(text)
     elif found := _match(text):
         number = _value(found, thousands)
@@ -59,7 +65,7 @@ def parse_number(text: str, thousands: str = ",") -> float | None:
 
 def read_number(value: Any, spelling: Spelling) -> float:
     """NaN if missing."""
-    value = plain(value)
+    value = to_python(value)
     if value is None:
         return math.nan
     if isinstance(value, str):
@@ -84,7 +90,7 @@ def read_numbers(series: pl.Series, spelling: Spelling) -> Parsed:
         values = (series if dtype == pl.Float64 else series.cast(pl.Float64)).to_numpy()
         unread = np.isinf(values)
     elif dtype == pl.String:
-        values = _as_machines_write(series, spelling).cast(pl.Float64, strict=False).to_numpy()
+        values = _to_castable(series, spelling).cast(pl.Float64, strict=False).to_numpy()
         unread = ~np.isfinite(values)
     else:
         return read_each(series, lambda value: read_number(value, spelling))
@@ -93,7 +99,7 @@ def read_numbers(series: pl.Series, spelling: Spelling) -> Parsed:
     rest = read_each(series.filter(unread), lambda value: read_number(value, spelling))
     values = values.copy()
     values[unread] = rest.values
-    return Parsed(values, rest.strays)
+    return Parsed(values, rest.invalid)
 
 
 def plain_pattern(mark: str | None) -> str:
@@ -111,7 +117,7 @@ def are_bare(texts: Iterable[str]) -> bool:
 
 
 def forms(texts: Iterable[str]) -> set[str]:
-    """A stand-in for each way in which these numbers are written: 1.11 for both 3.14 and 2.70."""
+    """A stand-in for each group in which these numbers are written: 1.11 for both 3.14 and 2.70."""
     return set(_INNER_ZERO.sub("1", "\0".join(texts).translate(_ONES)).split("\0"))
 
 
@@ -119,7 +125,7 @@ def proven_marks(texts: Iterable[str]) -> Counter[str]:
     """How many of the texts can only be read with a decimal point, or with a decimal comma."""
     proofs: Counter[str] = Counter()
     for text in texts:
-        if ("." in text or "," in text) and (found := _match(text)) and not is_doubtful(text):
+        if ("." in text or "," in text) and (found := _match(text)) and not is_ambiguous(text):
             if found["fraction"]:
                 proofs[found["mark"]] += 1
             elif found["group"] in (".", ","):
@@ -127,8 +133,8 @@ def proven_marks(texts: Iterable[str]) -> Counter[str]:
     return proofs
 
 
-def is_doubtful(text: str) -> bool:
-    return bool(_DOUBTFUL.match(text) and _match(text))
+def is_ambiguous(text: str) -> bool:
+    return bool(_AMBIGUOUS.match(text) and _match(text))
 
 
 def unit_of(text: str) -> str | None:
@@ -158,7 +164,7 @@ def _value(found: re.Match[str], thousands: str) -> float:
     whole, fraction = found["whole"], found["fraction"] or ""
     if found["group"]:
         whole = whole.replace(found["group"], "")
-    elif found["mark"] == thousands and _DOUBTFUL.match(found.string):
+    elif found["mark"] == thousands and _AMBIGUOUS.match(found.string):
         whole, fraction = whole + fraction, ""
     around = found["before"] + found["after"]
     sign = "-" if "-" in around or "(" in around else ""
@@ -166,7 +172,7 @@ def _value(found: re.Match[str], thousands: str) -> float:
     return float(f"{sign}{whole}.{fraction}e{exponent}")
 
 
-def _as_machines_write(series: pl.Series, spelling: Spelling) -> pl.Series:
+def _to_castable(series: pl.Series, spelling: Spelling) -> pl.Series:
     """The commonest spellings in the form that polars casts. It fails on the rest, as it should."""
     if spelling.thousands == ",":
         cast = series.cast(pl.Float64, strict=False)

@@ -5,12 +5,13 @@ import decimal
 import json
 import math
 import unicodedata
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 
+from ensemble_core.stored import Stored
 from ensemble_core.tables.limits import too_deep
-from ensemble_core.tables.values.spelling import Unreadable
 
 # Missing among numbers, dates and booleans, but ordinary values among other text.
 MISSING_MARKERS = frozenset(
@@ -27,6 +28,25 @@ TRUTHS = {
 EXACT_INTEGERS = 2**53
 
 _PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\u200e\u200f\ufeff"
+
+
+@dataclass(frozen=True)
+class Spelling(Stored):
+    kind: ClassVar[str] = "spelling"
+
+    # The mark that makes 1,234 or 1.234 a whole number. Empty if both are decimal marks.
+    thousands: str = ","
+    unit: str = ""
+    # The numbers are 0 and 1, so false and true mean the same.
+    truths: bool = False
+    # None if no date showed the order of day and month.
+    dayfirst: bool | None = None
+    # Dates may be a spreadsheet's day numbers.
+    serial: bool = False
+
+
+class Unreadable(ValueError):
+    """A value is neither missing nor of the type asked for. The message, if any, says why."""
 
 
 def clean(text: str) -> str:
@@ -47,16 +67,16 @@ def is_missing(text: str) -> bool:
     return text.lower() in MISSING_MARKERS
 
 
-def plain(value: Any) -> Any:
+def to_python(value: Any) -> Any:
     """A value from numpy, pandas or a database as Python's own None, bool, number or text."""
     if value is None or type(value) in (str, int, float, bool):
         return value
     if isinstance(value, np.datetime64 | np.timedelta64):
-        return plain(value.astype(f"{value.dtype.char}8[us]").item())
+        return to_python(value.astype(f"{value.dtype.char}8[us]").item())
     if isinstance(value, np.floating):
         return float(value)
     if isinstance(value, np.generic | np.ndarray):
-        return plain(value.tolist())
+        return to_python(value.tolist())
     if type(value).__name__ in ("NAType", "NaTType"):
         return None
     if isinstance(value, datetime.date | datetime.time):
@@ -69,16 +89,16 @@ def plain(value: Any) -> Any:
         return value.decode(errors="backslashreplace")
     if isinstance(value, list | tuple | dict):
         try:
-            return json.dumps(value, ensure_ascii=False, default=plain)
+            return json.dumps(value, ensure_ascii=False, default=to_python)
         except RecursionError:
             raise too_deep() from None
     return str(value)
 
 
-def spell(value: Any) -> str:
+def to_text(value: Any) -> str:
     """The one text of a value, so that 3, 3.0 and " 3" agree. Empty if it is missing."""
     if type(value) is not float:
-        value = plain(value)
+        value = to_python(value)
     if isinstance(value, float):
         if value.is_integer() and abs(value) <= EXACT_INTEGERS:
             return str(int(value))
@@ -92,7 +112,7 @@ def spell(value: Any) -> str:
 
 def read_truth(value: Any) -> float:
     """1 or 0, or NaN if missing."""
-    text = spell(value).lower()
+    text = to_text(value).lower()
     if text in TRUTHS:
         return float(TRUTHS[text])
     if text in MISSING_MARKERS:

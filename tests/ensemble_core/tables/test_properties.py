@@ -13,7 +13,7 @@ from ensemble_core.errors import InputError
 from ensemble_core.features.schema import Schema
 from ensemble_core.tables import read_batches, read_cells, read_table
 from ensemble_core.tables.values.numbers import read_number, read_numbers
-from ensemble_core.tables.values.spelling import Spelling, Unreadable
+from ensemble_core.tables.values.text import Spelling, Unreadable
 from tests.ensemble_core.tables.helpers import as_csv, read, workbook
 
 seeded = settings(derandomize=True, deadline=None, max_examples=200, database=None)

@@ -237,7 +237,7 @@ def test_blocks_and_batches_change_nothing(monkeypatch):
 @pytest.mark.parametrize(
     "foot", [",80200,160400", "All regions,80200,160400", "Average,200.5,401", "south,9000,9000"]
 )
-def test_a_foot_is_judged_by_the_whole_file_in_batches_too(monkeypatch, foot):
+def test_a_footer_is_judged_by_the_whole_file_in_batches_too(monkeypatch, foot):
     lines = [(("north", "south")[i % 2], i, 2 * i) for i in range(1, 401)]
     content = (as_csv([("region", "units", "sales"), *lines]) + foot + "\n").encode()
     expected = 401 if foot.startswith("south") else 400

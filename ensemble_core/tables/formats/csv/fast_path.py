@@ -8,20 +8,20 @@ import polars as pl
 
 from ensemble_core.tables import bulk
 from ensemble_core.tables.formats.csv.dialect import Dialect
-from ensemble_core.tables.formats.header import Heading, Row, columns_of
+from ensemble_core.tables.formats.header import Header, Row, columns_of
 from ensemble_core.tables.values.numbers import plain_pattern
 
 # By position, the columns to parse as numbers.
 Numbers = dict[int, type[pl.DataType]]
 
 
-class QuickParser:
+class FastParser:
     def __init__(
-        self, dialect: Dialect, heading: Heading, head: Sequence[Row], mark: str | None
+        self, dialect: Dialect, header: Header, head: Sequence[Row], mark: str | None
     ) -> None:
         self._dialect, self._head, self._mark = dialect, head, mark
-        self._is_able = not (dialect.separator == " " or dialect.escape or heading.margin)
-        self._width = len(heading.names)
+        self._is_able = not (dialect.separator == " " or dialect.escape or header.margin)
+        self._width = len(header.names)
         self._fields = max(self._width, min(len(row.cells) for row in head))
 
     def plain_numbers(self) -> Numbers:
@@ -92,7 +92,7 @@ def count(data: bytes, byte: bytes) -> int:
 
 
 def _quotes_whole_values(data: bytes, quote: bytes, separator: bytes) -> bool:
-    """Any other use of quotation marks is read one way by polars, and another by `csv`."""
+    """Any other use of quotation marks is read one group by polars, and another by `csv`."""
     codes = np.frombuffer(data, np.uint8)
     marks = np.flatnonzero(codes == quote[0])
     outside = np.concatenate([marks[::2] - 1, marks[1::2] + 1]).clip(0, len(data) - 1)

@@ -15,14 +15,12 @@ import polars as pl
 from ensemble_core import threads
 from ensemble_core.errors import InputError, Notice
 from ensemble_core.tables.formats.body import Body
-from ensemble_core.tables.formats.csv.dialect import sniff, stated_separator
-from ensemble_core.tables.formats.csv.fast_path import QuickParser, count
-from ensemble_core.tables.formats.csv.lines import Lines
-from ensemble_core.tables.formats.footer import FOOT_ROWS, Earlier
-from ensemble_core.tables.formats.header import COMMENT_MARKS, Row, find_heading, head_size
-from ensemble_core.tables.formats.purpose import Purpose
+from ensemble_core.tables.formats.csv.dialect import Lines, sniff, stated_separator
+from ensemble_core.tables.formats.csv.fast_path import FastParser, count
+from ensemble_core.tables.formats.footer import FOOTER_ROWS, Earlier
+from ensemble_core.tables.formats.header import COMMENT_MARKS, Row, find_header, head_size
 from ensemble_core.tables.limits import MAX_ABSENT_CELLS, MAX_LINE_BYTES, check_shape
-from ensemble_core.tables.options import ReadOptions
+from ensemble_core.tables.options import Purpose, ReadOptions
 from ensemble_core.tables.phrases import counted
 from ensemble_core.tables.raw import Cells, usual_mark
 from ensemble_core.tables.values.text import clean, clean_all
@@ -66,28 +64,28 @@ class _File:
             offset = stream.tell()
             if head and len(head) >= head_size(len(record)):
                 break
-        self.heading = find_heading([row for row in head if row.filled], options.header, "Line")
-        self.first_line = self.heading.first_line
-        if len(self.heading.names) == 1:
+        self.header = find_header([row for row in head if row.filled], options.header, "Line")
+        self.first_line = self.header.first_line
+        if len(self.header.names) == 1:
             # Quoted blanks straight under the header are rows too.
             while self.first_line - 1 in {row.line for row in head if not row.filled}:
                 self.first_line -= 1
         self.start = offsets[self.first_line]
         head = [row for row in head if row.line >= self.first_line]
         texts = (cell for row in head for cell in row.cells)
-        self.body = Body(self.heading, texts, self.dialect.separator)
+        self.body = Body(self.header, texts, self.dialect.separator)
         mark = usual_mark(options.decimal or self.body.decimal, self.dialect.separator)
-        self.quick = QuickParser(self.dialect, self.heading, head, mark)
+        self.fast = FastParser(self.dialect, self.header, head, mark)
         self.short_lines: list[int] = []
 
     def batches(self) -> Iterator[Cells]:
         held, passed = None, 0
         for block in self.blocks():
             if held is not None:
-                # The last rows wait, in case they are the foot.
-                ready = max(held.height - FOOT_ROWS, 0)
+                # The last rows wait, in case they are the footer.
+                ready = max(held.height - FOOTER_ROWS, 0)
                 passed += ready
-                if (cells := self.body.piece(held.head(ready))).rows or cells.warnings:
+                if (cells := self.body.batch(held.head(ready))).rows or cells.warnings:
                     yield cells
                 block = pl.concat([held.slice(ready), block])
             held = block
@@ -108,7 +106,7 @@ class _File:
 
     def plain_blocks(self) -> list[pl.DataFrame] | None:
         """Several blocks at a time. None if a column of plain numbers turns out to hold more."""
-        numbers = {} if self.options.types else self.quick.plain_numbers()
+        numbers = {} if self.options.types else self.fast.plain_numbers()
         frames, line = [], self.first_line
         self.stream.seek(self.start)
         unread = iter(self._next_block, b"")
@@ -117,7 +115,7 @@ class _File:
                 line += self._count_lines(data, line)
             if any(not data.endswith(b"\n") for data in some[:-1]) or self._is_cut(some[-1]):
                 return None
-            parse = partial(self.quick.parse, numbers=numbers)
+            parse = partial(self.fast.parse, numbers=numbers)
             for frame in threads.parallel_map(parse, some, threads.available()):
                 if frame is None:
                     return None
@@ -130,7 +128,7 @@ class _File:
         self.short_lines = []
         while data := self._next_block():
             start, lines = stream.tell() - len(data), self._count_lines(data, line)
-            frame = None if self._is_cut(data) else self.quick.parse(data, {})
+            frame = None if self._is_cut(data) else self.fast.parse(data, {})
             if frame is not None:
                 line += lines
             else:
@@ -140,8 +138,8 @@ class _File:
 
     def _count_lines(self, data: bytes, line: int) -> int:
         lines = count(data, b"\n")
-        check_shape(line + lines, len(self.heading.names))
-        if lines * len(self.heading.names) > len(data) + MAX_ABSENT_CELLS:
+        check_shape(line + lines, len(self.header.names))
+        if lines * len(self.header.names) > len(data) + MAX_ABSENT_CELLS:
             raise InputError(
                 f"The lines from {line} on have far fewer values than the header has names; "
                 "give each row a value or a separator for every column."
@@ -166,13 +164,13 @@ class _File:
 
     def _parse_carefully(self, line: int, end: int) -> tuple[pl.DataFrame, int]:
         lines, rows = Lines(self.stream, line), []
-        full = self.heading.margin + len(self.heading.names)
+        full = self.header.margin + len(self.header.names)
         for number, record in lines.records(self.dialect):
             if record and len(record) != full and _is_comment(record):
-                record = [*[""] * self.heading.margin, f"# {record[0].lstrip('#/ ')}…"]
+                record = [*[""] * self.header.margin, f"# {record[0].lstrip('#/ ')}…"]
             elif 0 < len(record) < full and _is_data(record):
                 self.short_lines.append(number)
-            rows.append(self.heading.fit(record, number))
+            rows.append(self.header.fit(record, number))
             if self.stream.tell() >= end:
                 break
         columns = enumerate(zip(*rows, strict=True))
