@@ -16,28 +16,27 @@ from benchmarks.compiled import Predict, onnx_predictor, tl2cgen_predictor
 from benchmarks.harness import print_header, print_row, seconds
 from ensemble_core.features.training_set import Feature, TrainingSet
 from ensemble_core.learners.base import Sample
+from ensemble_core.learners.boosting.booster import BoosterInputs, FittedBooster, boost
 from ensemble_core.learners.boosting.conversion import convert
-from ensemble_core.learners.boosting.inputs import Inputs
 from ensemble_core.learners.boosting.objectives import choose_objective
-from ensemble_core.learners.boosting.rounds import Boosted, boost
 from ensemble_core.threads import available, blocks, parallel_map
 
 ROWS, BATCH, COLUMNS, TREES = 20_000, 10_000, 20, 1000
 SINGLE_ROWS = 500
 
 
-def trained() -> Boosted:
+def trained() -> FittedBooster:
     """On the first `ROWS` rows of a table that has `BATCH` more."""
     x, y = (each.astype(np.float64) for each in synthetic(ROWS + BATCH, COLUMNS))
     features = tuple(Feature(f"x{i}", f"x{i}") for i in range(COLUMNS))
     data = TrainingSet(x, y, np.ones(len(y)), np.arange(len(y)), features, n_classes=0)
-    inputs = Inputs(data, np.arange(ROWS), np.arange(COLUMNS))
+    inputs = BoosterInputs(data, np.arange(ROWS), np.arange(COLUMNS))
     objective = choose_objective(y[:ROWS], np.ones(ROWS), n_classes=0, log_scale=False)
     sample = Sample((np.arange(len(y)) < ROWS) * 1.0, seed=0)
     return boost(inputs, objective, sample, {"num_leaves": 31, "learning_rate": 0.05}, TREES)
 
 
-def peers_of(boosted: Boosted, threads: int) -> list[Predict]:
+def peers_of(boosted: FittedBooster, threads: int) -> list[Predict]:
     import onnxmltools
     import treelite
     from onnxmltools.convert.common.data_types import FloatTensorType

@@ -21,6 +21,7 @@ _IMPORT = re.compile(rf"^from {_PACKAGE.name}\.([\w.]+) import", re.MULTILINE)
 
 @cache
 def _source_hash(path: Path) -> bytes:
+    """Hash a file with all that it imports by `from ensemble_core.x.y import`."""
     source = path.read_text("utf-8")
     imported = (_PACKAGE / f"{name.replace('.', '/')}.py" for name in _IMPORT.findall(source))
     return hashlib.sha256(source.encode() + b"".join(map(_source_hash, imported))).digest()

@@ -1,6 +1,6 @@
-"""What numba lacks for tight loops: sixteen numbers as one value, and arrays as bare pointers.
+"""SIMD vectors of sixteen numbers, and arrays as bare pointers, both of which numba lacks.
 
-These are LLVM's generic vectors, which it maps to whatever the processor has.
+The vectors are LLVM's generic ones, which it maps to whatever the processor has.
 """
 
 import operator
@@ -12,33 +12,36 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_jitable, register_model
 
-LANES = 16
+SIMD_WIDTH = 16
 _INDEX = ir.IntType(32)
 
 intrinsic: Any = extending.intrinsic  # its stubs count the typing context as a caller's argument
-# A part of a kernel. It is never called from Python, and costs nothing to call.
+# This marks a part of a compiled loop, which is never called from Python and costs nothing to call.
 inlined = register_jitable(forceinline=True, no_cfunc_wrapper=True, error_model="numpy")
 
 
-class _Lanes(types.Type):
+class _Vector(types.Type):
     def __init__(self, dtype: Any) -> None:
         self.dtype, self.real = dtype, dtype == types.float32
         self.vector = ir.VectorType(
-            ir.FloatType() if self.real else ir.IntType(dtype.bitwidth), LANES
+            ir.FloatType() if self.real else ir.IntType(dtype.bitwidth), SIMD_WIDTH
         )
-        super().__init__(f"Lanes({dtype})")
+        super().__init__(f"Vector({dtype})")
 
 
-@register_model(_Lanes)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: _Lanes) -> None:
+@register_model(_Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _Vector) -> None:
         super().__init__(manager, kind, kind.vector)
 
 
 @intrinsic
 def unchecked(_: Any, fields: Any) -> Any:
-    """A named tuple with each array as a flat pointer, which saves counting its references and
-    testing for negative indices. The arrays must be the kernel's arguments, which outlive it."""
+    """Return a named tuple with each array replaced by a flat pointer.
+
+    This saves counting references and testing for negative indices. The arrays must be arguments of
+    the compiled loop, so that they outlive the pointers.
+    """
     kinds = [types.CPointer(k.dtype) if isinstance(k, types.Array) else k for k in fields]
     result = types.BaseTuple.from_types(kinds, fields.instance_class)
 
@@ -67,25 +70,25 @@ def prefetch(_: Any, pointer: Any, index: Any) -> Any:
 
 @intrinsic
 def splat(_: Any, number: Any) -> Any:
-    """One number in every lane, as a float32 or an int32."""
-    kind = _Lanes(types.float32 if isinstance(number, types.Float) else types.int32)
+    """Return a float32 or int32 vector with `number` in every element."""
+    kind = _Vector(types.float32 if isinstance(number, types.Float) else types.int32)
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
         value = context.cast(builder, args[0], number, kind.dtype)
         first = builder.insert_element(kind.vector(None), value, _INDEX(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, LANES)(None))
+        return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, SIMD_WIDTH)(None))
 
     return kind(number), emit
 
 
-def _address(builder: Any, pointer: Any, start: Any, kind: _Lanes) -> Any:
+def _address(builder: Any, pointer: Any, start: Any, kind: _Vector) -> Any:
     return builder.bitcast(builder.gep(pointer, [start]), kind.vector.as_pointer())
 
 
 @intrinsic
 def load(_: Any, pointer: Any, start: Any) -> Any:
-    """Sixteen elements: uint8, int32 or float32."""
-    kind = _Lanes(pointer.dtype)
+    """Read sixteen elements of uint8, int32 or float32."""
+    kind = _Vector(pointer.dtype)
 
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
         return builder.load(_address(builder, args[0], args[1], kind), align=1)
@@ -94,18 +97,18 @@ def load(_: Any, pointer: Any, start: Any) -> Any:
 
 
 @intrinsic
-def store(_: Any, pointer: Any, start: Any, lanes: Any) -> Any:
+def store(_: Any, pointer: Any, start: Any, operand: Any) -> Any:
     """Write sixteen elements, converted to the pointer's type."""
-    kind = _Lanes(pointer.dtype)
+    kind = _Vector(pointer.dtype)
 
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        values = _convert(builder, args[2], lanes, kind)
+        values = _convert(builder, args[2], operand, kind)
         builder.store(values, _address(builder, args[0], args[1], kind), align=1)
 
-    return types.void(pointer, types.intp, lanes), emit
+    return types.void(pointer, types.intp, operand), emit
 
 
-def _convert(builder: Any, values: Any, source: _Lanes, target: _Lanes) -> Any:
+def _convert(builder: Any, values: Any, source: _Vector, target: _Vector) -> Any:
     if source == target:
         return values
     if source.real:
@@ -115,24 +118,26 @@ def _convert(builder: Any, values: Any, source: _Lanes, target: _Lanes) -> Any:
     return (builder.zext if target.dtype.signed else builder.trunc)(values, target.vector)
 
 
-def _conversion(kind: _Lanes) -> Any:
+def _conversion(kind: _Vector) -> Any:
     @intrinsic
-    def convert(_: Any, lanes: Any) -> Any:
-        return kind(lanes), lambda _, builder, __, args: _convert(builder, args[0], lanes, kind)
+    def convert(_: Any, operand: Any) -> Any:
+        return kind(operand), lambda _, builder, __, args: _convert(builder, args[0], operand, kind)
 
     return convert
 
 
-floats, ints = _conversion(_Lanes(types.float32)), _conversion(_Lanes(types.int32))
+floats, ints = _conversion(_Vector(types.float32)), _conversion(_Vector(types.int32))
 
 
 @intrinsic
 def unzip(_: Any, first: Any, second: Any) -> Any:
-    """The even and the odd elements of two vectors laid end to end."""
+    """Return the even and the odd elements of two vectors laid end to end."""
     result = types.UniTuple(first, 2)
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        picks = [ir.VectorType(_INDEX, LANES)(list(range(odd, 2 * LANES, 2))) for odd in (0, 1)]
+        picks = [
+            ir.VectorType(_INDEX, SIMD_WIDTH)(list(range(odd, 2 * SIMD_WIDTH, 2))) for odd in (0, 1)
+        ]
         return context.make_tuple(
             builder, result, [builder.shuffle_vector(*args, p) for p in picks]
         )
@@ -142,7 +147,7 @@ def unzip(_: Any, first: Any, second: Any) -> Any:
 
 @intrinsic
 def if_below(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
-    """In each lane, `then if a < b else otherwise`."""
+    """Return `then if a < b else otherwise`, element by element."""
 
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
         whole = builder.icmp_signed if a.dtype == types.int32 else builder.icmp_unsigned
@@ -153,18 +158,18 @@ def if_below(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
 
 
 @intrinsic
-def largest(_: Any, lanes: Any) -> Any:
-    """The largest lane. None may be NaN."""
+def largest(_: Any, operand: Any) -> Any:
+    """Return the largest element. No element may be NaN."""
 
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        element = lanes.vector.element
-        rule = "fmax" if lanes.real else "smax" if lanes.dtype.signed else "umax"
-        name = f"llvm.vector.reduce.{rule}.v{LANES}{element.intrinsic_name}"
-        kind = ir.FunctionType(element, [lanes.vector])
+        element = operand.vector.element
+        rule = "fmax" if operand.real else "smax" if operand.dtype.signed else "umax"
+        name = f"llvm.vector.reduce.{rule}.v{SIMD_WIDTH}{element.intrinsic_name}"
+        kind = ir.FunctionType(element, [operand.vector])
         reduce = cgutils.get_or_insert_function(builder.module, kind, name)
-        return builder.call(reduce, args, fastmath=("nnan",) if lanes.real else ())
+        return builder.call(reduce, args, fastmath=("nnan",) if operand.real else ())
 
-    return lanes.dtype(lanes), emit
+    return operand.dtype(operand), emit
 
 
 def _define(operators: list[Callable[..., Any]], on_floats: str, on_ints: str) -> None:
@@ -174,7 +179,7 @@ def _define(operators: list[Callable[..., Any]], on_floats: str, on_ints: str) -
         return a(a, b), lambda _, builder, __, args: getattr(builder, instruction)(*args)
 
     def choose(a, b):  # type: ignore[no-untyped-def]  # numba wants the lambda's own signature
-        return (lambda a, b: apply(a, b)) if isinstance(a, _Lanes) and a == b else None
+        return (lambda a, b: apply(a, b)) if isinstance(a, _Vector) and a == b else None
 
     for each in operators:
         overload(each)(choose)

@@ -1,4 +1,4 @@
-"""From a LightGBM booster to `BoostedTrees`."""
+"""Convert a LightGBM booster to `BoostedTrees`."""
 
 import re
 from dataclasses import dataclass, fields
@@ -8,24 +8,22 @@ import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.errors import TrainingError
-from ensemble_core.learners.boosting.derived import Recipes
-from ensemble_core.learners.boosting.inputs import spaced
+from ensemble_core.learners.boosting.booster import FittedBooster, spaced
 from ensemble_core.learners.boosting.predict_jit import LEAF_ZERO
-from ensemble_core.learners.boosting.predictor import MAX_COLUMNS, BoostedTrees
-from ensemble_core.learners.boosting.rounds import Boosted
+from ensemble_core.learners.boosting.predictor import MAX_COLUMNS, BoostedTrees, DerivedFeatures
 from ensemble_core.learners.shared.bins import shared_codes
 
 if TYPE_CHECKING:
     from lightgbm import Booster
 
 # LightGBM writes a text of over a megabyte twice, and other fits wait while one is parsed.
-_LEAVES_A_TEXT = 5000
+_LEAVES_PER_TEXT = 5000
 _CHECKED_ROWS = 24
 _CATEGORICAL, _MISSING_GOES_LEFT, _KNOWS_MISSING = 1, 2, 8  # bits of `decision_type`
 
 
 @dataclass(frozen=True)
-class _Text:
+class _ModelText:
     """The lines of LightGBM's model text that matter, each run together over all the trees."""
 
     num_leaves: Indices
@@ -38,7 +36,7 @@ class _Text:
     cat_threshold: Indices  # for each categorical split, 32-bit words that end with its level's
 
 
-def convert(boosted: Boosted) -> BoostedTrees:
+def convert(boosted: FittedBooster) -> BoostedTrees:
     inputs, objective, text = boosted.inputs, boosted.objective, _read(boosted.booster)
     shifts, thresholds = _byte_tests(text, inputs.centres)
     keys, columns = np.unique(inputs.sources[text.split_feature] << 8 | shifts, return_inverse=True)
@@ -51,7 +49,7 @@ def convert(boosted: Boosted) -> BoostedTrees:
     leaves = LEAF_ZERO + np.rint(text.leaf_value / unit).astype(np.int64)
     sizes, nodes = _lay_out(text, columns << 16 | thresholds << 8, leaves, len(objective.start))
 
-    # Only the recipes that a split uses are kept.
+    # Only the derived features that a split uses are kept.
     sources, features = keys >> 8, len(inputs.data.features)
     kept, renumbered = np.unique(sources[sources >= features], return_inverse=True)
     sources[sources >= features] = features + renumbered
@@ -62,11 +60,13 @@ def convert(boosted: Boosted) -> BoostedTrees:
         sizes=sizes.astype(np.uint8),
         nodes=nodes.astype(np.int32),
         columns=np.column_stack([sources, keys & 255]).astype(np.int32),
-        recipes=Recipes.join([inputs.made[source - features].recipe for source in kept]),
+        recipes=DerivedFeatures.join(
+            [inputs.derived[source - features].definition for source in kept]
+        ),
     )
 
 
-def verify(trees: BoostedTrees, boosted: Boosted) -> None:
+def verify(trees: BoostedTrees, boosted: FittedBooster) -> None:
     rows = spaced(boosted.inputs.rows, _CHECKED_ROWS)
     expected, found = boosted.predict(rows), trees.predict(boosted.inputs.data.x[rows])
     rounding = trees.scales[0, 0] * len(trees.sizes)
@@ -74,21 +74,21 @@ def verify(trees: BoostedTrees, boosted: Boosted) -> None:
         raise TrainingError("The boosted trees predict differently in array form than in LightGBM.")
 
 
-def _read(booster: "Booster") -> _Text:
+def _read(booster: "Booster") -> _ModelText:
     leaves = booster.params["num_leaves"] * booster.num_model_per_iteration()
-    step = _LEAVES_A_TEXT // leaves + 1
-    parts: dict[str, list[np.ndarray]] = {each.name: [] for each in fields(_Text)}
+    step = _LEAVES_PER_TEXT // leaves + 1
+    parts: dict[str, list[np.ndarray]] = {each.name: [] for each in fields(_ModelText)}
     for start in range(0, booster.current_iteration(), step):
         text = booster.model_to_string(step, start)
         for name, arrays in parts.items():
             kind = np.float64 if name in ("threshold", "leaf_value") else np.int64
             lines = filter(None, re.findall(f"\n{name}=(.*)", text))
             arrays.append(np.fromstring(" ".join(lines), kind, sep=" "))
-    return _Text(**{name: np.concatenate(arrays) for name, arrays in parts.items()})
+    return _ModelText(**{name: np.concatenate(arrays) for name, arrays in parts.items()})
 
 
-def _byte_tests(text: _Text, centres: Indices) -> tuple[Indices, Indices]:
-    """Each split as `uint8(code - shift) <= threshold`."""
+def _byte_tests(text: _ModelText, centres: Indices) -> tuple[Indices, Indices]:
+    """Express each split as `uint8(code - shift) <= threshold`."""
     kinds = text.decision_type
     missing_left = np.where(
         kinds & _KNOWS_MISSING, kinds & _MISSING_GOES_LEFT > 0, text.threshold >= 0
@@ -105,8 +105,10 @@ def _byte_tests(text: _Text, centres: Indices) -> tuple[Indices, Indices]:
     return shifts, thresholds
 
 
-def _lay_out(text: _Text, tests: Indices, leaves: Indices, chains: int) -> tuple[Indices, Indices]:
-    """The sizes and nodes of the trees, by chain. Split `i` has nodes `2i + 1` and `2i + 2`."""
+def _lay_out(
+    text: _ModelText, tests: Indices, leaves: Indices, chains: int
+) -> tuple[Indices, Indices]:
+    """Return the trees' sizes and nodes, by chain. Split `i` has children `2i + 1` and `2i + 2`."""
     n_splits = text.num_leaves - 1
     sizes = 2 * n_splits + 1
     order = np.arange(len(sizes)).reshape(-1, chains).T.ravel()
@@ -116,7 +118,7 @@ def _lay_out(text: _Text, tests: Indices, leaves: Indices, chains: int) -> tuple
     tree = np.repeat(np.arange(len(sizes)), n_splits)
     first_split, first_leaf = _starts(n_splits)[tree], _starts(text.num_leaves)[tree]
     left = roots[tree] + 2 * (np.arange(len(tree)) - first_split) + 1
-    # Whatever is no split's child is a root.
+    # A node that is not the child of any split is a root.
     split_places, leaf_places = roots[tree], np.repeat(roots, text.num_leaves)
     for child, place in ((text.left_child, left), (text.right_child, left + 1)):
         is_leaf = child < 0

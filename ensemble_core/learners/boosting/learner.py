@@ -7,12 +7,11 @@ from pydantic import Field
 
 from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.base import Fit, Learner, Sample
+from ensemble_core.learners.boosting.booster import BoosterInputs, boost
 from ensemble_core.learners.boosting.conversion import convert, verify
-from ensemble_core.learners.boosting.derived_selection import with_made_features
-from ensemble_core.learners.boosting.inputs import Inputs
+from ensemble_core.learners.boosting.feature_search import with_derived_features
 from ensemble_core.learners.boosting.objectives import choose_objective
 from ensemble_core.learners.boosting.predictor import MAX_LEAVES, BoostedTrees
-from ensemble_core.learners.boosting.rounds import boost
 from ensemble_core.learners.predictor import Predictor
 
 # These are divided by the learning rate to give rounds.
@@ -82,10 +81,10 @@ class Boosting(Learner):
         rows = np.flatnonzero(sample.counts)
         weight = data.weight[rows] * sample.counts[rows]
         objective = choose_objective(data.y[rows], weight, data.n_classes, self.log_scale)
-        plain = Inputs(data, rows, self.usable(data.features))
-        inputs = with_made_features(plain, objective, sample, search=self.made_features)
+        original = BoosterInputs(data, rows, self.usable(data.features))
+        inputs = with_derived_features(original, objective, sample, search=self.made_features)
 
-        # From the whole table, so that rounds chosen on its folds also suit a refit.
+        # The rate depends on the whole table, so that rounds chosen on its folds also suit a refit.
         rate = self.learning_rate or float(np.clip(0.05 * (data.rows / 30_000) ** 0.4, 0.05, 0.2))
         length = self._length(rate, len(objective.start), watched=len(sample.watch) > 0)
         boosted = boost(inputs, objective, sample, self._parameters(rate, inputs), *length)
@@ -93,7 +92,7 @@ class Boosting(Learner):
         verify(trees, boosted)
         return Fit(trees, boosted.curve if len(boosted.curve) else None, boosted.cut_short)
 
-    def _parameters(self, rate: float, inputs: Inputs) -> dict[str, Any]:
+    def _parameters(self, rate: float, inputs: BoosterInputs) -> dict[str, Any]:
         rows = len(inputs.rows)
         # Drawing columns for a whole tree is quicker, but with few it keeps them from interacting.
         by_tree = max(self.max_features, min(_FEWEST_COLUMNS / len(inputs.sources), 1))
@@ -112,7 +111,7 @@ class Boosting(Learner):
         }
 
     def _length(self, rate: float, chains: int, watched: bool) -> tuple[int, int]:
-        """The most rounds, and the patience."""
+        """Return the most rounds to train, and the patience for early stopping."""
         if self.rounds:
             return self.rounds, 0
         most = min(max(_MOST_LEAVES // (self.leaves * chains), 100), _MOST_ROUNDS)

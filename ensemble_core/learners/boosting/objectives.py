@@ -1,4 +1,4 @@
-"""The loss that a booster lowers, and how its raw scores relate to the target."""
+"""The loss that a booster minimises, and how its raw scores relate to the target."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -34,17 +34,17 @@ class Objective:
         return (y - self.centre) / self.scale
 
     def initial_scores(self, rows: int) -> Floats | None:
-        """Labels that are values have been scaled to make the best start 0."""
+        """Return LightGBM's `init_score`. Regression needs none, since its labels are scaled."""
         return np.repeat(self.start, rows) if self.link in (LOGISTIC, SOFTMAX) else None
 
     def targets(self, y: Floats) -> Floats:
-        """The target as rows of numbers: one, or one for each of the commonest classes."""
+        """Return the target as one row of numbers, or as one for each of the commonest classes."""
         if self.link == SOFTMAX:
             return (y == self._common_classes[:, None]).astype(float)
         return self.labels(y)[None]
 
     def fitted_targets(self, predictions: Floats) -> Floats:
-        """What these predictions expect of `targets`."""
+        """Return these predictions in the form of `targets`."""
         if self.link == SOFTMAX:
             return predictions.T[self._common_classes]
         return self.labels(predictions[:, -1])[None]
@@ -80,7 +80,7 @@ def choose_objective(y: Floats, weight: Floats, n_classes: int, log_scale: bool)
     if log_scale and y.min() >= 0 and mean > 0:
         parameters = {"objective": "tweedie", "tweedie_variance_power": _TWEEDIE_POWER}
         return Objective(parameters | {"metric": "l2"}, EXPONENTIAL, np.log([mean]), scale=mean)
-    spread = float(np.average(np.abs(y - mean), weights=weight)) or 1.0
+    deviation = float(np.average(np.abs(y - mean), weights=weight)) or 1.0
     return Objective(
-        {"objective": "regression", "metric": "l2"}, IDENTITY, np.array([mean]), mean, spread
+        {"objective": "regression", "metric": "l2"}, IDENTITY, np.array([mean]), mean, deviation
     )

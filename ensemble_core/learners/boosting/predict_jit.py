@@ -1,7 +1,7 @@
-"""Sums of many small trees. `predictors.boosted` describes the layout.
+"""The compiled loops that predict with boosted trees. `predictor` describes the layout.
 
-Leaves are whole numbers, so their sum is the same in any order and on either path.
-Indices are unsigned so that numba does not test them for wrapping round.
+Leaves are integers, so their sum is the same in any order, for one row or for a block of rows.
+Indices are unsigned so that numba does not test them for negative values.
 """
 
 import numpy as np
@@ -10,18 +10,20 @@ from numpy.typing import NDArray
 
 from ensemble_core.arrays import Bytes, Floats, Indices
 from ensemble_core.jit.cache import compiled
-from ensemble_core.learners.boosting.derived_jit import make_codes
 from ensemble_core.learners.shared.bins_jit import code_of
 
 IDENTITY, EXPONENTIAL, LOGISTIC, SOFTMAX = range(4)  # stored in model files
-LANES = 256  # rows that go through a split together
+_BLOCK_ROWS = 256  # rows that go through a split together
 LEAF_ZERO = -(2**30)  # the node of a leaf that adds nothing
-_WALKERS = 256  # trees that one row goes down together
-_FEW_ROWS = 24  # fewer are quicker one at a time than in mostly empty lanes
+_TREES_AT_ONCE = 256  # trees that one row goes down together
+_FEW_ROWS = 24  # fewer are quicker one at a time than in a mostly empty block
 
 Nodes = NDArray[np.int32]
-# Where its column starts, its threshold, its own place and its left child's.
-Split = tuple[uint64, uint8, uint8, uint8]
+# A split holds where its column starts, its threshold, its own position and its left child's.
+_Unpacked = tuple[uint64, uint8, uint8, uint8]
+
+# Model files store these kinds of derived feature. Two look a code up, and the rest bin a number.
+LEVEL, PAIR, LINEAR, RATIO, PRODUCT = range(5)
 
 
 @compiled
@@ -40,113 +42,118 @@ def predict_boosted(
     steps: Indices,
     tables: Bytes,
     terms: Floats,
-    made_edges: NDArray[np.float32],
+    derived_edges: NDArray[np.float32],
 ) -> None:
     """Add the mean of copies `first` to `last` to `out`."""
-    lanes = LANES if len(x) >= _FEW_ROWS else 1
+    block_rows = _BLOCK_ROWS if len(x) >= _FEW_ROWS else 1
     most_columns = most_steps = 0
     for copy in range(first, last):
         most_columns = max(most_columns, spans[copy + 1, 1] - spans[copy, 1])
         most_steps = max(most_steps, spans[copy + 1, 2] - spans[copy, 2])
     chains = scales.shape[1] - 1
-    codes = np.empty((x.shape[1] + most_steps, lanes), np.uint8)
-    tested = np.empty(most_columns * lanes, np.uint8)
-    at = np.empty(LANES, np.uint8)
-    work = np.empty(max(_WALKERS, LANES), np.int64)
-    totals = np.empty(lanes, np.int64)
-    scores = np.empty((lanes, chains), np.float64)
+    codes = np.empty((x.shape[1] + most_steps, block_rows), np.uint8)
+    tested = np.empty(most_columns * block_rows, np.uint8)
+    at = np.empty(_BLOCK_ROWS, np.uint8)
+    work = np.empty(max(_TREES_AT_ONCE, _BLOCK_ROWS), np.int64)
+    totals = np.empty(block_rows, np.int64)
+    scores = np.empty((block_rows, chains), np.float64)
 
-    for start in range(0, len(x), lanes):
-        block = x[start : start + lanes]
+    for start in range(0, len(x), block_rows):
+        block = x[start : start + block_rows]
         for feature in used:
             for row in range(len(block)):
                 codes[feature, row] = code_of(block[row, feature], edges, feature)
         for copy in range(first, last):
             own_steps = steps[spans[copy, 2] : spans[copy + 1, 2]]
-            make_codes(block, own_steps, tables, terms, made_edges, codes)
+            derive_codes(block, own_steps, tables, terms, derived_edges, codes)
             _shift(codes, columns[spans[copy, 1] : spans[copy + 1, 1]], tested)
             rounds = (spans[copy + 1, 0] - spans[copy, 0]) // chains
             for chain in range(chains):
                 tree = spans[copy, 0] + chain * rounds
-                if lanes == 1:
-                    totals[0] = _walk(nodes, roots[tree : tree + rounds], tested, work)
+                if block_rows == 1:
+                    totals[0] = _sum_for_row(nodes, roots[tree : tree + rounds], tested, work)
                 else:
-                    _sweep(nodes, roots[tree : tree + rounds + 1], tested, at, work, totals)
+                    _sum_for_block(nodes, roots[tree : tree + rounds + 1], tested, at, work, totals)
                 for row in range(len(block)):
                     units = totals[row] - rounds * LEAF_ZERO
                     scores[row, chain] = scales[copy, 1 + chain] + scales[copy, 0] * units
-            _add_linked(scores, spans[copy, 3], last - first, out[start : start + lanes])
+            _add_linked(scores, spans[copy, 3], last - first, out[start : start + block_rows])
 
 
 @compiled
 def _shift(codes: Bytes, columns: NDArray[np.int32], tested: Bytes) -> None:
-    lanes = uint64(codes.shape[1])
+    block_rows = uint64(codes.shape[1])
     for column in range(uint64(len(columns))):
         source, shift = uint64(columns[column, 0]), uint8(columns[column, 1])
-        for lane in range(lanes):
-            tested[column * lanes + lane] = codes[source, lane] - shift
+        for row in range(block_rows):
+            tested[column * block_rows + row] = codes[source, row] - shift
 
 
 @compiled
-def _walk(nodes: Nodes, roots: Indices, tested: Bytes, walkers: Indices) -> int64:
-    """One row goes a level at a time down many trees, which drop out without a branch."""
+def _sum_for_row(nodes: Nodes, roots: Indices, tested: Bytes, positions: Indices) -> int64:
+    """Move one row down many trees, a level at a time. Finished trees drop out without a branch."""
     total = int64(0)
-    for start in range(0, len(roots), _WALKERS):
+    for start in range(0, len(roots), _TREES_AT_ONCE):
         left = uint64(0)
-        for tree in range(uint64(start), uint64(min(start + _WALKERS, len(roots)))):
+        for tree in range(uint64(start), uint64(min(start + _TREES_AT_ONCE, len(roots)))):
             node = int64(nodes[uint64(roots[tree])])
-            walkers[left] = roots[tree]
+            positions[left] = roots[tree]
             left += uint64(node >= 0)
             total += node & (node >> 63)
         while left:
             count, left = left, uint64(0)
-            for walker in range(count):
-                place = walkers[walker]
+            for active in range(count):
+                place = positions[active]
                 node = int64(nodes[uint64(place)])
                 place += (node & 255) + (tested[uint64(node >> 16)] > uint8(node >> 8))
                 node = int64(nodes[uint64(place)])
-                walkers[left] = place
+                positions[left] = place
                 left += uint64(node >= 0)
                 total += node & (node >> 63)
     return total
 
 
 @compiled
-def _sweep(
+def _sum_for_block(
     nodes: Nodes, roots: Indices, tested: Bytes, at: Bytes, splits: Indices, totals: Indices
 ) -> None:
-    """Each split in turn moves on the rows that stand at it. This is all bytes, and vectorises."""
-    for lane in range(LANES):
-        totals[lane] = 0
+    """Apply each split in turn to the block's rows that are at it. Byte arithmetic vectorises."""
+    for row in range(_BLOCK_ROWS):
+        totals[row] = 0
     for tree in range(len(roots) - 1):
         root, count = uint64(roots[tree]), uint64(0)
         for place in range(uint64(roots[tree + 1]) - root):
             splits[count] = place
             count += uint64(nodes[root + place] >= 0)
-        for lane in range(LANES):
-            at[lane] = 0
+        for row in range(_BLOCK_ROWS):
+            at[row] = 0
         # One split a pass would compile to masked stores, which stall. A repeat moves no row.
         last = int(count) - 1
         for split in range(0, last + 1, 3):
             one = _unpack(nodes, root, splits[uint64(split)])
             two = _unpack(nodes, root, splits[uint64(min(split + 1, last))])
             three = _unpack(nodes, root, splits[uint64(min(split + 2, last))])
-            for lane in range(uint64(LANES)):
-                now = _move(at[lane], one, tested[one[0] + lane])
-                now = _move(now, two, tested[two[0] + lane])
-                at[lane] = _move(now, three, tested[three[0] + lane])
-        for lane in range(LANES):
-            totals[lane] += nodes[root + at[lane]]
+            for row in range(uint64(_BLOCK_ROWS)):
+                now = _move(at[row], one, tested[one[0] + row])
+                now = _move(now, two, tested[two[0] + row])
+                at[row] = _move(now, three, tested[three[0] + row])
+        for row in range(_BLOCK_ROWS):
+            totals[row] += nodes[root + at[row]]
 
 
 @compiled
-def _unpack(nodes: Nodes, root: uint64, place: int64) -> Split:
+def _unpack(nodes: Nodes, root: uint64, place: int64) -> _Unpacked:
     node = nodes[root + uint64(place)]
-    return uint64(node >> 16) * uint64(LANES), uint8(node >> 8), uint8(place), uint8(place + node)
+    return (
+        uint64(node >> 16) * uint64(_BLOCK_ROWS),
+        uint8(node >> 8),
+        uint8(place),
+        uint8(place + node),
+    )
 
 
 @compiled
-def _move(now: uint8, split: Split, code: uint8) -> uint8:
+def _move(now: uint8, split: _Unpacked, code: uint8) -> uint8:
     _, threshold, place, child = split
     return uint8(child + (code > threshold)) if now == place else now
 
@@ -172,3 +179,38 @@ def _add_linked(scores: Floats, link: int, copies: int, out: Floats) -> None:
                 total += scores[row, chain]
             for chain in range(scores.shape[1]):
                 out[row, chain] += scores[row, chain] / (total * copies)
+
+
+@compiled(error_model="numpy")
+def derive_codes(
+    x: Floats,
+    steps: Indices,
+    tables: Bytes,
+    terms: Floats,
+    edges: NDArray[np.float32],
+    codes: Bytes,
+) -> None:
+    """Fill in the derived features' rows of `codes`, which follow those of the features of `x`."""
+    for step in range(len(steps)):
+        kind, first, second = steps[step, 0], steps[step, 1], steps[step, 2]
+        height, width = steps[step, 3], steps[step, 4]
+        start, cuts = steps[step, 5], steps[step, 6]
+        for row in range(len(x)):
+            if kind == LEVEL:
+                level = x[row, first]
+                code = tables[start + (int(level) + 1 if 0 <= level < height - 1 else 0)]
+            elif kind == PAIR:
+                down = min(codes[first, row], height - 1)
+                code = tables[start + down * width + min(codes[second, row], width - 1)]
+            else:
+                if kind == RATIO:
+                    value = x[row, first] / x[row, second]
+                elif kind == PRODUCT:
+                    value = x[row, first] * x[row, second]
+                else:
+                    value = 0.0
+                    for term in range(start, start + height):
+                        part = (x[row, int(terms[term, 0])] - terms[term, 1]) * terms[term, 2]
+                        value += part if part == part else 0.0
+                code = code_of(value, edges, cuts)
+            codes[x.shape[1] + step, row] = code

@@ -1,7 +1,7 @@
-"""Boosted trees as plain arrays."""
+"""Boosted trees and their derived features, as plain arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,42 +9,98 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ensemble_core.arrays import Bytes, Floats, Indices
-from ensemble_core.learners.boosting.derived import Recipes
 from ensemble_core.learners.boosting.predict_jit import (
     IDENTITY,
     LEAF_ZERO,
+    LINEAR,
     LOGISTIC,
+    PAIR,
+    derive_codes,
     predict_boosted,
 )
 from ensemble_core.learners.predictor import Predictor
-from ensemble_core.learners.shared.bins import pad_edges
+from ensemble_core.learners.shared.bins_jit import MAX_EDGES, pad_edges
+from ensemble_core.stored import Stored
 
 MAX_LEAVES = 128  # so that a byte can number the nodes of a tree
 MAX_COLUMNS = 2**15
 
 
 @dataclass(frozen=True)
-class BoostedTrees(Predictor):
-    """A copy is one booster: a chain of trees for each score, and a link from scores to outputs.
+class DerivedFeatures(Stored):
+    """Features that are computed from other features. Each gives a row one more bin code.
 
-    A node takes four bytes. A leaf is negative: `LEAF_ZERO` plus its value in the copy's units.
-    A split is `column << 16 | threshold << 8 | distance`. A row goes `distance` nodes on if the
+    Each takes its data from the arrays in turn, and is of one of these kinds:
+
+    LEVEL    the entry of a table for category `first`; entry 0 is for a missing level
+    PAIR     the entry of a `height` by `width` table for the codes of `first` and `second`
+    LINEAR   a sum of `height` terms, in which a missing value adds nothing
+    RATIO    `first / second`
+    PRODUCT  `first * second`
+    """
+
+    kind = "recipes"
+
+    # Each row holds a derived feature's kind, first, second, height and width.
+    heads: Indices = field(default_factory=lambda: np.empty((0, 5), np.int64))
+    tables: Bytes = field(default_factory=lambda: np.empty(0, np.uint8))
+    # Each row holds a term's feature, centre and weight.
+    terms: Floats = field(default_factory=lambda: np.empty((0, 3)))
+    # There is a padded row for each derived feature that computes a number.
+    edges: NDArray[np.float32] = field(
+        default_factory=lambda: np.empty((0, MAX_EDGES + 1), np.float32)
+    )
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        parts = [cls(), *parts]
+        return cls(
+            *(np.concatenate([getattr(p, each.name) for p in parts]) for each in fields(cls))
+        )
+
+    @cached_property
+    def steps(self) -> Indices:
+        """The heads, each followed by where its table or terms start, and its row of edges."""
+        kinds, sizes = self.heads[:, 0], self.heads[:, 3] * self.heads[:, 4]
+        computed = kinds >= LINEAR
+        starts = np.where(computed, np.cumsum(sizes * computed), np.cumsum(sizes * ~computed))
+        return np.column_stack([self.heads, starts - sizes, np.cumsum(computed) - 1])
+
+    @property
+    def coded_features(self) -> Indices:
+        """The features whose bin codes the derived features read."""
+        return self.heads[self.heads[:, 0] == PAIR, 1:3].ravel()
+
+    def extend(self, x: Floats, codes: Bytes) -> Bytes:
+        """Return the codes of `x`, features by rows, followed by those of the derived features."""
+        extended = np.empty((len(codes) + len(self.heads), len(x)), np.uint8)
+        extended[: len(codes)] = codes
+        derive_codes(x, self.steps, self.tables, self.terms, self.edges, extended)
+        return extended
+
+
+@dataclass(frozen=True)
+class BoostedTrees(Predictor):
+    """A copy is one booster: a chain of trees for each raw score, and a link function.
+
+    A node takes four bytes. A leaf is negative: `LEAF_ZERO` plus its value in the copy's units. A
+    split is `column << 16 | threshold << 8 | distance`. A row moves `distance` nodes on if the
     column's byte is at most the threshold, and one further if not.
 
-    A column is a bin code less a shift, wrapping round. A shift of 1 sends missing values right,
-    and a shift of a level's code singles that level out. Its source is a feature or, counting on
-    from the features, one of the copy's recipes.
+    A column is a bin code minus a shift, modulo 256. A shift of 1 sends missing values right, and a
+    shift of a level's code singles that level out. Its source is a feature or, counting on from the
+    features, one of the copy's derived features.
     """
 
     kind = "boosted_trees"
 
     edges: Floats  # of the features, shared by all copies
-    contents: Indices  # for each copy: its numbers of trees, columns and recipes, then its link
+    contents: Indices  # for each copy: its counts of trees, columns and derived features; its link
     scales: Floats  # for each copy: the unit of its leaves, then the start of each chain
     sizes: Bytes  # nodes in each tree, by copy, then chain, then round
     nodes: NDArray[np.int32]
     columns: NDArray[np.int32]  # source, shift
-    recipes: Recipes
+    recipes: DerivedFeatures  # model files fix this field's name
 
     @property
     def copies(self) -> int:
@@ -57,7 +113,7 @@ class BoostedTrees(Predictor):
         return out
 
     def shortened(self, rounds: int) -> Self:
-        """Each copy as it was after at most this many rounds."""
+        """Return each copy as it was after at most this many rounds."""
         lengths = np.repeat(self.contents[:, 0] // self._chains, self._chains)
         kept = np.concatenate([np.arange(length) < rounds for length in lengths])
         contents = self.contents.copy()
@@ -71,7 +127,9 @@ class BoostedTrees(Predictor):
             name: np.concatenate([getattr(part, name) for part in parts])
             for name in ("contents", "scales", "sizes", "nodes", "columns")
         }
-        return replace(parts[0], recipes=Recipes.join([part.recipes for part in parts]), **arrays)
+        return replace(
+            parts[0], recipes=DerivedFeatures.join([part.recipes for part in parts]), **arrays
+        )
 
     @classmethod
     def warm(cls) -> None:
@@ -82,7 +140,7 @@ class BoostedTrees(Predictor):
             sizes=np.ones(1, np.uint8),
             nodes=np.array([LEAF_ZERO], np.int32),
             columns=np.empty((0, 2), np.int32),
-            recipes=Recipes(),
+            recipes=DerivedFeatures(),
         ).predict(np.zeros((1, 1)))
 
     @property
@@ -99,7 +157,7 @@ class BoostedTrees(Predictor):
         spans[1:, :3] = np.cumsum(self.contents[:, :3], axis=0)
         spans[:-1, 3] = self.contents[:, 3]
         roots = np.append(0, np.cumsum(self.sizes, dtype=np.int64))
-        made, sources = self.recipes, self.columns[:, 0]
-        used = np.union1d(sources[sources < len(self.edges)], made.coded_features)
+        derived, sources = self.recipes, self.columns[:, 0]
+        used = np.union1d(sources[sources < len(self.edges)], derived.coded_features)
         trees = (spans, self.scales, self.nodes, roots, self.columns, used, self.edges)
-        return (*trees, made.steps, made.tables, made.terms, made.edges)
+        return (*trees, derived.steps, derived.tables, derived.terms, derived.edges)

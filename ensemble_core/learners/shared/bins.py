@@ -1,20 +1,14 @@
-"""Features as one byte each, which is all that trees look at.
+"""Choose bin edges from training data. `bins_jit` describes the codes and applies the edges."""
 
-Code 0 is missing. A number's code is 1 + the count of its feature's edges below it, so
-`value <= edges[i]` exactly when `1 <= code <= i + 1`.
-"""
-
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ensemble_core.arrays import Bytes, Floats
 from ensemble_core.features.training_set import Feature, TrainingSet
-from ensemble_core.learners.shared.bins_jit import code_columns
+from ensemble_core.learners.shared.bins_jit import MAX_EDGES, code_columns, pad_edges
 from ensemble_core.learners.shared.summaries_jit import find_cuts
 
-MAX_EDGES = 254
 _SUBSAMPLE = 2**18
 
 
@@ -24,7 +18,7 @@ class Binned(NamedTuple):
 
 
 def shared_codes(data: TrainingSet) -> Binned:
-    """All features, binned once. A category's 254 commonest levels have a bin each."""
+    """Bin all features once. A category's 254 commonest levels get a bin each."""
 
     def compute() -> Binned:
         edges = pad_edges([_edges_of(each, data.x[:, i]) for i, each in enumerate(data.features)])
@@ -34,7 +28,7 @@ def shared_codes(data: TrainingSet) -> Binned:
 
 
 def find_edges(values: Floats) -> Floats:
-    """Sorted cut points, each midway between two neighbouring values: all of them, if they fit."""
+    """Return sorted edges midway between neighbouring values: all of them, if they fit."""
     values = np.ascontiguousarray(values)
     values = values[np.isfinite(values)]
     if len(values) > _SUBSAMPLE:
@@ -44,16 +38,8 @@ def find_edges(values: Floats) -> Floats:
     return edges[: find_cuts(np.sort(values), edges)]
 
 
-def pad_edges(edges: Sequence[Floats]) -> Floats:
-    """A row for each feature, filled with infinity so that every search takes eight steps."""
-    padded = np.full((len(edges), MAX_EDGES + 1), np.inf)
-    for row, found in zip(padded, edges, strict=True):
-        row[: len(found)] = found
-    return padded
-
-
 def encode(x: Floats, edges: Floats) -> Bytes:
-    """The codes of `x`, features by rows."""
+    """Return the bin codes of `x`, with a row for each feature."""
     codes = np.empty(x.shape[::-1], np.uint8)
     code_columns(x, edges, codes)
     return codes

@@ -1,4 +1,4 @@
-"""A training set laid out once for the tree trainer, with room for each thread to grow trees in."""
+"""Lay a training set out once, and grow trees on it with a workspace for each thread."""
 
 import threading
 
@@ -6,40 +6,40 @@ import numpy as np
 
 from ensemble_core.arrays import Floats
 from ensemble_core.features.training_set import TrainingSet
-from ensemble_core.jit.simd import LANES
+from ensemble_core.jit.simd import SIMD_WIDTH
 from ensemble_core.learners.shared.bins import shared_codes
 from ensemble_core.learners.trees.predictor import Coding, DeepTrees
-from ensemble_core.learners.trees.state_jit import Rules, Table, allocate
+from ensemble_core.learners.trees.state_jit import BinnedData, Rules, allocate
 from ensemble_core.learners.trees.train_jit import grow
 
 # Every tree stores a byte for each level. Levels rarer than these count as one.
 MAX_LEVELS = 4096
 
 
-class Nursery:
+class TreeGrower:
     def __init__(self, data: TrainingSet) -> None:
         edges, codes = shared_codes(data)
         levels = data.levels
         real = np.isfinite(edges) & (levels == 0)[:, None]
         slots = np.where(levels > 0, np.minimum(levels, MAX_LEVELS) + 1, 0)
         self._coding = Coding(edges[real], real.sum(axis=1), slots)
-        self._table = _lay_out(data, codes, slots)
+        self._binned = _lay_out(data, codes, slots)
         self._outputs = data.outputs
-        self._rooms = threading.local()
+        self._workspaces = threading.local()
 
     @classmethod
-    def of(cls, data: TrainingSet) -> "Nursery":
-        # It points to the targets, but only a tree reads them, and only those that it drew.
-        return data.shared("nursery", lambda: cls(data))
+    def of(cls, data: TrainingSet) -> "TreeGrower":
+        # Fits can share a grower, because a tree reads the targets of its own sample alone.
+        return data.shared("grower", lambda: cls(data))
 
     def grow(self, rules: Rules, counts: Floats, seed: int) -> DeepTrees:
-        if len(counts) != self._table.rows:
-            raise ValueError(f"expected {self._table.rows} counts, not {len(counts)}")
-        if not hasattr(self._rooms, "work"):
-            self._rooms.work = allocate(self._table)
-        work = self._rooms.work
+        if len(counts) != self._binned.rows:
+            raise ValueError(f"expected {self._binned.rows} counts, not {len(counts)}")
+        if not hasattr(self._workspaces, "work"):
+            self._workspaces.work = allocate(self._binned)
+        work = self._workspaces.work
         used, base, scale = grow(
-            self._table, rules, work, np.ascontiguousarray(counts, float), seed
+            self._binned, rules, work, np.ascontiguousarray(counts, float), seed
         )
         return DeepTrees(
             self._coding,
@@ -51,25 +51,25 @@ class Nursery:
         )
 
 
-def _lay_out(data: TrainingSet, codes: np.ndarray, slots: np.ndarray) -> Table:
+def _lay_out(data: TrainingSet, codes: np.ndarray, slots: np.ndarray) -> BinnedData:
     features = len(slots)
     categories = np.flatnonzero(slots)
-    twinned = np.flatnonzero((codes.min(axis=1) == 0) & (slots == 0))
-    lanes = features + len(twinned)
-    by_row = np.zeros((data.rows, -(-lanes // LANES) * LANES), np.uint8)
+    with_missing = np.flatnonzero((codes.min(axis=1) == 0) & (slots == 0))
+    n_columns = features + len(with_missing)
+    by_row = np.zeros((data.rows, -(-n_columns // SIMD_WIDTH) * SIMD_WIDTH), np.uint8)
     by_row[:, :features] = codes.T
-    by_row[:, features:lanes] = codes[twinned].T - 1
-    twins = np.where(slots > 0, -1, 0)
-    twins[twinned] = np.arange(features, lanes)
+    by_row[:, features:n_columns] = codes[with_missing].T - 1
+    shifted = np.where(slots > 0, -1, 0)
+    shifted[with_missing] = np.arange(features, n_columns)
     of_categories = Coding(np.empty(0), np.zeros_like(categories), slots[categories])
-    return Table(
+    return BinnedData(
         rows=data.rows,
         classes=data.n_classes,
-        lanes=lanes,
+        n_columns=n_columns,
         stride=by_row.shape[1],
         codes=by_row,
-        columns=np.append(2 * np.arange(features), 2 * twinned + 1),
-        twins=twins,
+        test_columns=np.append(2 * np.arange(features), 2 * with_missing + 1),
+        shifted=shifted,
         n_categories=len(categories),
         categories=categories,
         slot_starts=np.append(0, np.cumsum(slots[categories])),

@@ -12,7 +12,7 @@ from pydantic import Field
 from ensemble_core.arrays import Floats
 from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.base import Fit, Learner, Sample
-from ensemble_core.learners.trees.grower import Nursery
+from ensemble_core.learners.trees.grower import TreeGrower
 from ensemble_core.learners.trees.predictor import DeepTrees
 from ensemble_core.learners.trees.state_jit import Rules
 from ensemble_core.threads import parallel_map
@@ -48,7 +48,7 @@ class _TreeLearner(Learner):
             random_cuts=self.random_cuts,
             n_usable=len(usable),
             usable=usable,
-            every_lane=tried == len(data.features),
+            all_columns=tried == len(data.features),
         )
 
 
@@ -61,7 +61,7 @@ class Tree(_TreeLearner):
 
     def fit(self, data: TrainingSet, sample: Sample) -> Fit:
         rules = self._rules(data, self.min_leaf, self.max_features)
-        return Fit(Nursery.of(data).grow(rules, sample.counts, sample.seed))
+        return Fit(TreeGrower.of(data).grow(rules, sample.counts, sample.seed))
 
 
 class _ForestLearner(_TreeLearner):
@@ -78,18 +78,18 @@ class _ForestLearner(_TreeLearner):
 
     @abstractmethod
     def _sampler(self, data: TrainingSet, counts: Floats) -> Callable[[int], Floats]:
-        """From a tree's seed to the times that it sees each row."""
+        """Return a function from a tree's seed to the number of times that it sees each row."""
 
     def fit(self, data: TrainingSet, sample: Sample) -> Fit:
         min_leaf = self.min_leaf or math.ceil(np.count_nonzero(sample.counts) / _ROWS_PER_MIN_LEAF)
         rules = self._rules(data, min_leaf, self.max_features)
-        nursery, counts_for = Nursery.of(data), self._sampler(data, sample.counts)
+        grower, counts_for = TreeGrower.of(data), self._sampler(data, sample.counts)
         seeds = child_seeds(sample.seed, self.n_trees)
 
         def grow(tree: int) -> DeepTrees | None:
             if tree and time.time() > sample.deadline:
                 return None
-            return nursery.grow(rules, counts_for(seeds[tree]), seeds[tree])
+            return grower.grow(rules, counts_for(seeds[tree]), seeds[tree])
 
         trees = [tree for tree in parallel_map(grow, range(self.n_trees), sample.threads) if tree]
         return Fit(DeepTrees.join(trees), cut_short=len(trees) < self.n_trees)

@@ -1,6 +1,6 @@
-"""Predictions of deep trees.
+"""The compiled loops that predict with deep trees.
 
-A tree is a run of int32 words. A node is three: its test, `column << 8 | cut`, then the links for
+A tree is a run of int32 words. A node has three: its test, `column << 8 | cut`, then the links for
 codes up to the cut and above it. A feature has two columns: its code and, so that missing values
 can go right, `code - 1` wrapped to a byte. A category's code is the tree's own rank of the level.
 
@@ -25,7 +25,7 @@ WHOLE = 1 << 30
 _MOST_ROWS = 4096  # that go through a tree while it is in the cache
 _FEW_ROWS = 128  # with fewer than these, several trees are walked together
 _TILE_BYTES = 1 << 19
-_CROWN = 256  # nodes at the top of a tree, numbered in a byte
+_UPPER_NODES = 256  # nodes at the top of a tree, numbered in a byte
 
 
 class _Trees(NamedTuple):
@@ -50,18 +50,18 @@ class _Batch(NamedTuple):
 class _Walks(NamedTuple):
     """A walk is one row on its way through one tree."""
 
-    room: int
+    capacity: int
     tile: Any  # the codes, columns by walks
     going: Any  # the unfinished walks
     nodes: Any  # where each of those is
     links: Any  # the last that each walk took
-    crown: Any  # the nodes of the crown, then the words beneath each
-    in_crown: Any  # where each walk is in it
+    upper: Any  # the upper nodes of the tree, then the number of words beneath each
+    at_upper: Any  # the upper node that each walk is at
 
 
 @inlined
 def number_leaf(value: float) -> int:
-    """A float32 below 2 in size has one exponent bit to spare, which marks the leaf."""
+    """Encode a leaf. A float32 between -2 and 2 has a spare exponent bit, which marks it."""
     bits = np.int64(np.float32(min(max(value, -1.9999999), 1.9999999)).view(np.uint32))
     return ~int((bits << 1 | bits >> 31) & 0x7FFFFFFF)
 
@@ -73,7 +73,7 @@ def _leaf_number(leaf: int) -> float:
 
 @compiled
 def code_rows(x: Floats, used: Indices, edges: Floats, slots: Indices, coded: np.ndarray) -> None:
-    """Features by rows: a number's code, or a category's slot, which is 0 if it is unknown."""
+    """Fill `coded` with each number's bin code, and each category's slot (0 if unknown)."""
     for top in range(0, len(x), 256):
         for feature in used:
             for row in range(np.uint64(top), np.uint64(min(top + 256, len(x)))):
@@ -100,17 +100,25 @@ def average_trees(
     """Put in `out`, which holds zeros, the mean of the trees from `first` to `end`."""
     features, rows = coded.shape
     wanted = rows if rows >= _FEW_ROWS else min(rows * (end - first), 4 * _FEW_ROWS)
-    room = min(wanted, _MOST_ROWS, _TILE_BYTES // (2 * len(used) + 1))
-    room = (room + 63) & ~63 | 64  # an odd number of cache lines, so that columns do not collide
+    capacity = min(wanted, _MOST_ROWS, _TILE_BYTES // (2 * len(used) + 1))
+    capacity = (
+        capacity + 63
+    ) & ~63 | 64  # an odd number of cache lines, so that columns do not collide
     small, places = (
-        np.empty((2 * features + 1) * room, np.uint8),
-        np.empty(3 * room + 2 * _CROWN, np.int64),
+        np.empty((2 * features + 1) * capacity, np.uint8),
+        np.empty(3 * capacity + 2 * _UPPER_NODES, np.int64),
     )
     _average(
         _Trees(words, starts, scales, ranks, ranks.shape[1], categories, len(categories)),
         _Batch(coded, used, len(used), rows, out, out.shape[1]),
         _Walks(
-            room, small[room:], places, places[room:], places[2 * room :], places[3 * room :], small
+            capacity,
+            small[capacity:],
+            places,
+            places[capacity:],
+            places[2 * capacity :],
+            places[3 * capacity :],
+            small,
         ),
         first,
         end,
@@ -118,23 +126,25 @@ def average_trees(
 
 
 @inlined
-def _average(forest: _Trees, asked: _Batch, scratch: _Walks, first: int, end: int) -> None:
-    trees, batch, walks = unchecked(forest), unchecked(asked), unchecked(scratch)
-    for top in range(0, batch.rows, walks.room):
-        rows = min(walks.room, batch.rows - top)
-        together = 1 if rows >= _FEW_ROWS else min(walks.room // rows, end - first)
+def _average(forest: _Trees, request: _Batch, scratch: _Walks, first: int, end: int) -> None:
+    trees, batch, walks = unchecked(forest), unchecked(request), unchecked(scratch)
+    for top in range(0, batch.rows, walks.capacity):
+        rows = min(walks.capacity, batch.rows - top)
+        together = 1 if rows >= _FEW_ROWS else min(walks.capacity // rows, end - first)
         _fill_tile(batch, walks, top, rows, together)
-        for lead in range(first, end, together):
-            count = min(together, end - lead)
+        for first_tree in range(first, end, together):
+            count = min(together, end - first_tree)
             for copy in range(count):
-                _rank_levels(trees, batch, walks, lead + copy, top, rows, copy * rows)
+                _rank_levels(trees, batch, walks, first_tree + copy, top, rows, copy * rows)
                 for walk in range(copy * rows, (copy + 1) * rows):
-                    walks.going[walk], walks.nodes[walk] = walk, trees.starts[lead + copy]
+                    walks.going[walk], walks.nodes[walk] = walk, trees.starts[first_tree + copy]
             if rows >= _FEW_ROWS:
-                _cross_crown(trees, walks, lead, rows)
+                _apply_upper_nodes(trees, walks, first_tree, rows)
             _descend(trees, walks, count * rows)
             for copy in range(count):
-                _add_leaves(trees, batch, walks, lead + copy, top, rows, copy * rows, end - first)
+                _add_leaves(
+                    trees, batch, walks, first_tree + copy, top, rows, copy * rows, end - first
+                )
     if batch.outputs > 1:
         for at in range(0, batch.rows * batch.outputs, batch.outputs):
             if batch.outputs == 2:
@@ -147,7 +157,7 @@ def _average(forest: _Trees, asked: _Batch, scratch: _Walks, first: int, end: in
 def _fill_tile(batch: _Batch, walks: _Walks, top: int, rows: int, copies: int) -> None:
     for half in range(2 * batch.n_used):
         column = 2 * batch.used[half >> 1] + (half & 1)
-        source, at = (column >> 1) * batch.rows + top, column * walks.room
+        source, at = (column >> 1) * batch.rows + top, column * walks.capacity
         if rows == 1:
             code = batch.coded[source] - (column & 1)
             for copy in range(copies):
@@ -165,7 +175,7 @@ def _rank_levels(
     for category in range(trees.n_categories):
         feature = trees.categories[2 * category]
         ranks = tree * trees.slots + trees.categories[2 * category + 1]
-        source, at = feature * batch.rows + top, 2 * feature * walks.room + walk
+        source, at = feature * batch.rows + top, 2 * feature * walks.capacity + walk
         if rows == 1:
             walks.tile[at] = trees.ranks[ranks + batch.coded[source]]
         else:
@@ -174,31 +184,35 @@ def _rank_levels(
 
 
 @inlined
-def _cross_crown(trees: _Trees, walks: _Walks, tree: int, rows: int) -> None:
-    """Apply each node with much beneath it to all rows, which vector instructions do dozens at a
-    time. That is quicker than finding the rows that reach it."""
+def _apply_upper_nodes(trees: _Trees, walks: _Walks, tree: int, rows: int) -> None:
+    """Apply each node with a large subtree to all rows.
+
+    SIMD tests dozens of rows at a time, which is quicker than finding those that reach the node.
+    """
     padded = (rows + 63) & ~63
     for walk in range(padded):
-        walks.in_crown[walk] = 0
+        walks.at_upper[walk] = 0
     size = trees.starts[tree + 1] - trees.starts[tree]
-    walks.crown[0], walks.crown[_CROWN] = trees.starts[tree], size
+    walks.upper[0], walks.upper[_UPPER_NODES] = trees.starts[tree], size
     place, used = 0, 1
-    while place < used < _CROWN - 1:
-        node, beneath = walks.crown[place], walks.crown[_CROWN + place]
+    while place < used < _UPPER_NODES - 1:
+        node, beneath = walks.upper[place], walks.upper[_UPPER_NODES + place]
         if beneath > size // 64:
             test, left, right = trees.words[node], trees.words[node + 1], trees.words[node + 2]
             # A row that reaches a leaf waits at its parent.
-            walks.crown[used], walks.crown[used + 1] = node + max(left, 0), node + max(right, 0)
-            walks.crown[_CROWN + used] = (left > 0) * ((right if right > 0 else beneath) - NODE)
-            walks.crown[_CROWN + used + 1] = (right > 0) * (beneath - right)
-            at, cut, here = (test >> 8) * walks.room, np.uint8(test), np.uint8(place)
+            walks.upper[used], walks.upper[used + 1] = node + max(left, 0), node + max(right, 0)
+            walks.upper[_UPPER_NODES + used] = (left > 0) * (
+                (right if right > 0 else beneath) - NODE
+            )
+            walks.upper[_UPPER_NODES + used + 1] = (right > 0) * (beneath - right)
+            at, cut, here = (test >> 8) * walks.capacity, np.uint8(test), np.uint8(place)
             for walk in range(padded):
-                now, child = walks.in_crown[walk], np.uint8(used + (walks.tile[at + walk] > cut))
-                walks.in_crown[walk] = max(now, np.uint8(child * (now == here)))
+                now, child = walks.at_upper[walk], np.uint8(used + (walks.tile[at + walk] > cut))
+                walks.at_upper[walk] = max(now, np.uint8(child * (now == here)))
             used += 2
         place += 1
     for walk in range(rows):
-        walks.nodes[walk] = walks.crown[walks.in_crown[walk]]
+        walks.nodes[walk] = walks.upper[walks.at_upper[walk]]
 
 
 @inlined
@@ -209,7 +223,7 @@ def _descend(trees: _Trees, walks: _Walks, count: int) -> None:
         for i in range(count):
             walk, node = walks.going[i], walks.nodes[i]
             test = np.int64(trees.words[node])
-            right = walks.tile[(test >> 8) * walks.room + walk] > np.uint8(test)
+            right = walks.tile[(test >> 8) * walks.capacity + walk] > np.uint8(test)
             link = np.int64(trees.words[node + 1 + right])
             prefetch(trees.words, node + max(link, 0))
             walks.going[kept], walks.nodes[kept], walks.links[walk] = walk, node + link, link
@@ -219,10 +233,17 @@ def _descend(trees: _Trees, walks: _Walks, count: int) -> None:
 
 @inlined
 def _add_leaves(
-    trees: _Trees, batch: _Batch, walks: _Walks, tree: int, top: int, rows: int, walk: int, of: int
+    trees: _Trees,
+    batch: _Batch,
+    walks: _Walks,
+    tree: int,
+    top: int,
+    rows: int,
+    walk: int,
+    n_trees: int,
 ) -> None:
     if batch.outputs == 1:
-        base, scale = trees.scales[2 * tree] / of, trees.scales[2 * tree + 1] / of
+        base, scale = trees.scales[2 * tree] / n_trees, trees.scales[2 * tree + 1] / n_trees
         for row in range(rows):
             batch.out[top + row] += base + scale * _leaf_number(~walks.links[walk + row])
         return

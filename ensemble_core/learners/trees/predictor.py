@@ -1,4 +1,4 @@
-"""Deep trees, at twelve bytes a leaf. `kernels.forest` describes their words."""
+"""Deep trees as plain arrays, at twelve bytes a leaf. `predict_jit` describes the layout."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from ensemble_core.arrays import Bytes, Floats, Indices
 from ensemble_core.learners.predictor import Predictor
-from ensemble_core.learners.shared.bins import pad_edges
+from ensemble_core.learners.shared.bins_jit import pad_edges
 from ensemble_core.learners.trees.predict_jit import FEATURE_SHIFT, average_trees, code_rows
 from ensemble_core.stored import Stored
 
-_WORDS_A_FEATURE = 100
+_WORDS_PER_FEATURE = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class Coding(Stored):
         return pad_edges(np.split(self.edges, np.cumsum(self.edge_counts))[:-1])
 
     def apply(self, x: Floats, used: Indices) -> NDArray[np.uint16]:
-        """The codes of the features that are not `used` are left unset."""
+        """Return the codes of `x`, features by rows. Only the `used` features are filled in."""
         if x.shape[1] != len(self.slots):
             raise ValueError(f"expected {len(self.slots)} features, not {x.shape[1]}")
         coded = np.empty(x.shape[::-1], np.uint16)
@@ -48,14 +48,14 @@ class Coding(Stored):
 
 @dataclass(frozen=True, eq=False)
 class DeepTrees(Predictor):
-    """Each tree is a copy."""
+    """One tree or a forest. Each tree counts as a copy."""
 
     kind: ClassVar[str] = "forest"
 
     coding: Coding
     outputs: int
     words: NDArray[np.int32]
-    sizes: Indices  # each tree's words
+    sizes: Indices  # the number of words in each tree
     scales: Floats  # for each tree, the base and scale of its regression leaves
     ranks: Bytes  # trees by slots
 
@@ -94,7 +94,7 @@ class DeepTrees(Predictor):
     def _used(self) -> Indices:
         """All categories, and the numbers that the trees test. Large trees test nearly all."""
         used = self.coding.slots > 0
-        if len(self.words) > _WORDS_A_FEATURE * len(used):
+        if len(self.words) > _WORDS_PER_FEATURE * len(used):
             return np.arange(len(used))
         # Links and leaves may pass for tests here, which only adds a few features.
         features = self.words >> FEATURE_SHIFT

@@ -1,11 +1,17 @@
-"""The best split of one node, searched sixteen features at a time."""
+"""Find the best split of one node, searching a tile of sixteen columns at a time with SIMD.
+
+The search needs the total of each channel to the left of each candidate cut. A channel is an amount
+summed over a run of the node's rows: each class's weight or, for regression, the weights and the
+residuals. A large node fills a histogram. A small one, of which a deep tree has very many, compares
+every row with every other, with no sorting and no branches.
+"""
 
 from typing import Any
 
 import numpy as np
 
 from ensemble_core.jit.simd import (
-    LANES,
+    SIMD_WIDTH,
     floats,
     if_below,
     inlined,
@@ -14,59 +20,54 @@ from ensemble_core.jit.simd import (
     load,
     splat,
     store,
+    unzip,
 )
 from ensemble_core.learners.trees.state_jit import (
+    CHANNEL,
     CODES,
     NODE_ROWS,
     NOISE,
+    BinnedData,
     Node,
     Rules,
-    Table,
-    Work,
+    Workspace,
     random_below,
 )
-from ensemble_core.learners.trees.sums_jit import (
-    both_by_histogram,
-    by_histogram,
-    by_pairs,
-    codes_at,
-    left_of,
-)
 
-# The cost of a histogram for each row and for each code, in comparisons of two rows.
+# A histogram costs this much for each row and for each code, counted in comparisons of two rows.
 _ROW_COST, _CODE_COST = 14, 8
-_TIE = 2e-5  # gains this close differ only by rounding, so chance decides
+_TIE = 2e-5  # gains this close differ only by rounding, so one is picked at random
 
 
 @inlined
-def best_split(table: Table, rules: Rules, work: Work, node: Node) -> tuple[int, int]:
-    """The lane, or -1 if no split is allowed, and the highest code that goes left."""
-    best_gain, best_lane, best_cut = np.float32(0), -1, 0
-    offer = table.lanes if rules.every_lane else rules.n_usable
-    wanted = offer if rules.every_lane else rules.max_features
+def best_split(data: BinnedData, rules: Rules, work: Workspace, node: Node) -> tuple[int, int]:
+    """Return the column, or -1 if no split is allowed, and the highest code that goes left."""
+    best_gain, best_column, best_cut = np.float32(0), -1, 0
+    available = data.n_columns if rules.all_columns else rules.n_usable
+    wanted = available if rules.all_columns else rules.max_features
     tried = 0
     while tried < wanted:
         first = tried
-        if rules.every_lane:
-            width = min(LANES, offer - tried)
+        if rules.all_columns:
+            width = min(SIMD_WIDTH, available - tried)
             tried += width
-            low = high = load(work.codes, work.order[node.start] * table.stride + first)
+            low = high = load(work.codes, work.order[node.start] * data.stride + first)
             for i in range(node.size):
-                codes = load(work.codes, work.order[node.start + i] * table.stride + first)
-                store(work.tile, NODE_ROWS + i * LANES, codes)
+                codes = load(work.codes, work.order[node.start + i] * data.stride + first)
+                store(work.tile, NODE_ROWS + i * SIMD_WIDTH, codes)
                 low, high = _widen(low, high, codes)
         else:
-            width, tried = _draw_tile(table, rules, work, node, tried, wanted)
+            width, tried = _draw_tile(data, rules, work, node, tried, wanted)
             low = high = load(work.tile, NODE_ROWS)
             for i in range(1, node.size):
-                low, high = _widen(low, high, load(work.tile, NODE_ROWS + i * LANES))
-        gain, place, cut = _search_tile(table, rules, work, node, width, low, high)
+                low, high = _widen(low, high, load(work.tile, NODE_ROWS + i * SIMD_WIDTH))
+        gain, place, cut = _search_tile(data, rules, work, node, width, low, high)
         if gain > best_gain:
             best_gain, best_cut = gain, cut
-            best_lane = first + place if rules.every_lane else work.picked[place]
-        if tried == wanted and best_lane < 0:
-            wanted = min(wanted + rules.max_features, offer)
-    return best_lane, best_cut
+            best_column = first + place if rules.all_columns else work.picked[place]
+        if tried == wanted and best_column < 0:
+            wanted = min(wanted + rules.max_features, available)
+    return best_column, best_cut
 
 
 @inlined
@@ -76,59 +77,59 @@ def _widen(low: Any, high: Any, codes: Any) -> tuple[Any, Any]:
 
 @inlined
 def _draw_tile(
-    table: Table, rules: Rules, work: Work, node: Node, tried: int, wanted: int
+    data: BinnedData, rules: Rules, work: Workspace, node: Node, tried: int, wanted: int
 ) -> tuple[int, int]:
-    """Fill the tile with random features that the node has not tried, and their twins."""
+    """Fill the tile with random features that the node has not tried, and their shifted columns."""
     width = 0
-    while tried < wanted and width < LANES - (table.lanes > rules.n_usable):
+    while tried < wanted and width < SIMD_WIDTH - (data.n_columns > rules.n_usable):
         other = tried + random_below(work, rules.n_usable - tried)
         feature = work.pool[other]
         work.pool[other] = work.pool[tried]
         work.pool[tried] = work.picked[width] = feature
         tried, width = tried + 1, width + 1
-        if table.twins[feature] > 0:
-            work.picked[width] = table.twins[feature]
+        if data.shifted[feature] > 0:
+            work.picked[width] = data.shifted[feature]
             width += 1
     for i in range(node.size):
-        row = work.order[node.start + i] * table.stride
-        # Codes left in the spare lanes would sway the choice of method, and so break ties.
-        store(work.tile, NODE_ROWS + i * LANES, splat(0))
-        for place in range(LANES):
+        row = work.order[node.start + i] * data.stride
+        # Codes left in unused columns would affect the choice of method, and so break ties.
+        store(work.tile, NODE_ROWS + i * SIMD_WIDTH, splat(0))
+        for place in range(SIMD_WIDTH):
             if place < width:
-                work.tile[NODE_ROWS + i * LANES + place] = work.codes[row + work.picked[place]]
+                work.tile[NODE_ROWS + i * SIMD_WIDTH + place] = work.codes[row + work.picked[place]]
     return width, tried
 
 
 @inlined
 def _search_tile(
-    table: Table, rules: Rules, work: Work, node: Node, width: int, low: Any, high: Any
+    data: BinnedData, rules: Rules, work: Workspace, node: Node, width: int, low: Any, high: Any
 ) -> tuple[Any, int, int]:
-    """The best gain, or 0, with its place in the tile and its cut."""
+    """Return the best gain, or 0, with its position in the tile and its cut."""
     if node.size == 2 and not rules.random_cuts:
         gains, cuts = if_below(low, high, splat(1.0), splat(0.0)), ints(low)
     else:
         # The last cut has every row on its left, and so gives the totals.
         first, count = NODE_ROWS, node.size + 1
-        end, is_large = NODE_ROWS + node.size * LANES, False
+        end, is_large = NODE_ROWS + node.size * SIMD_WIDTH, False
         store(work.tile, end, high)
         if rules.random_cuts:
             store(work.tile, end, floats(low) + floats(high - low) * _noise(work))
-            store(work.tile, end + LANES, high)
+            store(work.tile, end + SIMD_WIDTH, high)
             first, count = end, 2
         elif node.size > _ROW_COST:
             codes = largest(high) + 1
             if node.size * (node.size - _ROW_COST) > codes * _CODE_COST:
                 first, count, is_large = 0, codes, True
         done = 0
-        if is_large and not table.classes:
-            both_by_histogram(table, work, node, count, width)
+        if is_large and not data.classes:
+            both_by_histogram(data, work, node, count, width)
             done = 2
         for channel in range(done, node.channels + (rules.min_leaf > 1)):
             if is_large:
                 by_histogram(work, channel, count, width)
             else:
                 by_pairs(work, channel, first, count)
-        gains, cuts = _best_cuts(table, rules, work, node, first, count)
+        gains, cuts = _best_cuts(data, rules, work, node, first, count)
 
     places = load(work.places, 0)
     gains = gains * (splat(1.0) + splat(_TIE) * _noise(work))
@@ -139,14 +140,14 @@ def _search_tile(
 
 
 @inlined
-def _noise(work: Work) -> Any:
+def _noise(work: Workspace) -> Any:
     return load(work.noise, random_below(work, NOISE))
 
 
 @inlined
-def _weight(table: Table, work: Work, node: Node, cut: int) -> Any:
+def _weight(data: BinnedData, work: Workspace, node: Node, cut: int) -> Any:
     weight = left_of(work, 0, cut)
-    if table.classes:
+    if data.classes:
         weight += left_of(work, 1, cut)
         for channel in range(2, node.channels):
             weight += left_of(work, channel, cut)
@@ -155,17 +156,17 @@ def _weight(table: Table, work: Work, node: Node, cut: int) -> Any:
 
 @inlined
 def _best_cuts(
-    table: Table, rules: Rules, work: Work, node: Node, first: int, count: int
+    data: BinnedData, rules: Rules, work: Workspace, node: Node, first: int, count: int
 ) -> tuple[Any, Any]:
-    """Each lane's greatest fall in squared error, which for classes is Gini impurity."""
+    """Return each column's best fall in squared error (for classes, Gini impurity), and its cut."""
     last, zero = count - 1, splat(0.0)
-    total = _weight(table, work, node, last)
+    total = _weight(data, work, node, last)
     per_weight = splat(1.0) / floats(total)
     mean = floats(left_of(work, 1, last)) * per_weight
     best_gains, best_cuts = zero, splat(0)
     for i in range(last):
         # Of two channels, the first holds the weights or mirrors the second.
-        weight = _weight(table, work, node, i)
+        weight = _weight(data, work, node, i)
         left, right = floats(weight), floats(total - weight)
         excess = floats(left_of(work, 1, i)) - mean * left
         squares = excess * excess
@@ -184,6 +185,89 @@ def _best_cuts(
             rows, least = left_of(work, node.channels, i), splat(rules.min_leaf)
             gains = if_below(rows, least, zero, gains)
             gains = if_below(splat(node.size) - rows, least, zero, gains)
-        best_cuts = if_below(best_gains, gains, codes_at(work, first + i * LANES), best_cuts)
+        best_cuts = if_below(best_gains, gains, codes_at(work, first + i * SIMD_WIDTH), best_cuts)
         best_gains = if_below(best_gains, gains, gains, best_gains)
     return best_gains, best_cuts
+
+
+@inlined
+def _channel(work: Workspace, channel: int) -> tuple[int, int, int, int]:
+    """Return a channel's first row, its end, and where its amounts and its sums begin."""
+    at = 3 * channel
+    return work.channels[at], work.channels[at + 1], work.channels[at + 2], channel * CHANNEL
+
+
+@inlined
+def by_histogram(work: Workspace, channel: int, count: int, width: int) -> None:
+    start, stop, amounts, out = _channel(work, channel)
+    for i in range(start, stop):
+        amount, row = work.amounts[amounts + i], NODE_ROWS + i * SIMD_WIDTH
+        for place in range(SIMD_WIDTH):  # a fixed count, which the compiler unrolls
+            if place & ~1 < width:
+                work.histogram[np.int64(work.tile[row + place]) * SIMD_WIDTH + place] += amount
+    total = splat(0)
+    for cut in range(count):
+        total += load(work.histogram, cut * SIMD_WIDTH)
+        store(work.histogram, cut * SIMD_WIDTH, splat(0))
+        store(work.sums, out + cut * SIMD_WIDTH, total)
+
+
+@inlined
+def both_by_histogram(
+    data: BinnedData, work: Workspace, node: Node, count: int, width: int
+) -> None:
+    """Sum regression's two channels at once, as the halves of one 64-bit number."""
+    for i in range(node.size):
+        amount, row = (
+            work.amounts[i] + (work.amounts[data.rows + i] << 32),
+            NODE_ROWS + i * SIMD_WIDTH,
+        )
+        for place in range(SIMD_WIDTH):
+            if place & ~1 < width:
+                work.wide_histogram[np.int64(work.tile[row + place]) * SIMD_WIDTH + place] += amount
+    weights = residuals = splat(0)
+    for cut in range(count):
+        at = 2 * cut * SIMD_WIDTH
+        low, high = unzip(load(work.histogram, at), load(work.histogram, at + SIMD_WIDTH))
+        weights, residuals = weights + low, residuals + high
+        store(work.histogram, at, splat(0))
+        store(work.histogram, at + SIMD_WIDTH, splat(0))
+        store(work.sums, cut * SIMD_WIDTH, weights)
+        store(work.sums, CHANNEL + cut * SIMD_WIDTH, residuals)
+
+
+@inlined
+def by_pairs(work: Workspace, channel: int, first: int, count: int) -> None:
+    start, stop, amounts, out = _channel(work, channel)
+    # Four cuts at once share the loading of each row.
+    for group in range((count + 3) >> 2):
+        at = 4 * SIMD_WIDTH * group
+        cut_a, cut_b = codes_at(work, first + at), codes_at(work, first + at + SIMD_WIDTH)
+        cut_c, cut_d = (
+            codes_at(work, first + at + 2 * SIMD_WIDTH),
+            codes_at(work, first + at + 3 * SIMD_WIDTH),
+        )
+        a = b = c = d = splat(0)
+        for i in range(start, stop):
+            codes, amount = (
+                codes_at(work, NODE_ROWS + i * SIMD_WIDTH),
+                splat(work.amounts[amounts + i]),
+            )
+            a = if_below(cut_a, codes, a, a + amount)
+            b = if_below(cut_b, codes, b, b + amount)
+            c = if_below(cut_c, codes, c, c + amount)
+            d = if_below(cut_d, codes, d, d + amount)
+        store(work.sums, out + at, a)
+        store(work.sums, out + at + SIMD_WIDTH, b)
+        store(work.sums, out + at + 2 * SIMD_WIDTH, c)
+        store(work.sums, out + at + 3 * SIMD_WIDTH, d)
+
+
+@inlined
+def codes_at(work: Workspace, at: int) -> Any:
+    return ints(load(work.tile, at))
+
+
+@inlined
+def left_of(work: Workspace, channel: int, cut: int) -> Any:
+    return load(work.sums, channel * CHANNEL + cut * SIMD_WIDTH)

@@ -6,17 +6,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ensemble_core.errors import TrainingError
+from ensemble_core.learners.boosting.booster import BoosterInputs, boost
 from ensemble_core.learners.boosting.conversion import convert, verify
-from ensemble_core.learners.boosting.inputs import Inputs
 from ensemble_core.learners.boosting.objectives import choose_objective
 from ensemble_core.learners.boosting.predict_jit import LEAF_ZERO
-from ensemble_core.learners.boosting.rounds import boost
 from tests.ensemble_core.learners.boosting.sets import awkward_rows, everything, mixed_set
 
 
 def trained(data, rounds, **parameters):
     rows = np.arange(data.rows)
-    inputs = Inputs(data, rows, np.arange(len(data.features)))
+    inputs = BoosterInputs(data, rows, np.arange(len(data.features)))
     objective = choose_objective(data.y, data.weight, data.n_classes, log_scale=False)
     parameters = {"num_leaves": 31, "lambda_l2": 1} | parameters
     boosted = boost(inputs, objective, everything(data), parameters, rounds)

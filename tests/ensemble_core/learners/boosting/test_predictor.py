@@ -16,7 +16,7 @@ from tests.ensemble_core.learners.boosting.sets import (
 
 @pytest.fixture(scope="module", params=[0, 2, 4])
 def folds(request):
-    """Copies of different lengths with different made features, and rows to try them on."""
+    """Copies of different lengths with different derived features, and rows to predict."""
     data = mixed_set(n_classes=request.param)
     parts = [
         Boosting(rounds=rounds, leaves=8, made_features=True).fit(data, watching(data, i)).predictor

@@ -2,7 +2,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ensemble_core.learners.shared.bins import MAX_EDGES, encode, find_edges, pad_edges
+from ensemble_core.learners.shared.bins import encode, find_edges
+from ensemble_core.learners.shared.bins_jit import MAX_EDGES, pad_edges
 
 quick = settings(derandomize=True, deadline=None, max_examples=60)
 

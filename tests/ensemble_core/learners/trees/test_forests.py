@@ -63,7 +63,7 @@ def test_joined_trees_stay_copies(classes):
         joined.predict(data.x, range(3, 5))
 
 
-def test_a_stored_forest_is_small_and_needs_no_new_kernel(tmp_path):
+def test_a_stored_forest_is_small_and_compiles_nothing_new(tmp_path):
     DeepTrees.warm()
     compiled = len(average_trees.signatures), len(code_rows.signatures)
     data = messy(2, 2000, 5, classes=100)

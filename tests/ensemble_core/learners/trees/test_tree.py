@@ -159,7 +159,7 @@ def test_a_node_looks_past_constant_features():
 @pytest.mark.parametrize(
     ("max_features", "share"), [(1.0, 1), (0.5, 0.5), (4, 0.1), ("sqrt", 0.15)]
 )
-def test_max_features_is_the_chance_that_the_best_is_tried(max_features, share):
+def test_max_features_is_the_probability_that_the_best_is_tried(max_features, share):
     x = np.random.default_rng(0).normal(size=(100, 40))
     data, stump = training_set(x, x[:, 5] > 0), Tree(max_depth=1, max_features=max_features)
     found = [fitted(stump, data, seed=seed).words[0] >> 9 == 5 for seed in range(1000)]

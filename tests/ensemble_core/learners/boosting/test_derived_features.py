@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
 
-from ensemble_core.learners.boosting.combinations import Numbers
-from ensemble_core.learners.boosting.derived import Recipes
-from ensemble_core.learners.boosting.encodings import Encoder
-from ensemble_core.learners.boosting.inputs import Inputs
+from ensemble_core.learners.boosting.booster import BoosterInputs
+from ensemble_core.learners.boosting.derived_features import NumericFeatures, OutOfFoldEncoder
 from ensemble_core.learners.boosting.learner import Boosting
 from ensemble_core.learners.boosting.objectives import choose_objective
+from ensemble_core.learners.boosting.predictor import DerivedFeatures
 from tests.ensemble_core.learners.boosting.sets import everything, mixed_set, training_set, watching
 
 
@@ -18,26 +17,28 @@ def watched_error(data, **parameters):
 
 
 def encoded(data, group):
-    inputs = Inputs(data, np.arange(data.rows), np.arange(len(data.features)))
+    inputs = BoosterInputs(data, np.arange(data.rows), np.arange(len(data.features)))
     objective = choose_objective(data.y, data.weight, 0, log_scale=False)
-    (made,) = Encoder(inputs, objective, everything(data)).encode(group)
-    at_prediction = Inputs(data, inputs.rows, inputs.features, [made]).matrix(inputs.rows)[:, -1]
-    return made.out_of_fold, at_prediction
+    (derived,) = OutOfFoldEncoder(inputs, objective, everything(data)).encode(group)
+    at_prediction = BoosterInputs(data, inputs.rows, inputs.features, [derived]).matrix(
+        inputs.rows
+    )[:, -1]
+    return derived.out_of_fold, at_prediction
 
 
 def test_combinations_give_the_codes_of_their_values():
     x = np.random.default_rng(0).normal(size=(300, 6)) * [1, 2, 50, 1, 1, 1]
     x[:20, 0], x[10:30, 2] = np.nan, 0
-    numbers = Numbers(x, [2, 0, 1, 5])
+    numbers = NumericFeatures(x, [2, 0, 1, 5])
     with np.errstate(all="ignore"):
         combinations = [
             *numbers.of_pair(1, 0),
             *numbers.of_pair(1, 2),
             *numbers.projections(x.T[3:4]),
         ]
-    recipes = Recipes.join([each.made().recipe for each in combinations])
-    found = recipes.extend(x, np.zeros((6, 300), np.uint8))[6:]
-    for each, edges, codes in zip(combinations, recipes.edges, found, strict=True):
+    definitions = DerivedFeatures.join([each.as_input().definition for each in combinations])
+    found = definitions.extend(x, np.zeros((6, 300), np.uint8))[6:]
+    for each, edges, codes in zip(combinations, definitions.edges, found, strict=True):
         expected = np.where(np.isnan(each.values), 0, 1 + np.searchsorted(edges, each.values))
         np.testing.assert_array_equal(codes, expected)
 
@@ -86,5 +87,5 @@ def test_projections_survive_awkward_columns():
     y = x[:, 3:].sum(axis=1)
     x[:, 0], x[:, 1], x[:, 2] = np.nan, 7, 1e307 * x[:, 2]
     data = training_set(x, y)
-    plain = watched_error(data, max_features=1)
-    assert watched_error(data, max_features=1, made_features=True) < 0.3 * plain
+    original = watched_error(data, max_features=1)
+    assert watched_error(data, max_features=1, made_features=True) < 0.3 * original
