@@ -37,6 +37,11 @@ def _with_source_hash(locator: Any) -> Any:
         def get_source_stamp(self) -> bytes:
             return _source_hash(Path(self._py_file))
 
+        def get_disambiguator(self) -> str:
+            # numba unpickles an index before it checks the stamp, which fails if an argument's
+            # class has been renamed. With the hash in its name, a stale index is never opened.
+            return f"{super().get_disambiguator()}-{self.get_source_stamp().hex()[:12]}"
+
     return HashedLocator
 
 

@@ -19,13 +19,28 @@ from loops.part import part
 def whole():
     return part()
 """
+TAKES_TUPLE = """from collections import namedtuple
+from loops.jit.cache import compiled
+
+{0} = namedtuple("{0}", "value")
+
+@compiled
+def first(fields):
+    return fields.value
+
+print(first({0}(7)))
+"""
 ASK = "from loops.whole import whole; print(whole(), whole.stats.cache_hits.total())"
 
 
-def test_an_edit_to_an_inlined_file_is_noticed_and_otherwise_the_cache_serves(tmp_path):
-    package = tmp_path / "loops"
-    (package / "jit").mkdir(parents=True)
-    shutil.copy(cache.__file__, package / "jit")
+@pytest.fixture
+def package(tmp_path):
+    (tmp_path / "loops/jit").mkdir(parents=True)
+    shutil.copy(cache.__file__, tmp_path / "loops/jit")
+    return tmp_path / "loops"
+
+
+def test_an_edit_to_an_inlined_file_is_noticed_and_otherwise_the_cache_serves(package, tmp_path):
     (package / "whole.py").write_text(WHOLE)
 
     def answer_and_hits(value):
@@ -37,6 +52,13 @@ def test_an_edit_to_an_inlined_file_is_noticed_and_otherwise_the_cache_serves(tm
         [b"1", b"1"],
         [b"2", b"0"],
     ]
+
+
+def test_a_loop_still_runs_after_its_argument_class_is_renamed(package, tmp_path):
+    for name in ("Old", "New"):
+        (package / "first.py").write_text(TAKES_TUPLE.format(name))
+        command = [sys.executable, "-B", "-c", "import loops.first"]
+        assert subprocess.check_output(command, cwd=tmp_path).split() == [b"7"]
 
 
 def imported_names(path):
