@@ -81,7 +81,7 @@ def compare(table: SuiteTable, threads: int) -> tuple[float, float]:
 def suite(folder: Path, threads: int) -> None:
     for classes in (False, True):
         x, y = synthetic(200, 5)
-        ours(classes, 10, threads).fit(x, y > 14 if classes else y)  # loads the kernels
+        ours(classes, 10, threads).fit(x, y > 14 if classes else y)  # loads the compiled loops
     print_header(
         f"Fit {TREES} bagged trees, threads: {threads}",
         ["Table", "Rows", "Ours (s)", "scikit-learn (s)", "Faster by", "Error", "Peer's", "Ratio"],

@@ -2,8 +2,8 @@
 
     python -m benchmarks.boosted_prediction [--threads N]
 
-Every side runs the same trees. Ours starts from the numbers and bins them on the clock; the
-peers are handed the bin codes.
+Every side runs the same trees. Our time includes binning the numbers, while the peers are given the
+bin codes.
 """
 
 import argparse
@@ -26,7 +26,7 @@ SINGLE_ROWS = 500
 
 
 def trained() -> FittedBooster:
-    """On the first `ROWS` rows of a table that has `BATCH` more."""
+    """Train on the first `ROWS` rows of a table that has `BATCH` more."""
     x, y = (each.astype(np.float64) for each in synthetic(ROWS + BATCH, COLUMNS))
     features = tuple(Feature(f"x{i}", f"x{i}") for i in range(COLUMNS))
     data = TrainingSet(x, y, np.ones(len(y)), np.arange(len(y)), features, n_classes=0)

@@ -14,7 +14,7 @@ Predict = Callable[[np.ndarray], np.ndarray]
 
 
 def onnx_predictor(onnx_model: Any, threads: int) -> Predict:
-    """Takes float32 rows, and gives the last output: values, or probabilities."""
+    """Return a function from float32 rows to the last output: values, or probabilities."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -27,7 +27,7 @@ def onnx_predictor(onnx_model: Any, threads: int) -> Predict:
 
 
 def tl2cgen_predictor(treelite_model: Any, threads: int) -> Predict:
-    """Needs gcc. Compiling takes minutes, so the library is kept in the temporary folder."""
+    """Compile with gcc. That takes minutes, so the library is kept in the temporary folder."""
     import tl2cgen
 
     folder = Path(tempfile.gettempdir()) / "foldstack-tl2cgen"

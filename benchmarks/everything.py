@@ -2,10 +2,10 @@
 
     python -m benchmarks.everything [--size large] [--only formats learners ...]
 
-A ratio is our time over the peer's, so less is better. Both sides grow few trees and rounds, to
-keep the run to minutes. Learners, methods and options get one thread on both sides. Readers, `auto`
-and the service get every core. scikit-learn's OpenMP always gets one thread, since on a busy
-machine its teams were thirty times slower.
+A ratio is our time divided by the peer's, so less is better. Both sides grow few trees and rounds
+to keep the run to minutes. Learners, methods and options get one thread on both sides. Readers,
+`auto` and the service get every core. scikit-learn's OpenMP always gets one thread, since on a busy
+machine more threads were thirty times slower.
 """
 
 import argparse

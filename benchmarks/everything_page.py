@@ -12,12 +12,12 @@ from benchmarks.everything_cases import TREES, Case, compare, start_table, timed
 from tests.app.harness import Service, ok
 from tests.app.web.steps import button, visit
 
-BESIDE = "its calls, without the page"
+BESIDE = "its requests, without the web UI"
 PATIENCE_MS = 60_000
 
 
 def shows(page: Page, selector: str) -> None:
-    """Looks at every frame, where Playwright's own waiting backs off."""
+    """Check on every frame, because Playwright's own waiting backs off."""
     page.evaluate(
         """async (selector) => {
             while (!document.querySelector(selector)) await new Promise(requestAnimationFrame);
@@ -81,7 +81,7 @@ def compare_steps(page: Page, service: Service, case: Case, file: Path) -> None:
 def measure(cases: list[Case]) -> None:
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if chromium is None:
-        print("\nThe page was not timed: it needs `chromium` on PATH.")
+        print("\nThe web UI was not timed: it needs `chromium` on PATH.")
         return
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -93,6 +93,6 @@ def measure(cases: list[Case]) -> None:
         ).new_page()
         page.set_default_timeout(PATIENCE_MS)
         service.train(Case(200, 5, 2).frame.write_csv().encode(), method="bagging", n_members=TREES)
-        start_table("Through the page")
+        start_table("Through the web UI")
         for case in cases:
             compare_steps(page, service, case, Path(folder) / "table.csv")

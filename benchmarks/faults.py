@@ -75,7 +75,7 @@ class Load:
             except AssertionError as error:
                 self.ledger.faults.append(f"{action.__name__}: {error}")
 
-    def _call(self, method: str, path: str, **arguments: Any) -> httpx.Response:
+    def _request(self, method: str, path: str, **arguments: Any) -> httpx.Response:
         while True:
             with suppress(httpx.TransportError):
                 return self._http.request(method, path, **arguments)
@@ -84,39 +84,41 @@ class Load:
     def _upload(self, rng: random.Random) -> str:
         level = 1000 * rng.randrange(1, 1000)
         content = csv_bytes(x=range(ROWS), y=range(level, level + ROWS))
-        dataset = ok(self._call("POST", "/datasets", content=content))
+        dataset = ok(self._request("POST", "/datasets", content=content))
         self.ledger.levels[dataset["id"]] = level
         return dataset["id"]
 
     def _churn(self, rng: random.Random) -> None:
         dataset_id = self._upload(rng)
-        reply = self._call("DELETE", f"/datasets/{dataset_id}")
-        assert reply.status_code in (204, 404), reply.text  # 404: the first try got through
+        response = self._request("DELETE", f"/datasets/{dataset_id}")
+        assert response.status_code in (204, 404), response.text  # 404: the first try got through
         self.ledger.deleted.add(dataset_id)
 
     def _train(self, rng: random.Random) -> None:
         dataset_id = self._upload(rng)
         body = {"dataset_id": dataset_id, "target": "y", "method": "bagging", "name": NAME}
         key = {"Idempotency-Key": dataset_id}
-        job = ok(self._call("POST", "/jobs", json=body, headers=key))
+        job = ok(self._request("POST", "/jobs", json=body, headers=key))
         self.ledger.jobs[job["id"]] = dataset_id
         while job["status"] in ("queued", "running"):
-            job = ok(self._call("GET", f"/jobs/{job['id']}", params={"wait": 30}))
+            job = ok(self._request("GET", f"/jobs/{job['id']}", params={"wait": 30}))
         assert job["status"] == "succeeded", job["error"]
-        self.ledger.versions.append(ok(self._call("GET", f"/models/{job['model_id']}"))["version"])
+        self.ledger.versions.append(
+            ok(self._request("GET", f"/models/{job['model_id']}"))["version"]
+        )
 
     def _promote(self, rng: random.Random) -> None:
-        before = ok(self._call("GET", f"/models/{NAME}"))["version"]
+        before = ok(self._request("GET", f"/models/{NAME}"))["version"]
         assert before == self.ledger.live, f"version {before} is live, not {self.ledger.live}"
         version = rng.choice(self.ledger.versions)
-        ok(self._call("POST", f"/models/{NAME}@{version}/promote"))
+        ok(self._request("POST", f"/models/{NAME}@{version}/promote"))
         self.ledger.live = version
         self.ledger.promotions += 1
 
     def _predict(self, rng: random.Random) -> None:
         x = rng.randrange(50, ROWS - 50)
-        reply = ok(self._call("POST", "/predict", json={"model": NAME, "rows": [{"x": x}]}))
-        assert abs(reply["predictions"][0] % 1000 - x) < 20, reply
+        response = ok(self._request("POST", "/predict", json={"model": NAME, "rows": [{"x": x}]}))
+        assert abs(response["predictions"][0] % 1000 - x) < 20, response
         self.ledger.predictions += 1
 
 
@@ -149,12 +151,12 @@ def audit_records(service: Service, ledger: Ledger) -> Iterator[str]:
         if len(service.get(f"/datasets/{dataset_id}/rows", limit=ROWS)["items"]) != ROWS:
             yield f"half-written dataset {dataset_id}"
     yield from (f"lost or doubled job {i}" for i in ledger.jobs.keys() ^ set(jobs))
-    made = {job["model_id"]: ledger.levels[job["dataset_id"]] for job in jobs.values()}
-    yield from (f"lost or doubled model {i}" for i in made.keys() ^ set(models))
+    trained = {job["model_id"]: ledger.levels[job["dataset_id"]] for job in jobs.values()}
+    yield from (f"lost or doubled model {i}" for i in trained.keys() ^ set(models))
     if sorted(model["version"] for model in models.values()) != list(range(1, len(models) + 1)):
         yield "a version number was skipped or used twice"
-    for model_id in made.keys() & set(models):
-        if abs(service.predict(model_id, {"x": 200})[0] - 200 - made[model_id]) > 20:
+    for model_id in trained.keys() & set(models):
+        if abs(service.predict(model_id, {"x": 200})[0] - 200 - trained[model_id]) > 20:
             yield f"model {model_id} predicts from another dataset"
         if not service.http.get(f"/models/{model_id}/held-out").is_success:
             yield f"model {model_id} has no held-out predictions"

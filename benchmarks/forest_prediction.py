@@ -3,7 +3,7 @@
     python -m benchmarks.forest_prediction [--threads N]
 
 The peers all run scikit-learn's forest, fitted on the same rows with the same settings. Every
-side starts from a ready matrix. TL2cgen sits out the largest forest, whose million branches
+side starts from a ready matrix. TL2cgen skips the largest forest, whose million branches
 take it too long to compile.
 """
 

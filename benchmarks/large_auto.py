@@ -26,7 +26,7 @@ CASES = {
 
 
 def write(path: Path, rows: int, columns: int, classes: int) -> None:
-    """Friedman's first problem, whose noise has a deviation of 1, cut into bands for classes."""
+    """Friedman's first problem, with noise of standard deviation 1, binned for classes."""
     rng = np.random.default_rng(0)
     x = rng.random((rows, columns))
     a, b, c, d, e = x[:, :5].T

@@ -65,9 +65,9 @@ class Wrk:
             sys.exit(f"{url} failed {errors:.0f} requests, and answered {per_second:.0f} a second.")
         return Load(per_second, p99_ms)
 
-    def in_turns(self, connections: int, *calls: tuple[str, dict]) -> list[Load]:
-        """Each call's medians. They take turns, so that a change in the machine touches all."""
-        rounds = [[self.run(*call, connections) for call in calls] for _ in range(ROUNDS)]
+    def in_turns(self, connections: int, *requests: tuple[str, dict]) -> list[Load]:
+        """Return each request's medians. They take turns, so that machine noise affects all."""
+        rounds = [[self.run(*each, connections) for each in requests] for _ in range(ROUNDS)]
         figures = [[(load.per_second, load.p99_ms) for load in loads] for loads in rounds]
         return [Load(*medians) for medians in np.median(figures, axis=0).tolist()]
 

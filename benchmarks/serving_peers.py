@@ -16,7 +16,7 @@ from pydantic import BaseModel
 
 from tests.app.harness import eventually, free_port
 
-# As Foldstack answers one row. A team of OpenMP threads would only slow the peer down.
+# Foldstack predicts one row on one thread. More OpenMP threads would only slow the peer down.
 ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1"}
 # Run by MLServer's own Python, so that its scikit-learn can read the file.
 FIT_BLEND = """

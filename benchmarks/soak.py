@@ -31,7 +31,7 @@ def table(rows: int) -> bytes:
 
 
 def predict_until(service: Service, end: float) -> tuple[int, int]:
-    """Requests made, and how many of them failed."""
+    """Return the number of requests sent, and how many of them failed."""
     made = failed = 0
     row = dict.fromkeys(COLUMNS, 0.5)
     while time.monotonic() < end:
