@@ -1,4 +1,4 @@
-"""A gate: a small network that says how much each member should count for each row."""
+"""The gate is a small neural network that weights the members differently for each row."""
 
 import math
 
@@ -7,27 +7,28 @@ import numpy as np
 from ensemble_core.arrays import Floats
 from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.base import Sample
-from ensemble_core.learners.linear.descent import minimise
 from ensemble_core.learners.mlp.train_jit import MIXTURE_LOG, MIXTURE_SQUARED
 from ensemble_core.learners.mlp.trainer import Hyperparameters, NetworkLoss, Trainer
 from ensemble_core.learners.predictor import Predictor
 from ensemble_core.learners.shared.embedding_train import make_embedding
+from ensemble_core.learners.shared.lbfgs import minimise
 from ensemble_core.learners.shared.links_jit import SOFTMAX
 from ensemble_core.validation.sampling import random_part
 
 _SETTINGS = Hyperparameters(
     hidden=(32,), batch=128, learning_rate=0.02, weight_decay=0.1, dropout=0.1
 )
-_JUDGED_SHARE = 0.25
+_VALIDATION_FRACTION = 0.25
 _STRENGTHS = (0.0, 0.25, 0.5, 0.75, 1.0)
-_MOST_CELLS = 500_000  # rows times members, for the fixed weights and for judging
+_MOST_CELLS = 500_000  # rows times members, for the fixed weights and for validation
 
 
 def fit_gate(data: TrainingSet, sample: Sample, predictions: Floats) -> Predictor:
-    """From held-out `predictions` (members by rows by outputs), a predictor of members' weights.
+    """Fit a predictor of the members' weights to held-out `predictions` (members by rows by
+    outputs).
 
-    It starts from the best fixed weights, and departs from them only as far as pays on rows that
-    it did not train on.
+    Training starts from the best fixed weights. The result is shrunk back towards them unless it
+    does better on validation rows.
     """
     rows, weight = np.flatnonzero(sample.counts), data.weight * sample.counts
     evidence = np.zeros((data.rows, len(predictions)), np.float32)
@@ -43,18 +44,18 @@ def fit_gate(data: TrainingSet, sample: Sample, predictions: Floats) -> Predicto
     rng, most = np.random.default_rng(sample.seed), max(_MOST_CELLS // len(predictions), 1000)
     some = rng.permutation(rows)[:most]
     fixed = _fixed_logits(evidence[some].astype(np.float64), weight[some], loss)
-    share = min(_JUDGED_SHARE, most / len(rows))
-    judged = rows[random_part(data.units[rows], None, share, sample.seed)]
+    share = min(_VALIDATION_FRACTION, most / len(rows))
+    validation = rows[random_part(data.units[rows], None, share, sample.seed)]
 
     everything = np.arange(len(data.features))
     embedding = make_embedding(data, everything, knots=9, number_width=1, level_width=4)
     trainer = Trainer(
         data, embedding, NetworkLoss(loss, evidence, weight, fixed), _SETTINGS, sample.seed
     )
-    if not 1 < len(judged) < len(rows):
+    if not 1 < len(validation) < len(rows):
         return trainer.network(SOFTMAX)
     steps = min(max(len(rows) // 8, 100), 4000)
-    trainer.anneal(np.setdiff1d(rows, judged), steps, sample.deadline)
+    trainer.anneal(np.setdiff1d(rows, validation), steps, sample.deadline)
     last = trainer.layers()[-1]
     learned = last.copy()
 
@@ -64,22 +65,22 @@ def fit_gate(data: TrainingSet, sample: Sample, predictions: Floats) -> Predicto
         return trainer.network(SOFTMAX)
 
     mixtures = [
-        (gate(s).predict(data.x[judged]) * evidence[judged]).sum(axis=1) for s in _STRENGTHS
+        (gate(s).predict(data.x[validation]) * evidence[validation]).sum(axis=1) for s in _STRENGTHS
     ]
-    losses = _losses(np.array(mixtures), loss)[0] * weight[judged]
-    # A gain must stand clear of its own standard error.
+    losses = _losses(np.array(mixtures), loss)[0] * weight[validation]
+    # A gain counts only as far as it exceeds its standard error.
     gains = losses[0] - losses
-    sure = gains.mean(axis=1) - gains.std(axis=1) / math.sqrt(len(judged))
+    sure = gains.mean(axis=1) - gains.std(axis=1) / math.sqrt(len(validation))
     return gate(_STRENGTHS[sure.argmax()])
 
 
 def _losses(mixed: Floats, loss: int) -> tuple[Floats, Floats]:
-    """Each row's loss, and its slope."""
+    """Return each row's loss and its derivative."""
     return (mixed**2 / 2, mixed) if loss == MIXTURE_SQUARED else (-np.log(mixed), -1 / mixed)
 
 
 def _fixed_logits(evidence: Floats, weight: Floats, loss: int) -> Floats:
-    """A faint pull towards equal weights leaves each member enough for the gate to raise it."""
+    """Fit fixed weights. A slight penalty keeps each above 0, so that the gate can raise it."""
     share, pull = weight / weight.sum(), 1e-4 / evidence.shape[1]
 
     def objective(logits: Floats) -> tuple[float, Floats]:

@@ -1,8 +1,8 @@
-"""Bagging as a learner, so that a bag can be a member of a blend."""
+"""Bagging is a learner too, so that a bagged model can be a member of a blend."""
 
 import time
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, StrictInt, model_validator
 
@@ -10,11 +10,9 @@ from ensemble_core.errors import InputError
 from ensemble_core.features.training_set import Outline, TrainingSet
 from ensemble_core.learners.base import Fit, Learner, Sample
 from ensemble_core.learners.fitting import fit_alone
+from ensemble_core.learners.single import SingleLearner
 from ensemble_core.learners.trees.learner import Tree
 from ensemble_core.validation.sampling import Bootstrap, child_seeds
-
-if TYPE_CHECKING:
-    from ensemble_core.learners.registry import SingleLearner
 
 MAX_MEMBERS = 10_000
 MAX_SAMPLE_TIMES = 20
@@ -22,7 +20,7 @@ SampleSize = Annotated[StrictInt, Field(gt=1)] | Annotated[float, Field(gt=0, le
 
 
 def sample_fraction(size: int | float | None, rows: int) -> float:
-    """An integer above 1 counts rows. Any other number is a fraction of them."""
+    """Return the sample's size as a fraction of the rows. An integer above 1 is a count."""
     fraction = 1.0 if size is None else size / rows if isinstance(size, int) else size
     if fraction > MAX_SAMPLE_TIMES and fraction * rows > 100_000:
         raise InputError(
@@ -36,7 +34,7 @@ class Bagged(Learner):
     """The mean of one learner trained on many bootstrap samples."""
 
     learner: Literal["bagging"] = "bagging"
-    base: "SingleLearner" = Field(Tree(), description="The learner to bag.")
+    base: SingleLearner = Field(Tree(), description="The learner to bag.")
     n_members: int = Field(100, ge=1, le=MAX_MEMBERS, description="How many samples.")
     sample_size: SampleSize | None = Field(None, description="A fraction of the rows, or a count.")
 

@@ -1,4 +1,4 @@
-"""What every learner takes and returns."""
+"""The base class of every learner, with the input and the result of a fit."""
 
 import math
 from abc import abstractmethod
@@ -18,30 +18,30 @@ from ensemble_core.report import Task
 
 @dataclass(frozen=True)
 class Sample:
-    """The rows of a training set that one fit may use, and what it may spend."""
+    """The rows that one fit may use, with its seed, its deadline and its number of threads."""
 
-    counts: Floats  # times each row was drawn; a row with 0 must have no effect through its target
+    counts: Floats  # how often each row was drawn; the target of a row with 0 must have no effect
     seed: int
-    # Rows with a count of 0, given only to a learner that `stops_early`, to judge when to stop.
+    # These are the validation rows for early stopping. Each has a count of 0.
     watch: Indices = field(default_factory=lambda: np.empty(0, np.int64))
-    deadline: float = math.inf  # by `time.time()`; past it, return what there is
+    deadline: float = math.inf  # once `time.time()` passes this, a fit returns what it has
     threads: int = 1
 
 
 @dataclass(frozen=True)
 class Fit:
     predictor: Predictor
-    curve: Floats | None = None  # summed loss on the watched rows after each round
+    curve: Floats | None = None  # the summed validation loss after each round
     cut_short: bool = False
 
 
 class Learner(BaseModel):
-    """A family of models with its typed parameters. The docstring describes it to users."""
+    """A learning algorithm and its parameters. A subclass's docstring describes it to users."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
     classifies: ClassVar[bool] = True
     regresses: ClassVar[bool] = True
-    # Changes little with the sample, so bagging gains it little.
+    # A stable learner changes little with the sample, so it gains little from bagging.
     stable: ClassVar[bool] = False
 
     learner: str
@@ -53,10 +53,10 @@ class Learner(BaseModel):
 
     @abstractmethod
     def fit(self, data: TrainingSet, sample: Sample) -> Fit:
-        """Train on rows weighted by `data.weight * sample.counts`, the same at any thread count."""
+        """Train with weights `data.weight * sample.counts`. Threads must not change the result."""
 
     def check(self, outline: Outline) -> None:
-        """Raise `InputError` if this cannot be trained. Runs at submission, so it is quick."""
+        """Raise `InputError` if this cannot be trained. It runs at submission, so keep it quick."""
 
     @classmethod
     def tasks(cls) -> list[Task]:
@@ -65,7 +65,7 @@ class Learner(BaseModel):
 
     @property
     def reads(self) -> tuple[str, ...] | None:
-        """The columns that it needs, or None for all."""
+        """Return the columns that the learner needs, or None for all."""
         return self.features
 
     def validate_for(self, outline: Outline) -> None:
@@ -75,7 +75,7 @@ class Learner(BaseModel):
         self.check(outline)
 
     def leave_one_out(self, data: TrainingSet) -> Floats | None:
-        """Each row's prediction when trained on all the others, where a closed form exists."""
+        """Return leave-one-out predictions if they have a closed form, and otherwise None."""
         return None
 
     @property
@@ -83,15 +83,15 @@ class Learner(BaseModel):
         return False
 
     def with_rounds(self, rounds: int) -> Self:
-        """A learner that `stops_early`, fixed to train for just this long."""
+        """Return a copy that trains for exactly this many rounds, without early stopping."""
         raise NotImplementedError
 
     def shorten(self, predictor: Predictor, rounds: int) -> Predictor:
-        """What a learner that `stops_early` had after at most this many rounds."""
+        """Truncate the predictor of a learner that `stops_early` to at most this many rounds."""
         raise NotImplementedError
 
     def usable(self, features: Sequence[Feature]) -> Indices:
-        """The positions of the features that this learner may use."""
+        """Return the positions of the features that this learner may use."""
         if self.features is None:
             return np.arange(len(features))
         allowed = set(self.features)

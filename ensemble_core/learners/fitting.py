@@ -1,4 +1,4 @@
-"""Fitting a learner that has no other folds to learn its length from."""
+"""Early stopping for a single fit, and deadlines for the parts of a fit."""
 
 import time
 from dataclasses import replace
@@ -10,26 +10,27 @@ from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.base import Fit, Learner, Sample
 from ensemble_core.validation.sampling import random_part
 
-WATCHED_SHARE = 0.15
-MOST_WATCHED = 20_000
-FEWEST_TO_WATCH = 60
+_VALIDATION_FRACTION = 0.15
+_MAX_VALIDATION_ROWS = 20_000
+_MIN_ROWS_TO_SPLIT = 60
 
 
-def watched_part(data: TrainingSet, rows: Indices, most: int, seed: int) -> Mask | None:
-    """Which of `rows` to set aside for judging when to stop, or None if none can be spared."""
-    if len(rows) < FEWEST_TO_WATCH:
+def validation_mask(data: TrainingSet, rows: Indices, most: int, seed: int) -> Mask | None:
+    """Choose which of `rows` are validation rows. Return None if too few would be left."""
+    if len(rows) < _MIN_ROWS_TO_SPLIT:
         return None
     strata = data.y[rows] if data.n_classes else None
-    part = random_part(data.units[rows], strata, min(WATCHED_SHARE, most / len(rows)), seed)
+    part = random_part(data.units[rows], strata, min(_VALIDATION_FRACTION, most / len(rows)), seed)
     return None if part.all() else part
 
 
 def fit_alone(learner: Learner, data: TrainingSet, sample: Sample) -> Fit:
-    """A learner that stops early watches a part of its own sample, never the held-out rows."""
+    """Fit once. Early stopping takes its validation rows from the sample, not from held-out
+    rows."""
     if not learner.stops_early:
         return learner.fit(data, sample)
     rows = np.flatnonzero(sample.counts)
-    part = watched_part(data, rows, MOST_WATCHED, sample.seed)
+    part = validation_mask(data, rows, _MAX_VALIDATION_ROWS, sample.seed)
     if part is None:
         return learner.fit(data, sample)
     watch = rows[part]
@@ -41,6 +42,6 @@ def fit_alone(learner: Learner, data: TrainingSet, sample: Sample) -> Fit:
 
 
 def share_of_time(deadline: float, share: float) -> float:
-    """A nearer deadline, which leaves the rest of the time for later work."""
+    """Return the deadline for a step that may use this share of the remaining time."""
     now = time.time()
     return min(deadline, now + (deadline - now) * share)

@@ -1,4 +1,4 @@
-"""What every trained member turns into."""
+"""The base class of every fitted model. Serving needs it, so it imports no training code."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -9,11 +9,11 @@ from ensemble_core.stored import Stored
 
 
 class Predictor(Stored, ABC):
-    """Plain arrays for one or more copies of a learner, such as its folds or its bags.
+    """The arrays of one or more fitted copies of a learner, such as one for each fold or bag.
 
-    A prediction has a row for each row of `x`, and one column for regression or a probability
-    for each class. It runs on the calling thread without the GIL, and a row's result is the
-    same to the last bit in any batch.
+    A prediction has a row for each row of `x`, and one column for regression or a probability for
+    each class. It runs on the calling thread without the GIL, and a row's result is the same to the
+    last bit in any batch.
     """
 
     @property
@@ -22,18 +22,18 @@ class Predictor(Stored, ABC):
 
     @abstractmethod
     def predict(self, x: Floats, copies: range | None = None) -> Floats:
-        """The mean prediction of these copies, or of all."""
+        """Return the mean prediction of these copies, or of all of them."""
 
     @classmethod
     @abstractmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        """All the copies of `parts`, which one learner fitted on one training set, in order."""
+        """Combine, in order, predictors that one learner fitted on one training set."""
 
     @classmethod
     @abstractmethod
     def warm(cls) -> None:
-        """Run the kernels once, so that no request waits for the compiler."""
+        """Run the compiled loops once, so that no request waits for the compiler."""
 
     def prepared(self, x: Floats) -> Callable[[range, Indices], Floats]:
-        """For asking many copies about their own rows of one `x`."""
+        """Return a function that predicts chosen rows of `x` with chosen copies."""
         return lambda copies, rows: self.predict(x[rows], copies)

@@ -1,58 +1,22 @@
-"""The learners. To add one, write its module and name its class in `Single`."""
+"""Every learner by name, with the descriptions that the API serves."""
 
-from typing import Annotated, Any, Literal, TypeAlias, get_args
+from typing import Annotated, Any, TypeAlias, get_args
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, Field
 
 from ensemble_core.learners.bagged import MAX_MEMBERS, Bagged, SampleSize
 from ensemble_core.learners.base import Learner
-from ensemble_core.learners.boosting.learner import Boosting
-from ensemble_core.learners.column.learner import ColumnLearner
-from ensemble_core.learners.kernel.learner import Kernel
-from ensemble_core.learners.knn.learner import Knn
-from ensemble_core.learners.linear.learner import Linear, Polynomial, Ridge
-from ensemble_core.learners.linear.pocket import Pocket
-from ensemble_core.learners.mlp.learner import Mlp
-from ensemble_core.learners.trees.learner import ExtraTrees, Forest, Tree
+from ensemble_core.learners.single import Single, name_or_object
+from ensemble_core.learners.trees.learner import Tree
 from ensemble_core.report import Task
 
 __all__ = ["MAX_MEMBERS", "AnyLearner", "LearnerInfo", "SampleSize", "Tree", "describe"]
 
-Single: TypeAlias = (
-    Linear
-    | Ridge
-    | Polynomial
-    | Pocket
-    | Tree
-    | Forest
-    | ExtraTrees
-    | Boosting
-    | Mlp
-    | Knn
-    | Kernel
-    | ColumnLearner
-)
 LEARNERS: dict[str, type[Learner]] = {
     each.model_fields["learner"].default: each for each in (*get_args(Single), Bagged)
 }
-
-
-def _spelled_out(value: Any) -> Any:
-    """A learner's bare name stands for that learner with its defaults."""
-    return {"learner": value} if isinstance(value, str) else value
-
-
-_BY_NAME = Field(discriminator="learner")
-_NAMES: Any = Literal[tuple(name for name in LEARNERS if name != "column")]
-
-SingleLearner: TypeAlias = Annotated[
-    Single, _BY_NAME, BeforeValidator(_spelled_out, json_schema_input_type=_NAMES | Single)
-]
-Bagged.model_rebuild()
 AnyLearner: TypeAlias = Annotated[
-    Single | Bagged,
-    _BY_NAME,
-    BeforeValidator(_spelled_out, json_schema_input_type=_NAMES | Single | Bagged),
+    Single | Bagged, Field(discriminator="learner"), name_or_object(Single | Bagged)
 ]
 
 

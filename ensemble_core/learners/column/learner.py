@@ -8,17 +8,17 @@ from pydantic import Field, PrivateAttr
 from ensemble_core.errors import InputError
 from ensemble_core.features.training_set import Feature, Outline, TrainingSet
 from ensemble_core.learners.base import Fit, Learner, Sample
-from ensemble_core.learners.column.predictor import Passed
+from ensemble_core.learners.column.predictor import ColumnPredictor
 from ensemble_core.learners.linear.learner import Linear
-from ensemble_core.learners.shared.summaries import class_shares
+from ensemble_core.learners.shared.summaries import class_frequencies
 
 
 class ColumnLearner(Learner):
     """Passes through predictions made elsewhere, so that models you already have can be blended.
 
-    A missing prediction becomes the mean of the other members' lone columns or, if there is none,
-    the mean target or the classes' shares. A category of predicted labels becomes the chance of
-    each class given that label.
+    A missing prediction becomes the mean of the other single-column members or, if there is none,
+    the mean target or the class frequencies. A category of predicted labels becomes the probability
+    of each class given that label.
     """
 
     stable: ClassVar[bool] = True
@@ -38,9 +38,9 @@ class ColumnLearner(Learner):
         return self.columns
 
     def for_class(self, position: int, fellows: tuple[int, ...] = ()) -> Self:
-        """A copy whose lone column is the probability of this one of two classes.
+        """Return a copy whose single column is the probability of this one of two classes.
 
-        `fellows` are the features of the job's lone columns, which stand in for each other.
+        `fellows` are the features of all single-column members. Their mean fills missing values.
         """
         copy = self.model_copy()
         copy._position, copy._fellows = position, fellows
@@ -75,12 +75,14 @@ class ColumnLearner(Learner):
         rows = np.flatnonzero(sample.counts)
         y, weight = data.y[rows], data.weight[rows] * sample.counts[rows]
         if data.n_classes:
-            fallback = class_shares(y, weight, data.n_classes)
+            fallback = class_frequencies(y, weight, data.n_classes)
         else:
             fallback = np.array([y @ (weight / weight.sum())])
         fellows = self._fellows if len(features) == 1 else ()
         return Fit(
-            Passed(np.array(features), self.columns, self._position, fallback[None], fellows)
+            ColumnPredictor(
+                np.array(features), self.columns, self._position, fallback[None], fellows
+            )
         )
 
     def _find(self, features: tuple[Feature, ...]) -> list[int]:

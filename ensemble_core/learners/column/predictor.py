@@ -14,14 +14,14 @@ _ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
-class Passed(Predictor):
+class ColumnPredictor(Predictor):
     kind = "passed"
 
     features: Indices
     names: tuple[str, ...]
-    position: int  # the class whose probability a lone column holds
-    fallbacks: Floats  # copies by outputs: the answer for a row with a missing value
-    fellows: tuple[int, ...] = ()  # features whose mean stands in for it first
+    position: int  # the class whose probability a single column holds
+    fallbacks: Floats  # copies by outputs: the prediction for a row with a missing value
+    fellows: tuple[int, ...] = ()  # features whose mean is tried before the fallback
 
     @property
     def copies(self) -> int:
@@ -33,17 +33,17 @@ class Passed(Predictor):
             values = self._probabilities(values)
         missing = np.isnan(values).any(axis=1)
         if self.fellows and missing.any():
-            values[missing] = self._from_fellows(x.take(self.fellows, axis=1)[missing])
+            values[missing] = self._mean_of_others(x.take(self.fellows, axis=1)[missing])
             missing = np.isnan(values).any(axis=1)
         if missing.any():
             chosen = slice(None) if copies is None else slice(copies.start, copies.stop)
             values[missing] = self.fallbacks[chosen].mean(axis=0)
         return values
 
-    def _from_fellows(self, others: Floats) -> Floats:
+    def _mean_of_others(self, others: Floats) -> Floats:
         known = np.count_nonzero(~np.isnan(others), axis=1, keepdims=True)
         mean = np.nansum(others, axis=1, keepdims=True) / np.where(known, known, np.nan)
-        # A fellow that is no probability is refused by its own member, under its own name.
+        # A value outside 0 to 1 is refused by the member that owns its column.
         return self._probabilities(mean.clip(0, 1)) if self.fallbacks.shape[1] > 1 else mean
 
     def _probabilities(self, values: Floats) -> Floats:
@@ -66,4 +66,4 @@ class Passed(Predictor):
 
     @classmethod
     def warm(cls) -> None:
-        """There is no kernel to compile."""
+        """This predictor has no compiled loop."""

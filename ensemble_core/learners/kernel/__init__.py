@@ -1,1 +1,1 @@
-"""Kernel regression under a learned metric."""
+"""Kernel regression with a learned distance."""

@@ -14,7 +14,7 @@ from ensemble_core.learners.shared.embedding_jit import Singles
 
 
 def cholesky(matrix: Singles) -> None:
-    """Raises `LinAlgError` unless the matrix is positive definite."""
+    """Factor the matrix, or raise `LinAlgError` if it is not positive definite."""
     _call("spotrf", matrix, b"U")
 
 

@@ -1,27 +1,31 @@
-"""Kernel regression (the mean of a Gaussian process) under a learned metric."""
+"""Kernel regression (the mean of a Gaussian process) with a learned distance."""
 
 import math
+import time
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
-from ensemble_core.arrays import Floats, Indices
+from ensemble_core.arrays import Floats, Indices, Mask
 from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.base import Fit, Learner, Sample
 from ensemble_core.learners.fitting import share_of_time
-from ensemble_core.learners.kernel.calibration import ClassScale, LogScale, PlainScale, Scale
-from ensemble_core.learners.kernel.cells import fit_cells
-from ensemble_core.learners.kernel.metric import Examples, Metric
+from ensemble_core.learners.kernel import lapack
+from ensemble_core.learners.kernel.calibration import ClassTarget, LogTarget, StandardTarget
+from ensemble_core.learners.kernel.distance import Examples, LearnedDistance
 from ensemble_core.learners.kernel.predict_jit import project
-from ensemble_core.learners.kernel.predictor import Centres
-from ensemble_core.learners.mlp.predictor import pack
-from ensemble_core.learners.shared.distances_jit import GROUP
+from ensemble_core.learners.kernel.predictor import KernelPredictor
+from ensemble_core.learners.kernel.train_jit import covariance
 from ensemble_core.learners.shared.embedding_jit import Singles
 from ensemble_core.learners.shared.embedding_train import Embedding, make_embedding
+from ensemble_core.learners.shared.linalg_jit import GROUP, Shorts, pack
 
 _MOST_CELLS = 20_000_000  # rows times embedded features
-_REACH = 32_000  # of a centre's 16-bit coordinates
+_MAX_COORDINATE = 32_000  # the largest coordinate of a centre, which is stored in 16 bits
+_OVERLAP = 1.6  # how many cells hold each row, on average
+_LATE_CENTRES = 100  # the size of a cell once the deadline has passed
 
 
 class Kernel(Learner):
@@ -50,22 +54,22 @@ class Kernel(Learner):
         embedding = make_embedding(data, usable, knots=33, number_width=1, level_width=8)
         most = min(self.max_rows, _MOST_CELLS // max(embedding.outputs, 1))
         drawn = rng.permutation(np.flatnonzero(sample.counts))[:most]
-        rows, places, weight = _without_copies(data, embedding, drawn, sample.counts)
-        scale: Scale
+        rows, places, weight = _without_duplicates(data, embedding, drawn, sample.counts)
+        scale: ClassTarget | LogTarget | StandardTarget
         if data.n_classes:
-            scale = ClassScale(data.y[rows], weight, data.n_classes)
+            scale = ClassTarget(data.y[rows], weight, data.n_classes)
         else:
-            scale = (LogScale if self.log_target else PlainScale)(data.y[rows], weight)
+            scale = (LogTarget if self.log_target else StandardTarget)(data.y[rows], weight)
         examples = Examples(places, scale.targets.astype(np.float32), weight.astype(np.float32))
 
-        metric = Metric(embedding, examples, self.dimensions)
+        distance = LearnedDistance(embedding, examples, self.dimensions)
         steps = min(max(len(rows) // 40, 60), 300) if self.steps is None else self.steps
-        late = metric.learn(steps, rng, share_of_time(sample.deadline, 0.5))
-        table, (panels, points, unit) = metric.table(), _rounded_points(metric)
-        cells = fit_cells(metric, points, unit, self.centres, sample.deadline)
+        late = distance.learn(steps, rng, share_of_time(sample.deadline, 0.5))
+        table, (panels, points, unit) = distance.table(), _rounded_points(distance)
+        cells = fit_cells(distance, points, unit, self.centres, sample.deadline)
         known = np.flatnonzero(cells.has_held_out)
         link = scale.link(known, cells.held_out[known].astype(np.float64))
-        predictor = Centres(
+        predictor = KernelPredictor(
             grid=embedding.grid,
             tables=table[None],
             panels=panels[None],
@@ -73,15 +77,15 @@ class Kernel(Learner):
             anchors=cells.anchors,
             centres=cells.centres,
             coefficients=cells.coefficients,
-            settings=np.array([[unit, metric.smoothness, *link]]),
+            settings=np.array([[unit, distance.smoothness, *link]]),
         )
         return Fit(predictor, cut_short=late or cells.cut_short)
 
 
-def _without_copies(
+def _without_duplicates(
     data: TrainingSet, embedding: Embedding, rows: Indices, counts: Floats
 ) -> tuple[Indices, Singles, Floats]:
-    """Rows, their places and weights. Copies become one row, or each would give the others away."""
+    """Return rows, places and weights with duplicates merged, since they leak in leave-one-out."""
     places = embedding.places(data.x[rows])
     mixed = (places * np.cos(np.arange(embedding.features))).sum(axis=1)
     keys = np.column_stack([data.units[rows], data.y[rows], mixed])
@@ -91,14 +95,87 @@ def _without_copies(
     return rows[first[order]], places[first[order]], np.maximum(weight / weight.mean(), 1e-6)
 
 
-def _rounded_points(metric: Metric) -> tuple[Singles, Singles, float]:
-    """The packed projection, the examples as the predictor will see them, and one unit's length."""
-    embedding, places, table = metric.embedding, metric.examples.places, metric.table()
-    projection = metric.projection()
+def _rounded_points(distance: LearnedDistance) -> tuple[Singles, Singles, float]:
+    """Return the packed projection, the points as the predictor rounds them, and their unit."""
+    embedding, places, table = distance.embedding, distance.examples.places, distance.table()
+    projection = distance.projection()
     reach = np.abs(embedding.vectors(places, table) @ projection).max(initial=1e-3)
-    # Not from the projection, which few rows make narrower: all copies must have one shape.
-    dimensions = GROUP * max(math.ceil(min(metric.dimensions, embedding.outputs) / GROUP), 1)
-    layer = np.pad(projection * (_REACH / reach), [(0, 1), (0, dimensions - projection.shape[1])])
+    # All copies need one shape, so this ignores the projection, which is narrower with few rows.
+    dimensions = GROUP * max(math.ceil(min(distance.dimensions, embedding.outputs) / GROUP), 1)
+    layer = np.pad(
+        projection * (_MAX_COORDINATE / reach), [(0, 1), (0, dimensions - projection.shape[1])]
+    )
     panels = pack(layer)
     points = project(places, embedding.grid.layout, table, panels, dimensions)
-    return panels, points[: len(places), :dimensions].copy(), float(reach) / _REACH
+    return panels, points[: len(places), :dimensions].copy(), float(reach) / _MAX_COORDINATE
+
+
+@dataclass(frozen=True)
+class CellModels:
+    anchors: Singles
+    centres: Shorts
+    coefficients: Singles
+    held_out: Singles  # each example's prediction from the others in its own cell
+    has_held_out: Mask
+    cut_short: bool
+
+
+def fit_cells(
+    distance: LearnedDistance, points: Singles, unit: float, size: int, deadline: float
+) -> CellModels:
+    """Divide the points into overlapping cells of `size`, and fit exact kernel ridge in each.
+
+    `points` are the projected examples, in whole multiples of `unit`.
+    """
+    examples, size = distance.examples, min(size, len(points))
+    count = 1 if size == len(points) else math.ceil(_OVERLAP * len(points) / size)
+    anchors = np.array([points[part].mean(axis=0) for part in _partition(points, count)])
+
+    def distances(anchor: Singles) -> Singles:
+        return anchor @ anchor - 2 * (points @ anchor)  # this omits a term that all anchors share
+
+    least = np.full(len(points), np.inf, np.float32)
+    for anchor in anchors:
+        np.minimum(least, distances(anchor), out=least)
+
+    centres = np.zeros((count, points.shape[1], size), np.int16)
+    coefficients = np.zeros((count, examples.targets.shape[1], size), np.float32)
+    held_out, has_held_out = np.zeros_like(examples.targets), np.zeros(len(points), np.bool_)
+    used = size
+    for cell, anchor in enumerate(anchors):
+        if time.time() > deadline:
+            used = min(size, _LATE_CENTRES)
+        # A cell takes its own rows, and then those nearest to its border.
+        beyond = distances(anchor) - least
+        members = np.argpartition(beyond, used - 1)[:used]
+        centres[cell, :, :used] = points[members].T
+        solved, predicted = _solve(distance, members, points[members], unit)
+        coefficients[cell, :, :used] = solved.T
+        own = beyond[members] <= 0
+        held_out[members[own]], has_held_out[members[own]] = predicted[own], True
+    return CellModels(anchors, centres, coefficients, held_out, has_held_out, used < size)
+
+
+def _partition(points: Singles, count: int) -> list[Indices]:
+    """Split the points into `count` equal parts, each time along the widest dimension."""
+    if count == 1:
+        return [np.arange(len(points))]
+    order = np.argsort(points[:, points.var(axis=0).argmax()], kind="stable")
+    cut = len(points) * (count // 2) // count
+    sides = (order[:cut], count // 2), (order[cut:], count - count // 2)
+    return [side[part] for side, parts in sides for part in _partition(points[side], parts)]
+
+
+def _solve(
+    distance: LearnedDistance, members: Indices, points: Singles, unit: float
+) -> tuple[Singles, Singles]:
+    """Return one cell's coefficients and the leave-one-out predictions of its rows."""
+    own, centres = distance.examples.take(members), np.ascontiguousarray(points.T, np.int16)
+    matrix = np.empty((len(points), len(points)), np.float32)
+    covariance(points, centres, unit, distance.smoothness, matrix)
+    matrix.flat[:: len(points) + 1] += distance.noise_of(own.weight)
+    lapack.cholesky(matrix)
+    lapack.invert_factor(matrix)
+    matrix *= np.tri(len(points), dtype=np.bool_)
+    solved = matrix.T @ (matrix @ own.targets)
+    return solved, own.targets - solved / np.einsum("ij,ij->j", matrix, matrix)[:, None]

@@ -1,4 +1,4 @@
-"""Inference for kernel regression. `predictors.centres` describes the arrays."""
+"""Compiled loops that predict with kernel regression. `KernelPredictor` describes the arrays."""
 
 import math
 
@@ -7,9 +7,8 @@ import numpy as np
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.jit.cache import compiled
 from ensemble_core.jit.matmul import COLUMNS, ROWS
-from ensemble_core.learners.mlp.predict_jit import multiply
-from ensemble_core.learners.shared.distances_jit import Shorts, squared_distances
 from ensemble_core.learners.shared.embedding_jit import OUTPUT, Singles, embed, locate
+from ensemble_core.learners.shared.linalg_jit import Shorts, multiply, squared_distances
 from ensemble_core.learners.shared.links_jit import IDENTITY, SOFTMAX, add_linked, average
 
 UNIT, SMOOTHNESS, KNEE, SLOPE, CURVE, OFFSETS = range(6)  # the columns of `settings`
@@ -19,8 +18,8 @@ _ONE, _EIGHTH = np.float32(1), np.float32(1 / 8)
 
 @compiled(error_model="numpy", inline="always")
 def similarity(r: np.float32, smoothness: np.float32) -> np.float32:
-    """From a Laplace kernel (smoothness 0) to a Matérn 3/2 (1), averaged over a narrow range of
-    length scales. That keeps it positive definite, and leaves no exponential to compute."""
+    """Interpolate from a Laplace kernel (smoothness 0) to a Matérn 3/2 (1). Averaging over a narrow
+    range of length scales keeps it positive definite, and avoids computing an exponential."""
     u = _ONE / (_ONE + _EIGHTH * r)
     square = u * u
     fourth = square * square
@@ -48,7 +47,7 @@ def _dot(a: Singles, b: Singles) -> np.float32:
 def project(
     places: Singles, layout: Indices, table: Singles, panels: Singles, dimensions: int
 ) -> Singles:
-    """Rows as points, rounded as the centres are. The result has spare rows and columns."""
+    """Project rows to points, rounded like the centres. The result has spare rows and columns."""
     depth = layout[-1, OUTPUT]
     vectors = np.zeros((len(places) + ROWS, depth), np.float32)
     points = np.empty((len(places) + ROWS, dimensions + COLUMNS), np.float32)
@@ -86,7 +85,7 @@ def predict(
             own = settings[copy]
             for i in range(rows):
                 cells[i] = _nearest(points[i], anchors, first_cells[copy], first_cells[copy + 1])
-            # A cell at a time, so that its centres stay in the cache.
+            # Rows are taken one cell at a time, so that its centres stay in the CPU cache.
             for cell in range(first_cells[copy], first_cells[copy + 1]):
                 for i in range(rows):
                     if cells[i] != cell:
@@ -115,7 +114,7 @@ def _nearest(point: Singles, anchors: Singles, start: int, stop: int) -> int:
 
 @compiled(error_model="numpy", inline="always")
 def _calibrate(scores: Floats, own: Floats) -> None:
-    """Scores to a value, or to the logits of the classes. `dense.calibration` fits the link."""
+    """Turn scores into a value or into class logits, with the link that `calibration` fitted."""
     outputs = len(scores)
     for k in range(outputs):
         extra = own[OFFSETS + outputs + k]

@@ -8,29 +8,28 @@ import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.learners.kernel import predict_jit
-from ensemble_core.learners.mlp.predictor import pack
 from ensemble_core.learners.predictor import Predictor
-from ensemble_core.learners.shared.distances_jit import GROUP, Shorts
-from ensemble_core.learners.shared.embedding import Grid
+from ensemble_core.learners.shared.embedding import KnotGrid
 from ensemble_core.learners.shared.embedding_jit import Singles
+from ensemble_core.learners.shared.linalg_jit import GROUP, Shorts, pack
 
 
 @dataclass(frozen=True)
-class Centres(Predictor):
-    """Each copy maps a row to a point in its own space, which is divided into cells.
-    The cell whose anchor is nearest answers, so a row's cost does not grow with the table."""
+class KernelPredictor(Predictor):
+    """Each copy projects a row to a point in its own space, which is divided into cells. Only the
+    cell with the nearest anchor predicts, so a row's cost does not grow with the table."""
 
     kind = "centres"
 
-    grid: Grid
+    grid: KnotGrid
     tables: Singles  # copies by table cells
     panels: Singles  # for each copy, the packed layer from embedded features to a point
     first_cells: Indices  # where each copy's cells start, and then their total
     anchors: Singles  # cells by dimensions
     centres: Shorts  # cells by dimensions by centres
     coefficients: Singles  # cells by outputs (one for two classes) by centres
-    # For each copy: the columns that `kernels.centres` names, then an offset for each output,
-    # then each class's share or, for a number, the highest score that its curve follows.
+    # Each copy has the columns that `predict_jit` names, an offset for each output, and then
+    # the class frequencies or, for regression, the highest score that its curve follows.
     settings: Floats
 
     @property
@@ -69,7 +68,7 @@ class Centres(Predictor):
     @classmethod
     def warm(cls) -> None:
         tiny = cls(
-            Grid.tiny(),
+            KnotGrid.tiny(),
             tables=np.zeros((1, 3), np.float32),
             panels=pack(np.zeros((2, GROUP), np.float32))[None],
             first_cells=np.array([0, 1]),

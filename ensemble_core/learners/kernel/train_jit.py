@@ -1,12 +1,12 @@
-"""Loops that train kernel regression."""
+"""Compiled loops that train kernel regression."""
 
 import numpy as np
 
 from ensemble_core.arrays import Floats
 from ensemble_core.jit.cache import compiled
 from ensemble_core.learners.kernel.predict_jit import similarities, similarity
-from ensemble_core.learners.shared.distances_jit import Shorts
 from ensemble_core.learners.shared.embedding_jit import Singles
+from ensemble_core.learners.shared.linalg_jit import Shorts
 
 _ONE = np.float32(1)
 
@@ -21,7 +21,7 @@ def covariance(
 
 @compiled(error_model="numpy")
 def batch_covariance(products: Floats, smoothness: float, r: Singles, out: Singles) -> None:
-    """The distances `r` and the similarities between points, from their dot products."""
+    """Compute the distances `r` and the similarities between points from their dot products."""
     squares = np.empty(len(r))
     for i in range(len(r)):
         squares[i] = products[i, i]
@@ -44,8 +44,8 @@ def mirror(matrix: Singles) -> None:
 
 @compiled(error_model="numpy", fastmath={"reassoc", "contract"})
 def distance_slopes(r: Singles, smoothness: float, slopes: Singles) -> float:
-    """Turn a loss's `slopes` in the similarities into its slopes in the distances, divided by
-    those distances. Returns its slope in the smoothness."""
+    """Turn `slopes`, the gradient for the similarities, into the gradient for the distances divided
+    by those distances. Return the derivative for the smoothness."""
     s, total = np.float32(smoothness), np.float32(0)
     for i in range(len(r)):
         for j in range(len(r)):

@@ -8,10 +8,10 @@ from pydantic import Field
 from ensemble_core.arrays import Indices
 from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.base import Fit, Learner, Sample
-from ensemble_core.learners.knn.predictor import Neighbours
-from ensemble_core.learners.shared.distances_jit import GROUP, Shorts
+from ensemble_core.learners.knn.predictor import KnnPredictor
 from ensemble_core.learners.shared.embedding_train import make_embedding
-from ensemble_core.learners.shared.summaries import class_shares, shuffled
+from ensemble_core.learners.shared.linalg_jit import GROUP, Shorts
+from ensemble_core.learners.shared.summaries import class_frequencies, shuffled
 
 _UNIT = np.float32(10_000)  # embedded values lie within 3, so these multiples fit 16 bits
 _STORED_CELLS = 1_000_000
@@ -41,12 +41,9 @@ class Knn(Learner):
         table = embedding.base * _UNIT
 
         def points_of(rows: Indices) -> Shorts:
-            vectors = np.rint(embedding.vectors(embedding.places(data.x[rows]), table)).astype(
-                np.int16
-            )
-            return np.ascontiguousarray(
-                np.pad(vectors.T, [(0, -embedding.outputs % GROUP), (0, 0)])
-            )
+            vectors = np.rint(embedding.vectors(embedding.places(data.x[rows]), table))
+            padding = [(0, -embedding.outputs % GROUP), (0, 0)]
+            return np.ascontiguousarray(np.pad(vectors.astype(np.int16).T, padding))
 
         most = self.max_rows or min(max(_STORED_CELLS // (embedding.outputs + 1), 2000), 50_000)
         if data.rows <= most:
@@ -60,8 +57,10 @@ class Knn(Learner):
         weight = data.weight[rows] * sample.counts[rows]
         known = weight > 0
         y = np.where(known, data.y[rows], 0)
-        prior = class_shares(y[known], weight[known], data.n_classes) if data.n_classes else [0.0]
-        predictor = Neighbours(
+        prior = (
+            class_frequencies(y[known], weight[known], data.n_classes) if data.n_classes else [0.0]
+        )
+        predictor = KnnPredictor(
             embedding.grid,
             table,
             rows,

@@ -1,4 +1,4 @@
-"""Inference for nearest neighbours. `predictors.neighbours` describes the arrays."""
+"""Compiled loops that predict from neighbours. `KnnPredictor` describes the arrays."""
 
 import math
 
@@ -6,8 +6,8 @@ import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.jit.cache import compiled
-from ensemble_core.learners.shared.distances_jit import Shorts, squared_distances
 from ensemble_core.learners.shared.embedding_jit import Singles, embed, locate
+from ensemble_core.learners.shared.linalg_jit import Shorts, squared_distances
 from ensemble_core.learners.shared.links_jit import average
 
 _RUN = 64
@@ -15,7 +15,7 @@ _RUN = 64
 
 @compiled
 def _nearest(distances: Singles, weight: Singles, found: Indices) -> int:
-    """List the nearest points that have weight, in order. Returns how many there are."""
+    """List the nearest points that have weight, in order, and return how many there are."""
     count, bound = 0, np.float32(np.inf)
     for start in range(0, len(weight), _RUN):
         run, nearer = distances[start : start + _RUN], 0
@@ -69,7 +69,7 @@ def predict(
                 for n in range(count):
                     out[i, 0] += pull[n] / total * targets[found[n]]
                 continue
-            # The classes' shares count as one more neighbour, so that no probability is 0.
+            # The class frequencies count as one more neighbour, so that no probability is 0.
             for n in range(count):
                 out[i, int(targets[found[n]])] += pull[n] / total * count / (count + 1)
             for k in range(out.shape[1]):

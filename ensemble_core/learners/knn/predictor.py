@@ -9,22 +9,22 @@ import numpy as np
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.learners.knn import predict_jit
 from ensemble_core.learners.predictor import Predictor
-from ensemble_core.learners.shared.distances_jit import GROUP, Shorts
-from ensemble_core.learners.shared.embedding import Grid
+from ensemble_core.learners.shared.embedding import KnotGrid
 from ensemble_core.learners.shared.embedding_jit import Singles
+from ensemble_core.learners.shared.linalg_jit import GROUP, Shorts
 
 
 @dataclass(frozen=True)
-class Neighbours(Predictor):
+class KnnPredictor(Predictor):
     kind = "neighbours"
 
-    grid: Grid
+    grid: KnotGrid
     table: Singles
     rows: Indices  # the training row of each point, in rising order
     points: Shorts  # dimensions by points
     targets: Floats
     weights: Singles  # copies by points; 0 where a copy lacks the point
-    priors: Floats  # copies by outputs: the classes' shares
+    priors: Floats  # copies by outputs: the class frequencies
     neighbours: int
     by_distance: bool
 
@@ -63,4 +63,4 @@ class Neighbours(Predictor):
     def warm(cls) -> None:
         table, points = np.zeros(3, np.float32), np.zeros((GROUP, 1), np.int16)
         rows, weights, one = np.zeros(1, np.int64), np.ones((1, 1), np.float32), np.ones((1, 1))
-        cls(Grid.tiny(), table, rows, points, one[0], weights, one, 1, True).predict(one)
+        cls(KnotGrid.tiny(), table, rows, points, one[0], weights, one, 1, True).predict(one)

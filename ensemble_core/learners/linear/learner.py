@@ -1,6 +1,7 @@
-"""Least squares, logistic regression, ridge and polynomials."""
+"""The learners that are linear in their terms, including the pocket perceptron."""
 
 import math
+import time
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -10,17 +11,26 @@ from ensemble_core.arrays import Floats
 from ensemble_core.errors import InputError
 from ensemble_core.features.training_set import Outline, TrainingSet
 from ensemble_core.learners.base import Fit, Learner, Sample
-from ensemble_core.learners.linear.descent import descend
 from ensemble_core.learners.linear.design import MAX_DIRECT_TERMS, Design, make_terms
-from ensemble_core.learners.linear.least_squares import CrossProducts, Solution, solve_exactly
-from ensemble_core.learners.linear.predictor import Affine, Terms
-from ensemble_core.learners.shared.links_jit import IDENTITY, SOFTMAX
+from ensemble_core.learners.linear.predictor import LinearPredictor, Terms
+from ensemble_core.learners.linear.solvers import (
+    CrossProducts,
+    Solution,
+    solve_by_lbfgs,
+    solve_exactly,
+)
+from ensemble_core.learners.linear.train_jit import pocket_updates
+from ensemble_core.learners.shared.links_jit import IDENTITY, SOFTMAX, VOTE
 
 _MILD_PENALTY = 1.0  # a standard normal prior on each weight
+# A pocket update may score every row, so a large table is sampled to about this many values.
+_POCKET_CELLS = 500_000
+_POCKET_MIN_ROWS = 2000
+_UPDATES_A_ROUND = 1000
 
 
 class _LinearInTerms(Learner):
-    """Unpenalised for numbers, and logistic under a mild penalty for classes."""
+    """Regression has no penalty. Classification is logistic, with a mild L2 penalty."""
 
     stable: ClassVar[bool] = True
 
@@ -30,8 +40,8 @@ class _LinearInTerms(Learner):
             solution = self._solve(design, sample.deadline)
             weights, cut_short = solution.weights, solution.cut_short
         else:
-            alpha = self._descent_penalty(design, sample.deadline)
-            weights, cut_short = descend(design, alpha, sample.deadline)
+            alpha = self._lbfgs_penalty(design, sample.deadline)
+            weights, cut_short = solve_by_lbfgs(design, alpha, sample.deadline)
         return Fit(_predictor(design, weights), cut_short=cut_short)
 
     def leave_one_out(self, data: TrainingSet) -> Floats | None:
@@ -44,21 +54,21 @@ class _LinearInTerms(Learner):
             slack[block.rows, 0] = 1 - solution.leverage(matrix, block.weight)
         y = data.y[:, None]
         residual = y - _predictor(design, solution.weights).predict(data.x)
-        # The formula is 0 / 0 for a row that alone settles a weight, such as a level's only row.
-        decisive = slack < 1e-6
-        held_out = y - residual / np.where(decisive, 1, slack)
-        for row in np.flatnonzero(decisive):
+        # The formula is 0 / 0 for a row with a leverage of 1, such as a level's only row.
+        singular = slack < 1e-6
+        held_out = y - residual / np.where(singular, 1, slack)
+        for row in np.flatnonzero(singular):
             others = Sample((np.arange(data.rows) != row).astype(np.float64), seed=0)
             held_out[row] = self.fit(data, others).predictor.predict(data.x[row : row + 1])[0]
         return held_out
 
     def _terms(self, data: TrainingSet) -> Terms:
-        return make_terms(data, self.usable(data.features), fenced=data.n_classes > 0)
+        return make_terms(data, self.usable(data.features), clipped=data.n_classes > 0)
 
     def _solve(self, design: Design, deadline: float) -> Solution:
         return solve_exactly(design, deadline)
 
-    def _descent_penalty(self, design: Design, deadline: float) -> float:
+    def _lbfgs_penalty(self, design: Design, deadline: float) -> float:
         return _MILD_PENALTY if design.data.n_classes else 0.0
 
 
@@ -69,7 +79,7 @@ class Linear(_LinearInTerms):
 
 
 class Ridge(_LinearInTerms):
-    """A linear or logistic model whose weights are shrunk, and which tames wild values."""
+    """A linear or logistic model whose weights are shrunk, and which clips outliers."""
 
     learner: Literal["ridge"] = "ridge"
     alpha: float | None = Field(
@@ -80,16 +90,16 @@ class Ridge(_LinearInTerms):
     )
 
     def _terms(self, data: TrainingSet) -> Terms:
-        return make_terms(data, self.usable(data.features), fenced=True)
+        return make_terms(data, self.usable(data.features), clipped=True)
 
     def _solve(self, design: Design, deadline: float) -> Solution:
         return CrossProducts(design, deadline).solve(self.alpha)
 
-    def _descent_penalty(self, design: Design, deadline: float) -> float:
+    def _lbfgs_penalty(self, design: Design, deadline: float) -> float:
         if self.alpha or not design.is_narrow:
             return self.alpha or _MILD_PENALTY
         # As in discriminant analysis, logistic weights are about those of least squares on 0/1
-        # targets over its residual variance, so its best penalty carries over.
+        # targets divided by its residual variance, so its best penalty carries over.
         alpha, variance = CrossProducts(design, deadline).best_penalty()
         return max(alpha * variance, 0.01)
 
@@ -114,11 +124,53 @@ class Polynomial(_LinearInTerms):
 
     def _terms(self, data: TrainingSet) -> Terms:
         usable = self.usable(data.features)
-        return make_terms(data, usable, fenced=data.n_classes > 0, degree=self.degree)
+        return make_terms(data, usable, clipped=data.n_classes > 0, degree=self.degree)
 
 
-def _predictor(design: Design, weights: Floats) -> Affine:
-    weights = weights * design.spread
+def _predictor(design: Design, weights: Floats) -> LinearPredictor:
+    weights = weights * design.std
     weights[:, 0] += design.centre
     link = SOFTMAX if design.data.n_classes else IDENTITY
-    return Affine(design.terms, weights[None], link, design.data.outputs)
+    return LinearPredictor(design.terms, weights[None], link, design.data.outputs)
+
+
+class Pocket(Learner):
+    """A perceptron that keeps the best weights it has seen. It gives a vote, not a probability."""
+
+    regresses: ClassVar[bool] = False
+
+    learner: Literal["pocket"] = "pocket"
+    iterations: int = Field(1000, ge=1, le=1_000_000, description="Updates for each class.")
+
+    def fit(self, data: TrainingSet, sample: Sample) -> Fit:
+        terms = make_terms(data, self.usable(data.features), clipped=True)
+        design, rng = Design(data, terms, sample.counts), np.random.default_rng(sample.seed)
+        rows, most = (
+            design.rows,
+            max(_POCKET_CELLS // (terms.dense + len(terms.indicators)), _POCKET_MIN_ROWS),
+        )
+        block = design.block(rng.choice(rows, min(len(rows), most), replace=False))
+        columns = np.ascontiguousarray(block.dense.T)
+
+        labels = range(data.n_classes) if data.n_classes > 2 else [1]
+        weights, cut_short = np.zeros((len(labels), terms.width)), False
+        for best, label in zip(weights, labels, strict=True):
+            sign = np.where(block.y == label, 1.0, -1.0)
+            if sign.min() == sign.max():
+                best[0] = (
+                    sign[0] * 1e6
+                )  # this exceeds any distance, so the class always wins or loses
+                continue
+            signed = sign * block.weight
+            current, error, left = np.zeros(terms.width), math.inf, self.iterations
+            while left and error:
+                late = time.time() > sample.deadline
+                draws = rng.random(min(left, 10 if late else _UPDATES_A_ROUND))
+                error = pocket_updates(columns, block.slots, signed, draws, current, best, error)
+                left -= len(draws)
+                if late:
+                    cut_short |= left > 0
+                    break
+            # With unit weights, a class's score is the distance from its boundary.
+            best /= math.sqrt(best[1:] @ best[1:]) or 1.0
+        return Fit(LinearPredictor(terms, weights[None], VOTE, data.outputs), cut_short=cut_short)

@@ -1,4 +1,4 @@
-"""Inference for models that are linear in their terms. `predictors.affine` describes the arrays."""
+"""Compiled loops that predict with linear models. `predictor` describes the arrays."""
 
 import math
 
@@ -26,8 +26,8 @@ def expand(
         dense[i, 0] = 1.0
         for j in range(len(numbers)):
             value = (x[row, numbers[j]] - scaling[j, 0]) * scaling[j, 1]
-            fenced = min(max(value, scaling[j, 2]), scaling[j, 3])
-            dense[i, 1 + j] = 0.0 if math.isnan(value) else fenced
+            clipped = min(max(value, scaling[j, 2]), scaling[j, 3])
+            dense[i, 1 + j] = 0.0 if math.isnan(value) else clipped
         for j in range(len(products)):
             dense[i, 1 + len(numbers) + j] = dense[i, products[j, 0]] * dense[i, products[j, 1]]
         for j in range(len(indicators)):
@@ -42,7 +42,7 @@ def expand(
 
 @compiled(fastmath={"reassoc", "contract"})
 def _score(weights: Floats, dense: Floats, slots: Indices, scores: Floats) -> None:
-    """Rows by scores, from weights that are scores by terms."""
+    """Compute the scores of each row from weights that are laid out as scores by terms."""
     for i in range(len(scores)):
         for k in range(len(weights)):
             total = 0.0
@@ -56,7 +56,7 @@ def _score(weights: Floats, dense: Floats, slots: Indices, scores: Floats) -> No
 
 @compiled
 def _score_across(weights: Floats, dense: Floats, slots: Indices, scores: Floats) -> None:
-    """The same from terms by scores, which is quicker when the scores outnumber the terms."""
+    """Compute the scores from weights laid out as terms by scores, which suits many classes."""
     for i in range(len(scores)):
         for j in range(dense.shape[1]):
             term = dense[i, j]

@@ -16,7 +16,7 @@ from ensemble_core.stored import Stored
 
 @dataclass(frozen=True)
 class Terms(Stored):
-    """A constant, standardised numbers and their products (all dense), then indicator slots."""
+    """The dense terms (a constant, standardised numbers and their products), then one-hot slots."""
 
     kind = "terms"
 
@@ -24,7 +24,7 @@ class Terms(Stored):
     scaling: Floats  # for each number: centre, multiplier, and the least and greatest result
     products: Indices  # for each product: the two earlier terms that it multiplies
     # For each indicator: feature, first slot, levels. The first slot means missing, and a slot
-    # for each level follows. A number that has gaps is an indicator with no levels.
+    # for each level follows. A number with missing values is an indicator with no levels.
     indicators: Indices
 
     @cached_property
@@ -41,7 +41,7 @@ class Terms(Stored):
 
 
 @dataclass(frozen=True)
-class Affine(Predictor):
+class LinearPredictor(Predictor):
     kind = "affine"
 
     terms: Terms
@@ -63,7 +63,7 @@ class Affine(Predictor):
 
     @cached_property
     def _laid_out(self) -> tuple[Floats, bool]:
-        """The weights with the longer way innermost, and whether that is across the scores."""
+        """Return the weights with the longer axis innermost, and whether they were transposed."""
         across = self.weights.shape[1] > max(self.terms.dense, 7)
         return self.weights.transpose(0, 2, 1).copy() if across else self.weights, across
 

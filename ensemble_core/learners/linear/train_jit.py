@@ -1,4 +1,4 @@
-"""Loops that train linear models. `slots` holds -1 where an indicator is off."""
+"""Compiled loops that train linear models. `slots` holds -1 where an indicator is off."""
 
 import math
 
@@ -22,8 +22,8 @@ def loss_and_slopes(
     weights: Floats,
     gradient: Floats,
 ) -> float:
-    """The summed loss. `scores` arrives with the dense terms' part and leaves as the loss's
-    slopes, whose share for the indicator slots is added to `gradient` (terms by scores)."""
+    """Return the summed loss. `scores` holds the dense terms' part and is overwritten with the
+    loss's derivatives. The indicator slots' gradient is added to `gradient` (terms by scores)."""
     width, loss = scores.shape[1], 0.0
     for i in range(len(scores)):
         for j in range(slots.shape[1]):
@@ -57,42 +57,10 @@ def loss_and_slopes(
 
 
 @compiled(fastmath=_SUMS)
-def _dot(a: Floats, b: Floats) -> float:
-    total = 0.0
-    for j in range(len(a)):
-        total += a[j] * b[j]
-    return total
-
-
-@compiled(error_model="numpy")
-def quasi_newton(moves: Floats, changes: Floats, count: int, step: Floats) -> None:
-    """Turn a gradient into the L-BFGS step, given rings of past moves and gradient changes."""
-    memory = len(moves)
-    shares, curvatures = np.empty(memory), np.empty(memory)
-    oldest = max(count - memory, 0)
-    for age in range(count - 1, oldest - 1, -1):
-        m = age % memory
-        curvatures[m] = _dot(moves[m], changes[m])
-        shares[m] = _dot(moves[m], step) / curvatures[m]
-        for j in range(len(step)):
-            step[j] -= shares[m] * changes[m, j]
-    if count:
-        m = (count - 1) % memory
-        scale = curvatures[m] / _dot(changes[m], changes[m])
-        for j in range(len(step)):
-            step[j] *= scale
-    for age in range(oldest, count):
-        m = age % memory
-        share = shares[m] - _dot(changes[m], step) / curvatures[m]
-        for j in range(len(step)):
-            step[j] += share * moves[m, j]
-
-
-@compiled(fastmath=_SUMS)
 def _weigh_mistakes(
     columns: Floats, slots: Indices, signed: Floats, current: Floats, start: int, out: Floats
 ) -> float:
-    """For the run of rows from `start`: a row's weight if it is mistaken, else 0, and their sum."""
+    """For `_RUN` rows from `start`, write each misclassified row's weight. Return their sum."""
     scores, total = out[start : start + _RUN], 0.0
     scores.fill(0.0)
     for j in range(len(columns)):
@@ -120,10 +88,10 @@ def pocket_updates(
     best: Floats,
     least: float,
 ) -> float:
-    """A perceptron update for each draw, on a mistaken row picked in proportion to its weight.
+    """Make one perceptron update for each draw, on a misclassified row picked by its weight.
 
     `columns` is dense terms by rows, in random order. `signed` is each row's weight, with the sign
-    of its class. Keeps the `best` weights seen, and returns their error.
+    of its class. The best weights so far are kept in `best`, and their error is returned.
     """
     runs = -(-len(signed) // _RUN)
     mistakes, sums, run = np.empty(len(signed)), np.empty(runs), 0

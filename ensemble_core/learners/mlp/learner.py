@@ -9,15 +9,15 @@ from pydantic import Field
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.base import Fit, Learner, Sample
-from ensemble_core.learners.fitting import share_of_time, watched_part
+from ensemble_core.learners.fitting import share_of_time, validation_mask
 from ensemble_core.learners.mlp.train_jit import LOG, SQUARED
 from ensemble_core.learners.mlp.trainer import Hyperparameters, NetworkLoss, Trainer
 from ensemble_core.learners.shared.embedding_train import make_embedding
 from ensemble_core.learners.shared.links_jit import IDENTITY, SOFTMAX
-from ensemble_core.learners.shared.summaries import class_shares, mean_and_spread
+from ensemble_core.learners.shared.summaries import class_frequencies, mean_and_std
 
-_MOST_WATCHED = 3000
-_EXPLORED = 0.6  # of the longest schedule; the rest anneals
+_MAX_VALIDATION_ROWS = 3000
+_FULL_RATE_SHARE = 0.6  # the share of the longest schedule that runs at the full learning rate
 _EMBEDDED_NUMBERS = 160  # outputs shared among the features, up to 4 each
 
 
@@ -52,15 +52,15 @@ class Mlp(Learner):
         embedding = make_embedding(data, usable, knots=65, number_width=width, level_width=8)
         weight, rows = data.weight * sample.counts, np.flatnonzero(sample.counts)
         if data.n_classes:
-            link, loss, mean, spread = SOFTMAX, LOG, 0.0, 1.0
-            first = np.log(class_shares(data.y[rows], weight[rows], data.n_classes))
+            link, loss, mean, std = SOFTMAX, LOG, 0.0, 1.0
+            first = np.log(class_frequencies(data.y[rows], weight[rows], data.n_classes))
         else:
             link, loss, first = IDENTITY, SQUARED, np.zeros(1)
-            mean, spread = mean_and_spread(data.y[rows], weight[rows])
+            mean, std = mean_and_std(data.y[rows], weight[rows])
         targets = np.zeros((data.rows, 1), np.float32)
-        targets[rows, 0] = (data.y[rows] - mean) / spread
+        targets[rows, 0] = (data.y[rows] - mean) / std
         if not data.n_classes and not targets.any():
-            spread = 0.0  # a constant target is predicted exactly
+            std = 0.0  # a constant target is predicted exactly
 
         settings = self._settings(len(rows), data.n_classes)
         trainer = Trainer(
@@ -69,9 +69,9 @@ class Mlp(Learner):
         if self.epochs:
             steps, late = math.ceil(self.epochs * len(rows) / settings.batch), False
         else:
-            steps, late = _explore(trainer, link, data, rows, sample)
+            steps, late = _stop_early(trainer, link, data, rows, sample)
         late |= trainer.anneal(rows, steps, sample.deadline)
-        return Fit(trainer.network(link, mean, spread), cut_short=late)
+        return Fit(trainer.network(link, mean, std), cut_short=late)
 
     def _settings(self, rows: int, n_classes: int) -> Hyperparameters:
         decay, dropout = min(20 / math.sqrt(rows), 0.7), 0.3 if n_classes else 0.1
@@ -84,26 +84,26 @@ class Mlp(Learner):
         )
 
 
-def _explore(
+def _stop_early(
     trainer: Trainer, link: int, data: TrainingSet, rows: Indices, sample: Sample
 ) -> tuple[int, bool]:
-    """Train while a watched part of the sample gains, and return how long to anneal on all of it.
-
-    The best length differs a hundredfold between noisy and clean tables of one size.
-    """
+    """Train with early stopping. Return how many steps to anneal on the whole sample, and whether
+    the deadline passed. The best length differs a hundredfold between noisy and clean tables."""
     longest = math.ceil(30 * math.sqrt(len(rows)) * min(1, 128 / trainer.settings.batch))
-    part = watched_part(data, rows, _MOST_WATCHED, sample.seed)
+    part = validation_mask(data, rows, _MAX_VALIDATION_ROWS, sample.seed)
     if part is None:
         return longest, False
-    watched = rows[part][: 2 * _MOST_WATCHED]
-    x, y = data.x[watched], trainer.objective.targets[watched, 0]
+    validation = rows[part][: 2 * _MAX_VALIDATION_ROWS]
+    x, y = data.x[validation], trainer.objective.targets[validation, 0]
 
     def losses() -> Floats:
-        predicted, weight = trainer.network(link).predict(x), trainer.objective.weight[watched]
+        predicted, weight = trainer.network(link).predict(x), trainer.objective.weight[validation]
         if data.n_classes:
             return -weight * np.log(predicted[np.arange(len(y)), y.astype(np.int64)] + 1e-4)
         return weight * (predicted[:, 0] - y) ** 2
 
-    deadline = share_of_time(sample.deadline, _EXPLORED)
-    steps, late = trainer.explore(rows[~part], round(_EXPLORED * longest), losses, deadline)
-    return round(steps * (1 / _EXPLORED - 1)) + 10, late
+    deadline = share_of_time(sample.deadline, _FULL_RATE_SHARE)
+    steps, late = trainer.stop_early(
+        rows[~part], round(_FULL_RATE_SHARE * longest), losses, deadline
+    )
+    return round(steps * (1 / _FULL_RATE_SHARE - 1)) + 10, late

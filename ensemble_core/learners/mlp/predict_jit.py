@@ -1,11 +1,12 @@
-"""Inference for neural networks. `predictors.network` describes the arrays."""
+"""Compiled loops that predict with a neural network. `MlpPredictor` describes the arrays."""
 
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.jit.cache import compiled
-from ensemble_core.jit.matmul import COLUMNS, ROWS, multiply_tile
+from ensemble_core.jit.matmul import COLUMNS, ROWS
 from ensemble_core.learners.shared.embedding_jit import Singles, embed, locate
+from ensemble_core.learners.shared.linalg_jit import multiply
 from ensemble_core.learners.shared.links_jit import add_linked, average
 
 _BLOCK = 48  # rows whose activations stay in the nearest caches; a multiple of ROWS
@@ -14,22 +15,10 @@ _HALF, _ONE = np.float32(0.5), np.float32(1)
 
 @compiled(error_model="numpy", inline="always")
 def activate(value: np.float32) -> tuple[np.float32, np.float32]:
-    """A smooth rectifier shaped like GELU, and its slope. With no exponential, it vectorises."""
+    """Return an activation like GELU, and its derivative. With no exponential, it vectorises."""
     inverse = _ONE / np.sqrt(_ONE + value * value)
     gate = _HALF + _HALF * value * inverse
     return value * gate, gate + _HALF * value * inverse * inverse * inverse
-
-
-@compiled(error_model="numpy")
-def multiply(
-    inputs: Singles, rows: int, panels: Singles, start: int, depth: int, width: int, out: Singles
-) -> int:
-    """Apply the layer at `start`, and return where the next one starts. Works in whole tiles."""
-    for column in range(0, width, COLUMNS):
-        for row in range(0, rows, ROWS):
-            multiply_tile(inputs, row, panels, start, depth, out, column)  # type: ignore[call-arg]
-        start += (depth + 1) * COLUMNS
-    return start
 
 
 @compiled(error_model="numpy")

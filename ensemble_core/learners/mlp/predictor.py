@@ -7,25 +7,19 @@ from typing import Self
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
-from ensemble_core.jit.matmul import COLUMNS
 from ensemble_core.learners.mlp import predict_jit
 from ensemble_core.learners.predictor import Predictor
-from ensemble_core.learners.shared.embedding import Grid
+from ensemble_core.learners.shared.embedding import KnotGrid
 from ensemble_core.learners.shared.embedding_jit import Singles
+from ensemble_core.learners.shared.linalg_jit import pack
 from ensemble_core.learners.shared.links_jit import IDENTITY
 
 
-def pack(layer: Singles) -> Singles:
-    """A layer (inputs and then the bias, by outputs) as flat panels of `COLUMNS` outputs."""
-    padded = np.pad(layer, [(0, 0), (0, -layer.shape[1] % COLUMNS)])
-    return padded.reshape(len(layer), -1, COLUMNS).transpose(1, 0, 2).astype(np.float32).ravel()
-
-
 @dataclass(frozen=True)
-class Network(Predictor):
+class MlpPredictor(Predictor):
     kind = "network"
 
-    grid: Grid
+    grid: KnotGrid
     tables: Singles  # copies by cells
     sizes: Indices  # of the embedded input, each hidden layer and the output
     panels: Singles  # for each copy, its packed layers in order
@@ -37,10 +31,8 @@ class Network(Predictor):
         return len(self.tables)
 
     def predict(self, x: Floats, copies: range | None = None) -> Floats:
-        tables, panels, units = self.tables, self.panels, self.units
-        if copies is not None:
-            chosen = slice(copies.start, copies.stop)
-            tables, panels, units = tables[chosen], panels[chosen], units[chosen]
+        chosen = slice(None) if copies is None else slice(copies.start, copies.stop)
+        tables, panels, units = self.tables[chosen], self.panels[chosen], self.units[chosen]
         grid, out = self.grid, np.zeros((len(x), self.sizes[-1]))
         predict_jit.predict(
             x, grid.layout, grid.knots, tables, self.sizes, panels, units, self.link, out
@@ -59,5 +51,5 @@ class Network(Predictor):
     @classmethod
     def warm(cls) -> None:
         table, panels = np.zeros((1, 3), np.float32), pack(np.zeros((2, 1), np.float32))[None]
-        tiny = cls(Grid.tiny(), table, np.array([1, 1]), panels, np.ones((1, 2)), IDENTITY)
+        tiny = cls(KnotGrid.tiny(), table, np.array([1, 1]), panels, np.ones((1, 2)), IDENTITY)
         tiny.predict(np.zeros((1, 1)))

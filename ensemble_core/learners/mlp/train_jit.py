@@ -1,4 +1,4 @@
-"""Loops that train a neural network. `dense.trainer` describes the arrays."""
+"""Compiled loops that train a neural network. `Trainer` describes the arrays."""
 
 import math
 
@@ -10,7 +10,7 @@ from ensemble_core.learners.mlp.predict_jit import activate
 from ensemble_core.learners.shared.embedding_jit import Singles, embed
 from ensemble_core.learners.shared.embedding_train_jit import adam, build_table, table_gradient
 
-# What a row of `targets` holds for each loss.
+# These are the losses, each with what a row of `targets` holds for it.
 SQUARED = 0  # the value
 LOG = 1  # the class number
 MIXTURE_SQUARED = 2  # each member's error
@@ -21,7 +21,7 @@ MIXTURE_LOG = 3  # each member's probability of the true class
 def loss_slopes(
     scores: Singles, rows: Indices, targets: Singles, weight: Singles, loss: int, slopes: Singles
 ) -> None:
-    """The slope of the mean loss in each score."""
+    """Write the derivative of the mean loss with respect to each score."""
     width = scores.shape[1]
     for i in range(len(rows)):
         row = rows[i]
@@ -144,7 +144,7 @@ def train_steps(
     rates: Floats,
     decay: float,
 ) -> None:
-    """A step for each batch, at its own rate. The features' scales do not decay."""
+    """Take an AdamW step for each batch, at its own rate. The features' scales do not decay."""
     for i in range(len(batches)):
         backpropagate(
             layout, ordered, base, places, targets, weight, loss, sizes, starts, state,

@@ -1,4 +1,4 @@
-"""How networks, kernels and neighbours read their features."""
+"""The stored part of a feature embedding, which the mlp, kernel and knn predictors share."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -10,7 +10,7 @@ from ensemble_core.stored import Stored
 
 
 @dataclass(frozen=True)
-class Grid(Stored):
+class KnotGrid(Stored):
     """Places each value among its feature's knots, to look up a vector in a flat float32 table.
 
     A feature's part of a table has a vector for missing, one for each knot, and one of padding.
@@ -26,5 +26,5 @@ class Grid(Stored):
 
     @classmethod
     def tiny(cls) -> Self:
-        """One feature with one knot, three cells and one output, for warming kernels."""
+        """Return a grid of one feature with one knot, for warming the compiled loops."""
         return cls(np.array([[0, 0, 0, 0], [0, 1, 3, 1]]), np.zeros(1))

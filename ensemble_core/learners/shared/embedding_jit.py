@@ -1,4 +1,4 @@
-"""Features as short vectors, read from a table. `predictors.grid` describes the arrays."""
+"""Compiled loops that look up a short vector for each feature. `KnotGrid` describes the arrays."""
 
 import math
 from typing import TypeAlias
@@ -18,7 +18,7 @@ _COUNTED = 96  # counting this many knots vectorises, and beats a search that mi
 
 @compiled(error_model="numpy")
 def locate(x: Floats, layout: Indices, knots: Floats, places: Singles) -> None:
-    """Each value's place among its feature's knots, counted from 1. Missing is 0."""
+    """Write each value's position among its feature's knots, counted from 1. Missing is 0."""
     for start in range(0, len(x), _BLOCK):
         for j in range(len(layout) - 1):
             own = knots[layout[j, KNOT] : layout[j + 1, KNOT]]

@@ -6,7 +6,7 @@ import numpy as np
 
 from ensemble_core.arrays import Floats, Indices, Mask
 from ensemble_core.features.training_set import TrainingSet
-from ensemble_core.learners.shared.embedding import Grid
+from ensemble_core.learners.shared.embedding import KnotGrid
 from ensemble_core.learners.shared.embedding_jit import (
     CELL,
     FEATURE,
@@ -17,14 +17,14 @@ from ensemble_core.learners.shared.embedding_jit import (
     locate,
 )
 from ensemble_core.learners.shared.embedding_train_jit import build_table
-from ensemble_core.learners.shared.summaries import survey
+from ensemble_core.learners.shared.summaries import sorted_features
 
 _MAX_LEVELS = 2048  # rarer levels share the last vector
 
 
 @dataclass(frozen=True, eq=False)
 class Embedding:
-    grid: Grid
+    grid: KnotGrid
     ordered: Mask  # which features are numbers
     base: Singles  # the table before training: scaled numbers, and levels set well apart
 
@@ -37,7 +37,7 @@ class Embedding:
         return int(self.grid.layout[-1, OUTPUT])
 
     def is_curve(self) -> Mask:
-        """For each cell of the table, whether it belongs to a number."""
+        """Return whether each cell of the table belongs to a numeric feature."""
         return np.repeat(self.ordered, np.diff(self.grid.layout[:, CELL]))
 
     def table(self, parameters: Singles) -> Singles:
@@ -59,12 +59,14 @@ class Embedding:
 def make_embedding(
     data: TrainingSet, usable: Indices, *, knots: int, number_width: int, level_width: int
 ) -> Embedding:
-    """The widths are upper limits: a feature with two values needs only one output."""
+    """Build an untrained embedding. The widths are limits: a binary feature needs one output."""
 
     def compute() -> Embedding:
         rng, levels = np.random.default_rng(0), np.minimum(data.levels[usable], _MAX_LEVELS)
         ordered = levels == 0
-        number_knots, heights = (each[usable[ordered]] for each in survey(data).knots(knots))
+        number_knots, heights = (
+            each[usable[ordered]] for each in sorted_features(data).knots(knots)
+        )
         is_knot, sizes = ~np.isnan(number_knots), levels.copy()
         sizes[ordered] = is_knot.sum(axis=1)
         widths = np.clip(sizes - 1, 1, np.where(ordered, number_width, level_width))
@@ -72,7 +74,7 @@ def make_embedding(
         layout[:-1, FEATURE] = usable
         layout[1:, KNOT:] = np.cumsum([sizes, (sizes + 2) * widths, widths], axis=1).T
 
-        # Each knot's feature, and its place among that feature's. A category's knots are its codes.
+        # Find each knot's feature and its position there. A category's knots are its codes.
         owner = np.repeat(np.arange(len(usable)), sizes)
         place = np.arange(len(owner)) - layout[owner, KNOT]
         all_knots, of_number = place.astype(np.float64), ordered[owner]
@@ -82,13 +84,13 @@ def make_embedding(
         for i in np.flatnonzero(levels):
             own = slice(layout[i, CELL] + widths[i], layout[i + 1, CELL] - widths[i])
             base[own] = _level_vectors(levels[i], level_width, rng).ravel()
-        return Embedding(Grid(layout, all_knots), ordered, base)
+        return Embedding(KnotGrid(layout, all_knots), ordered, base)
 
     return data.shared(("embedding", usable.tobytes(), knots, number_width, level_width), compute)
 
 
 def _level_vectors(levels: int, width: int, rng: np.random.Generator) -> Floats:
-    """Vectors of length 1 around 0, equally far apart where the width allows."""
+    """Return unit vectors around 0 that are equally far apart, where the width allows."""
     if levels > width + 1:
         vectors = rng.normal(size=(levels, width))
         vectors[:width] = np.eye(width)

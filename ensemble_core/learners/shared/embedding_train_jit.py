@@ -50,7 +50,7 @@ def table_gradient(
     slopes: Singles,
     gradient: Singles,
 ) -> None:
-    """The parameters' gradient, from the loss's `slopes` in the vectors embedded at `places`."""
+    """Write the parameters' gradient, given `slopes`, the gradient for the vectors at `places`."""
     for j in range(len(ordered)):
         first, last = layout[j, CELL], layout[j + 1, CELL]
         output = np.uint64(layout[j, OUTPUT])
@@ -86,13 +86,13 @@ def table_gradient(
 def adam(
     state: Singles, start: int, stop: int, step: int, rate: float, decay: float, memory: float
 ) -> None:
-    """One AdamW step on a span of `state`, whose rows are values, gradient and two moments."""
+    """Take an AdamW step on a span of `state`, whose rows are values, gradient and two moments."""
     values, gradient = state[0, start:stop], state[1, start:stop]
     mean, square = state[2, start:stop], state[3, start:stop]
     size = np.float32(rate * math.sqrt(1 - memory ** (step + 1)) / (1 - 0.9 ** (step + 1)))
     kept, forget = np.float32(1 - rate * decay), np.float32(1 - memory)
     for i in range(len(values)):
-        # The nudge keeps idle moments out of the subnormal range, where arithmetic is slow.
+        # The small constant keeps moments out of the subnormal range, where arithmetic is slow.
         slope = gradient[i] + np.float32(1e-15)
         mean[i] += np.float32(0.1) * (slope - mean[i])
         square[i] += forget * (slope * slope - square[i])

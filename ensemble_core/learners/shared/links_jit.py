@@ -1,4 +1,4 @@
-"""From a model's raw scores to its prediction."""
+"""Link functions, which turn raw scores into predictions. The link numbers are stored."""
 
 import math
 
@@ -16,7 +16,7 @@ _WIDE = 8  # with this many scores, vector instructions gain
 
 @compiled(error_model="numpy", inline="always")
 def _exp(value: float) -> float:
-    """For a value of at most 0. Unlike `math.exp`, it vectorises."""
+    """Return the exponential of a value of at most 0. Unlike `math.exp`, this vectorises."""
     value = max(value, -700.0)
     halvings = np.rint(value * (1 / _LOG_2[0]))
     rest, total = value - halvings * _LOG_2[0] - halvings * _LOG_2[1], 0.0
@@ -27,7 +27,7 @@ def _exp(value: float) -> float:
 
 @compiled(error_model="numpy", inline="always")
 def exponentiate(scores: Floats, top: float) -> float:
-    """Replace each score with the exponential of its distance from the top. Returns their sum."""
+    """Replace each score with `exp(score - top)`, and return their sum."""
     total = 0.0
     if len(scores) >= _WIDE:
         for k in range(len(scores)):

@@ -1,4 +1,4 @@
-"""What the sorted values of a feature give: its scale, its knots and its bin edges."""
+"""Compiled loops that find a feature's scale, knots and bin edges from its sorted values."""
 
 import math
 
@@ -8,10 +8,10 @@ from ensemble_core.arrays import Floats, Indices
 from ensemble_core.jit.cache import compiled
 
 LARGEST = 1e300  # differences of values within this cannot overflow
-MEAN, SPREAD, LOW, HIGH = range(4)  # the columns of `scales`
+MEAN, STD, LOW, HIGH = range(4)  # the columns of `scales`
 _TAILS = (0.002, 0.01, 0.99, 0.998, 1.0)
 EXTRA_KNOTS = len(_TAILS)
-# Quantiles alone would lump a long tail, or the land between two cities, into one bin.
+# Quantiles alone would put a long tail, or a wide and sparse range, into one bin.
 _SHARE_BY_WIDTH = 0.25
 
 
@@ -22,7 +22,7 @@ def _place(share: float, count: int) -> int:
 
 @compiled(error_model="numpy", fastmath={"reassoc"})
 def find_scales(ordered: Floats, counts: Indices, scales: Floats) -> None:
-    """Fences far outside the bulk of the values, and the mean and spread of those held within."""
+    """Write each feature's clipping limits for outliers, and the mean and std after clipping."""
     for j in range(len(ordered)):
         values, count = ordered[j], counts[j]
         low, high = values[_place(0.01, count)], values[_place(0.99, count)]
@@ -30,21 +30,21 @@ def find_scales(ordered: Floats, counts: Indices, scales: Floats) -> None:
             low, high = values[0], values[count - 1]
         low, high = low - 3 * (high - low), high + 3 * (high - low)
         size = max(-max(values[0], low), min(values[count - 1], high))
-        mean, spread = values[0], 1.0  # a constant's, so that one can divide by it
+        mean, std = values[0], 1.0  # a constant's std is 1, so it can be divided by
         if low < high and size >= 1 / LARGEST:
             total = squares = 0.0
             for i in range(count):
                 total += min(max(values[i], low), high) / size
             for i in range(count):
                 squares += (min(max(values[i], low), high) / size - total / count) ** 2
-            mean, spread = total / count * size, math.sqrt(squares / count) * size
-        scales[j, MEAN], scales[j, SPREAD] = mean, max(spread, 1 / LARGEST)
+            mean, std = total / count * size, math.sqrt(squares / count) * size
+        scales[j, MEAN], scales[j, STD] = mean, max(std, 1 / LARGEST)
         scales[j, LOW], scales[j, HIGH] = low, high
 
 
 @compiled
 def _find_runs(values: Floats, starts: Indices) -> int:
-    """Where each run of equal values starts, and then where the last ends. Returns their number."""
+    """Write where each run of equal values starts and the last ends. Return the number of runs."""
     runs = 0
     for i in range(len(values)):
         starts[runs] = i
@@ -57,9 +57,9 @@ def _find_runs(values: Floats, starts: Indices) -> int:
 def find_knots(
     ordered: Floats, counts: Indices, scales: Floats, wanted: int, knots: Floats, heights: Floats
 ) -> None:
-    """Knots, and at each the mean of its softly clipped standard score and its rank.
+    """Write the knots and, for each, the mean of its softly clipped z-score and its rank.
 
-    The score keeps the spacing of the values, and the rank opens up a skewed column.
+    The z-score keeps the spacing of the values, and the rank evens out a skewed column.
     """
     starts = np.empty(ordered.shape[1] + 1, np.int64)
     marked = np.empty(ordered.shape[1], np.bool_)
@@ -80,7 +80,7 @@ def find_knots(
                 is_knot |= marked[i]
             if is_knot:
                 held = min(max(values[first], scales[j, LOW]), scales[j, HIGH])
-                score = (held - scales[j, MEAN]) / scales[j, SPREAD]
+                score = (held - scales[j, MEAN]) / scales[j, STD]
                 rank = math.sqrt(3) * ((first + end) / count - 1)
                 knots[j, found] = values[first]
                 heights[j, found] = (score / math.sqrt(1 + (score / 3) ** 2) + rank) / 2
@@ -88,8 +88,8 @@ def find_knots(
 
 
 @compiled(error_model="numpy")
-def _add_shares(sizes: Floats, edges: int, weight: float, claims: Floats) -> None:
-    """Shares of the edges in proportion to `sizes`, but none above one: a gap is cut only once."""
+def _add_shares(sizes: Floats, edges: int, weight: float, quotas: Floats) -> None:
+    """Share out the edges in proportion to `sizes`, giving no gap more than one."""
     unit = 0.0
     while True:
         full, rest = 0, 0.0
@@ -100,35 +100,35 @@ def _add_shares(sizes: Floats, edges: int, weight: float, claims: Floats) -> Non
             break
         unit = (edges - full) / rest
     for i in range(len(sizes)):
-        claims[i] += weight * min(sizes[i] * unit, 1.0)
+        quotas[i] += weight * min(sizes[i] * unit, 1.0)
 
 
 @compiled(error_model="numpy")
 def find_cuts(values: Floats, edges: Floats) -> int:
-    """Cut points, each midway between two neighbouring values. Returns their number.
+    """Write bin edges, each midway between two neighbouring values, and return their number.
 
-    If they cannot all be cut, gaps are chosen evenly by the rows beside them, and partly by width.
+    If there are more gaps than edges, they are chosen mostly by row count and partly by width.
     """
     starts = np.empty(len(values) + 1, np.int64)
     gaps = max(_find_runs(values, starts) - 1, 0)
-    widths, crowds, claims = np.empty(gaps), np.empty(gaps), np.empty(gaps)
+    widths, row_counts, quotas = np.empty(gaps), np.empty(gaps), np.empty(gaps)
     widest = 2.3e-308
     for i in range(gaps):
         widths[i] = values[starts[i + 1]] / 2 - values[starts[i]] / 2
-        crowds[i] = starts[i + 2] - starts[i]
+        row_counts[i] = starts[i + 2] - starts[i]
         widest = max(widest, widths[i])
     if gaps <= len(edges):
-        claims.fill(1.0)
+        quotas.fill(1.0)
     else:
-        claims.fill(0.0)
+        quotas.fill(0.0)
         for i in range(gaps):
             widths[i] = max(widths[i] / widest, 1e-100)
-        _add_shares(crowds, len(edges), 1 - _SHARE_BY_WIDTH, claims)
-        _add_shares(widths, len(edges), _SHARE_BY_WIDTH, claims)
-    found, claimed = 0, 0.0
+        _add_shares(row_counts, len(edges), 1 - _SHARE_BY_WIDTH, quotas)
+        _add_shares(widths, len(edges), _SHARE_BY_WIDTH, quotas)
+    found, filled = 0, 0.0
     for i in range(gaps):
-        claimed += claims[i]
-        if claimed >= found + 0.5 and found < len(edges):
+        filled += quotas[i]
+        if filled >= found + 0.5 and found < len(edges):
             low, high = values[starts[i]], values[starts[i + 1]]
             middle = low / 2 + high / 2
             edges[found] = middle if low <= middle < high else low

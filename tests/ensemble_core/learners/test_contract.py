@@ -1,4 +1,4 @@
-"""What every learner that is not a tree promises."""
+"""What every registered learner promises."""
 
 from dataclasses import replace
 
@@ -6,38 +6,50 @@ import numpy as np
 import pytest
 
 from ensemble_core.learners.base import Sample
-from ensemble_core.learners.kernel.learner import Kernel
-from ensemble_core.learners.knn.learner import Knn
-from ensemble_core.learners.linear.learner import Linear, Polynomial, Ridge
-from ensemble_core.learners.linear.pocket import Pocket
-from ensemble_core.learners.mlp.learner import Mlp
+from ensemble_core.learners.registry import LEARNERS
 from ensemble_core.stored import from_plain, to_plain
 from tests.ensemble_core.learners.sets import awkward, fit, training_set
 
-LEARNERS = {
-    "linear": Linear(),
-    "narrow linear": Linear(features=("x0", "x1", "x2", "x3", "x4", "x5", "x7")),
-    "ridge": Ridge(),
-    "narrow ridge": Ridge(features=("x0", "x1", "x2", "x3", "x4", "x5", "x7")),
-    "polynomial": Polynomial(degree=3, features=("x0", "x1", "x5", "x7")),
-    "pocket": Pocket(iterations=100),
-    "mlp": Mlp(hidden=(40, 9), epochs=5),
-    "mlp that explores": Mlp(hidden=(8,)),
-    "knn": Knn(),
-    "sampled knn": Knn(max_rows=40),
-    "kernel": Kernel(steps=5),
-    "kernel in cells": Kernel(steps=5, centres=64, log_target=True),
+NARROW = {"features": ("x0", "x1", "x2", "x3", "x4", "x5", "x7")}
+# These parameters keep a learner quick or reach its other code paths. The rest use their defaults.
+PARAMETERS = {
+    "linear": [{}, NARROW],
+    "ridge": [{}, NARROW],
+    "polynomial": [{"degree": 3, "features": ("x0", "x1", "x5", "x7")}],
+    "pocket": [{"iterations": 100}],
+    "forest": [{"n_trees": 5}],
+    "extra_trees": [{"n_trees": 5}],
+    "boosting": [{"rounds": 5}],
+    "mlp": [{"hidden": (40, 9), "epochs": 5}, {"hidden": (8,)}],
+    "knn": [{}, {"max_rows": 40}],
+    "kernel": [{"steps": 5}, {"steps": 5, "centres": 64, "log_target": True}],
+    "column": [{"columns": ("x0",)}],
+    "bagging": [{"n_members": 3}],
 }
 CASES = [
-    pytest.param(learner, classes, id=f"{name}, {classes} classes")
-    for name, learner in LEARNERS.items()
+    pytest.param(kind(**parameters), classes, id=f"{name} {number}, {classes} classes")
+    for name, kind in LEARNERS.items()
+    for number, parameters in enumerate(PARAMETERS.get(name, [{}]))
     for classes in (0, 2, 4)
-    if classes or learner.regresses
+    if (kind.classifies if classes else kind.regresses)
 ]
 pytestmark = [
-    pytest.mark.parametrize(("learner", "classes"), CASES),
+    pytest.mark.parametrize(("configured", "classes"), CASES),
     pytest.mark.filterwarnings("error"),
 ]
+
+
+@pytest.fixture
+def learner(configured, classes):
+    """For classes, the column learner reads labels, since no column here holds probabilities."""
+    if configured.learner == "column" and classes:
+        return configured.model_copy(update={"columns": ("x5",)})
+    return configured
+
+
+def skip_if_passed_through(learner):
+    if learner.learner == "column":
+        pytest.skip("The column learner returns the columns that it is given.")
 
 
 def bootstrap(data, seed):
@@ -76,14 +88,16 @@ def test_joined_and_stored_copies_answer_as_they_did_alone(learner, classes):
     kind.warm()
     joined = from_plain(to_plain(kind.join([kind.join(parts[:2]), parts[2]])))
     alone = np.array([part.predict(data.x) for part in parts])
-    assert joined.copies == 3
+    each = parts[0].copies
+    assert joined.copies == 3 * each
     close = {"rel": 1e-4, "abs": 1e-4}
     assert joined.predict(data.x) == pytest.approx(alone.mean(axis=0), **close)
-    assert joined.predict(data.x, range(1, 2)) == pytest.approx(alone[1], **close)
+    assert joined.predict(data.x, range(each, 2 * each)) == pytest.approx(alone[1], **close)
 
 
 @pytest.mark.parametrize("rows", [1, 20])
 def test_a_sample_with_one_target_predicts_it(learner, classes, rows):
+    skip_if_passed_through(learner)
     data = awkward(classes)
     data = replace(data, y=np.where(np.arange(data.rows) < rows, 1.0, 0))
     predicted = fit(learner, data, np.arange(data.rows) < rows).predict(data.x)
@@ -109,6 +123,9 @@ def test_columns_outside_its_features_are_not_read(learner, classes):
 
 
 def test_no_usable_feature_gives_a_constant(learner, classes):
+    if learner.learner == "boosting":
+        pytest.skip("LightGBM needs a feature, and training refuses a learner that has none.")
+    skip_if_passed_through(learner)
     data = awkward(classes)
     predicted = fit(learner.model_copy(update={"features": ("dropped",)}), data).predict(data.x)
     assert_sound(predicted, classes)
@@ -116,8 +133,10 @@ def test_no_usable_feature_gives_a_constant(learner, classes):
 
 
 def test_heavy_rows_outweigh_light_ones(learner, classes):
-    x, heavy = np.repeat(np.linspace(0, 1, 100), 2), np.arange(200) % 2
+    skip_if_passed_through(learner)
+    # Each value has many rows, so that a bootstrap sample keeps some of the heavy ones.
+    x, heavy = np.repeat(np.linspace(0, 1, 20), 10), np.arange(200) % 2
     data = training_set(x, heavy, classes, weight=np.where(heavy, 1, 0.01))
-    if isinstance(learner, Mlp):
+    if learner.learner == "mlp":
         learner = learner.model_copy(update={"epochs": 50})
     assert fit(learner, data).predict(data.x)[:, min(classes, 1)].mean() > 0.8

@@ -3,7 +3,7 @@ import pytest
 
 from ensemble_core.errors import InputError
 from ensemble_core.learners.column.learner import ColumnLearner
-from ensemble_core.learners.column.predictor import Passed
+from ensemble_core.learners.column.predictor import ColumnPredictor
 from tests.ensemble_core.learners.sets import fit, training_set
 
 FIRST = ColumnLearner(columns=("x0",))
@@ -11,7 +11,7 @@ FIRST = ColumnLearner(columns=("x0",))
 
 def test_values_pass_through_and_a_gap_gets_the_mean_of_each_copy():
     data = training_set([1.5, np.nan, -3], [1, 2, 6])
-    joined = Passed.join([fit(FIRST, data, counts) for counts in ([1, 1, 0], [0, 1, 3])])
+    joined = ColumnPredictor.join([fit(FIRST, data, counts) for counts in ([1, 1, 0], [0, 1, 3])])
     assert joined.predict(data.x)[:, 0].tolist() == [1.5, 3.25, -3]
     assert joined.predict(data.x, range(1, 2))[1, 0] == 5
 
@@ -28,7 +28,7 @@ def test_rounded_probabilities_are_made_to_sum_to_one():
     assert predicted == pytest.approx(np.array([[1 / 3] * 3, [1 / 3] * 3, [0.5, 0.3, 0.2]]))
 
 
-def test_labels_become_the_chance_of_each_class():
+def test_labels_become_the_probability_of_each_class():
     y = np.arange(300) % 3
     data = training_set((y + 1) % 3, y, 3, levels={0: 3})
     FIRST.check(data.outline)

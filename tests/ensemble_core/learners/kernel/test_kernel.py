@@ -1,16 +1,13 @@
-"""Kernel regression and nearest neighbours, against scikit-learn."""
+"""Kernel regression, against scikit-learn."""
 
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import log_loss
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
-from ensemble_core.learners.kernel.cells import fit_cells
-from ensemble_core.learners.kernel.learner import Kernel
-from ensemble_core.learners.kernel.metric import Examples, Metric
-from ensemble_core.learners.knn.learner import Knn
+from ensemble_core.learners.kernel.distance import Examples, LearnedDistance
+from ensemble_core.learners.kernel.learner import Kernel, fit_cells
 from ensemble_core.learners.shared.embedding_train import make_embedding
 from tests.ensemble_core.learners.sets import assert_is_gradient, awkward, fit, rmse, training_set
 
@@ -21,26 +18,29 @@ def rng():
 
 
 @pytest.fixture
-def metric(rng):
+def distance(rng):
     data = awkward(0, rows=60)
     embedding = make_embedding(data, np.arange(7), knots=9, number_width=1, level_width=4)
     targets = data.y[:, None].astype(np.float32)
-    learned = Metric(
+    learned = LearnedDistance(
         embedding, Examples(embedding.places(data.x), targets, data.weight.astype(np.float32)), 8
     )
     learned.learn(10, rng, np.inf)
     return learned
 
 
-def points_of(metric):
-    return metric.embedding.vectors(metric.examples.places, metric.table()) @ metric.projection()
+def points_of(distance):
+    return (
+        distance.embedding.vectors(distance.examples.places, distance.table())
+        @ distance.projection()
+    )
 
 
-def refitted(metric, points):
+def refitted(distance, points):
     """Each example's prediction by a kernel ridge that never saw it."""
-    r, y = cdist(points, points), metric.examples.targets.astype(float)
-    similar = (1 + r / 8) ** -8 + metric.smoothness * r * (1 + r / 8) ** -9
-    precision = 1 / metric.noise_of(metric.examples.weight)
+    r, y = cdist(points, points), distance.examples.targets.astype(float)
+    similar = (1 + r / 8) ** -8 + distance.smoothness * r * (1 + r / 8) ** -9
+    precision = 1 / distance.noise_of(distance.examples.weight)
     predictions = []
     for row, others in enumerate(~np.eye(len(y), dtype=bool)):
         model = KernelRidge(alpha=1, kernel="precomputed")
@@ -49,18 +49,20 @@ def refitted(metric, points):
     return np.array(predictions)
 
 
-def test_closed_form_leave_one_out_equals_refitting(metric):
-    points = np.rint(points_of(metric) * 5000)
-    cells = fit_cells(metric, points, 1 / 5000, 100, np.inf)
-    assert cells.held_out == pytest.approx(refitted(metric, points / 5000), abs=1e-3)
+def test_closed_form_leave_one_out_equals_refitting(distance):
+    points = np.rint(points_of(distance) * 5000)
+    cells = fit_cells(distance, points, 1 / 5000, 100, np.inf)
+    assert cells.held_out == pytest.approx(refitted(distance, points / 5000), abs=1e-3)
 
 
-def test_the_gradient_is_that_of_the_leave_one_out_error(metric):
-    examples = metric.examples
-    errors = refitted(metric, points_of(metric)) - examples.targets
-    assert metric.gradient(examples) == pytest.approx(examples.weight @ errors[:, 0] ** 2, rel=1e-3)
-    gradient, starts = metric._state[1].copy(), metric._starts
-    assert_is_gradient(gradient, lambda: metric.gradient(examples), metric._state[0], starts)
+def test_the_gradient_is_that_of_the_leave_one_out_error(distance):
+    examples = distance.examples
+    errors = refitted(distance, points_of(distance)) - examples.targets
+    assert distance.gradient(examples) == pytest.approx(
+        examples.weight @ errors[:, 0] ** 2, rel=1e-3
+    )
+    gradient, starts = distance._state[1].copy(), distance._starts
+    assert_is_gradient(gradient, lambda: distance.gradient(examples), distance._state[0], starts)
 
 
 @pytest.mark.parametrize("centres", [200, 1000])
@@ -93,32 +95,6 @@ def test_a_log_target_still_predicts_the_mean(rng, shift):
     y = np.exp(x + rng.normal(size=3000)) + shift
     predicted = fit(Kernel(log_target=True), training_set(x, y)).predict(x[:, None])[:, 0]
     assert np.median((predicted - shift) / np.exp(x + 0.5)) == pytest.approx(1, abs=0.2)
-
-
-def as_knn_sees(data, predictor):
-    embedding = make_embedding(data, np.arange(3), knots=65, number_width=1, level_width=16)
-    return np.rint(embedding.vectors(embedding.places(data.x), predictor.table)).astype(float)
-
-
-@pytest.mark.parametrize("weighting", ["distance", "uniform"])
-def test_neighbours_match_scikit_learn(rng, weighting):
-    x, y = rng.lognormal(size=(400, 3)), rng.integers(3, size=400)
-    learner, counts = Knn(neighbours=7, weighting=weighting), np.arange(400) < 300
-    values, classes = (fit(learner, training_set(x, y, n), counts) for n in (0, 3))
-    points = as_knn_sees(training_set(x, y), values)
-
-    peer = KNeighborsRegressor(7, weights=weighting).fit(points[:300], y[:300])
-    assert values.predict(x[300:])[:, 0] == pytest.approx(peer.predict(points[300:]), abs=1e-5)
-    peer = KNeighborsClassifier(7, weights=weighting).fit(points[:300], y[:300])
-    smoothed = (7 * peer.predict_proba(points[300:]) + np.bincount(y[:300]) / 300) / 8
-    assert classes.predict(x[300:]) == pytest.approx(smoothed, abs=1e-4)
-
-
-def test_folds_of_a_large_table_share_a_bounded_set_of_neighbours(rng):
-    data = training_set(rng.normal(size=5000), rng.normal(size=5000))
-    parts = [fit(Knn(max_rows=400), data, np.arange(5000) % 5 != fold) for fold in range(5)]
-    joined = type(parts[0]).join(parts)
-    assert (np.count_nonzero(joined.weights, axis=1) == 400).all() and len(joined.rows) < 560
 
 
 def test_fits_on_fewer_rows_than_dimensions_can_be_joined(rng):

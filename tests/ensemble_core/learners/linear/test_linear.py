@@ -8,8 +8,7 @@ from sklearn import linear_model, preprocessing
 
 from ensemble_core.errors import InputError
 from ensemble_core.learners.linear import design
-from ensemble_core.learners.linear.learner import Linear, Polynomial, Ridge
-from ensemble_core.learners.linear.pocket import Pocket
+from ensemble_core.learners.linear.learner import Linear, Pocket, Polynomial, Ridge
 from tests.ensemble_core.learners.sets import fit, rmse, training_set
 
 

@@ -1,16 +1,16 @@
-"""The network's kernels against plain twins, and what it learns."""
+"""The network's compiled loops against plain NumPy versions, and what it learns."""
 
 import itertools
+import time
 
 import numpy as np
 import pytest
 from scipy.special import softmax
 
 from ensemble_core.learners.base import Sample
-from ensemble_core.learners.mlp import pace
 from ensemble_core.learners.mlp import train_jit as training
 from ensemble_core.learners.mlp.learner import Mlp
-from ensemble_core.learners.mlp.trainer import Hyperparameters, NetworkLoss, Trainer
+from ensemble_core.learners.mlp.trainer import Hyperparameters, NetworkLoss, Schedule, Trainer
 from ensemble_core.learners.shared.embedding_train import make_embedding
 from ensemble_core.learners.shared.links_jit import IDENTITY
 from tests.ensemble_core.learners.sets import assert_is_gradient, awkward, fit, rmse, training_set
@@ -87,8 +87,8 @@ def test_it_does_not_learn_noise():
     rng = np.random.default_rng(0)
     x, new = rng.normal(size=(2, 600, 10))
     data = training_set(x, rng.integers(2, size=600), 2)
-    spreads = [fit(Mlp(), data, seed=seed).predict(new)[:, 1].std() for seed in range(7)]
-    assert np.median(spreads) < 0.1 < fit(Mlp(epochs=100), data).predict(new)[:, 1].std()
+    stds = [fit(Mlp(), data, seed=seed).predict(new)[:, 1].std() for seed in range(7)]
+    assert np.median(stds) < 0.1 < fit(Mlp(epochs=100), data).predict(new)[:, 1].std()
 
 
 def test_a_deadline_is_reported():
@@ -98,8 +98,8 @@ def test_a_deadline_is_reported():
 
 
 def test_a_shortened_schedule_still_reaches_its_end(monkeypatch):
-    schedule, progress = pace.Pace(steps=10_000, deadline=500), []
-    monkeypatch.setattr(pace.time, "time", lambda: schedule.done)  # a second for each step
+    schedule, progress = Schedule(steps=10_000, deadline=500), []
+    monkeypatch.setattr(time, "time", lambda: schedule.done)  # a second for each step
     while len(part := schedule.advance(10)):
         progress += part.tolist()
     assert len(progress) <= 510 and progress == sorted(progress) and progress[-1] > 0.99

@@ -1,8 +1,8 @@
-"""Learns what "near" means for kernel regression.
+"""Learns the distance between rows for kernel regression.
 
-Each step takes one neighbourhood of rows and lowers the error of predicting each of them from the
-others, which has a closed form. Neighbourhoods keep a step cheap, and show the fine detail that a
-random sample of the same size would miss.
+Each step takes one neighbourhood of rows and lowers its leave-one-out error, which has a closed
+form. Neighbourhoods keep a step cheap, and show the fine detail that a random sample of the same
+size would miss.
 """
 
 import math
@@ -22,8 +22,8 @@ _NEIGHBOURHOOD = 256
 _MAX_MIXED = 160
 _LEAST_NOISE = 1e-3  # keeps float32 covariances positive definite
 _RATES = (0.04, 0.02, 0.003, 0.1)  # scales, curves, mixing, then noise and smoothness
-# Priors on scales, curves and mixing, for a target that is all noise. A clearer one needs less.
-_STIFFNESS = (25.0, 40.0, 150.0)
+# These penalise scales, curves and mixing. They shrink as the target gets more predictable.
+_PENALTIES = (25.0, 40.0, 150.0)
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,9 @@ class Examples:
         return Examples(self.places[positions], self.targets[positions], self.weight[positions])
 
 
-class Metric:
-    """A scale and a curve for each feature, a matrix that mixes them, and the kernel's noise and
-    smoothness. They lie in one vector, in that order."""
+class LearnedDistance:
+    """The parameters lie in one vector, in this order: a scale and a curve for each feature, a
+    matrix that mixes the features, and the kernel's noise and smoothness."""
 
     def __init__(self, embedding: Embedding, examples: Examples, dimensions: int) -> None:
         self.embedding, self.examples, self.dimensions = embedding, examples, dimensions
@@ -62,14 +62,14 @@ class Metric:
         return self.embedding.table(self._state[0])
 
     def projection(self) -> Singles:
-        """From embedded features to points. Known once `learn` has run."""
+        """Return the matrix from embedded features to points. Call `learn` first."""
         assert self._axes is not None
         return self._axes + self._mixing(0) @ self._axes if self._mixed else self._axes
 
     def learn(self, steps: int, rng: np.random.Generator, deadline: float) -> bool:
-        """Says whether the deadline came first."""
+        """Train the parameters, and return whether the deadline cut training short."""
         steps = steps if self._variance else 0
-        # Directions are dropped once the features' worth is known, and the rest then adapt.
+        # The first half learns which features matter. The second keeps only the principal axes.
         late = self._descend(range(steps // 2), steps, rng, deadline)
         points = self._points(self.embedding.vectors(self.examples.places[:500], self.table()))
         axes = np.linalg.svd(points - points.mean(axis=0), full_matrices=False).Vh
@@ -96,7 +96,7 @@ class Metric:
         self._state[1] /= error
         scales, curves, mixing = np.split(self._state[0], self._starts[1:-1])[:3]
         departures = scales - scales.sum() / max(len(scales), 1), curves, self._mixed * mixing
-        pulls = [stiffness * each for stiffness, each in zip(_STIFFNESS, departures, strict=True)]
+        pulls = [penalty * each for penalty, each in zip(_PENALTIES, departures, strict=True)]
         self._state[1, :-2] += share * min(error / self._variance, 1) * np.concatenate(pulls)
         for start, stop, rate in zip(self._starts, self._starts[1:], _RATES, strict=False):
             adam(self._state, start, stop, step, rate * height, 0.0, 0.99)
@@ -118,9 +118,9 @@ class Metric:
         errors = solved / diagonal
         pulls = batch.weight[:, None] * errors / diagonal
         root = inverse * np.sqrt(2 * (pulls * errors).sum(axis=1))
-        spread = inverse @ pulls
-        slopes = root @ root.T  # of the error, in each covariance
-        slopes -= np.hstack([spread, solved]) @ np.hstack([solved, spread]).T
+        propagated = inverse @ pulls
+        slopes = root @ root.T  # the error's gradient with respect to the covariances
+        slopes -= np.hstack([propagated, solved]) @ np.hstack([solved, propagated]).T
 
         gradient[-2] = slopes.diagonal() @ (self.noise_of(batch.weight) - _LEAST_NOISE)
         in_smoothness = distance_slopes(r, self.smoothness, slopes)
