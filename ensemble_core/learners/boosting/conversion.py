@@ -60,9 +60,7 @@ def convert(boosted: FittedBooster) -> BoostedTrees:
         sizes=sizes.astype(np.uint8),
         nodes=nodes.astype(np.int32),
         columns=np.column_stack([sources, keys & 255]).astype(np.int32),
-        recipes=DerivedFeatures.join(
-            [inputs.derived[source - features].definition for source in kept]
-        ),
+        recipes=DerivedFeatures.join([inputs.derived[i].definition for i in kept - features]),
     )
 
 

@@ -59,9 +59,8 @@ class OutOfFoldEncoder:
         targets -= np.average(targets, axis=1, weights=self._weight, keepdims=True)
         self._weighted = targets * self._weight
         units, unit_of_row = np.unique(self._data.units[self._rows], return_inverse=True)
-        self._fold = (
-            np.random.default_rng(sample.seed).permutation(len(units))[unit_of_row] % _FOLDS
-        )
+        shuffled = np.random.default_rng(sample.seed).permutation(len(units))
+        self._fold = shuffled[unit_of_row] % _FOLDS
 
     def encode(self, group: Group) -> list[DerivedInput]:
         """Return a derived feature for each of the objective's targets."""
@@ -82,9 +81,8 @@ class OutOfFoldEncoder:
             edges = quantile_edges(trained_on[slots], _BINS)
             table = (1 + np.searchsorted(edges, means.ravel())).astype(np.uint8)
             codes = (1 + np.searchsorted(edges, trained_on)).astype(np.uint8)
-            derived.append(
-                DerivedInput(DerivedFeatures(np.array([head]), tables=table), codes[slots])
-            )
+            definition = DerivedFeatures(np.array([head]), tables=table)
+            derived.append(DerivedInput(definition, codes[slots]))
         return derived
 
 

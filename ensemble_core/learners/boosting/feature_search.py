@@ -78,43 +78,36 @@ class Pilot:
         return products / variance**0.5 if variance > 0 else 0.0
 
 
-def run_pilot(original: BoosterInputs, objective: Objective, sample: Sample) -> Pilot:
-    data, width = original.data, max(len(original.features), 10 * len(objective.start))
+def run_pilot(base: BoosterInputs, objective: Objective, sample: Sample) -> Pilot:
+    data, width = base.data, max(len(base.features), 10 * len(objective.start))
     size = np.clip(_MOST_VALUES // width, _FEWEST_ROWS, _MOST_ROWS)
-    rows = np.sort(np.random.default_rng(sample.seed).permutation(original.rows)[:size])
+    rows = np.sort(np.random.default_rng(sample.seed).permutation(base.rows)[:size])
     weight = data.weight[rows] * sample.counts[rows]
-    boosted = boost(
-        BoosterInputs(data, rows, original.features),
-        objective,
-        sample,
-        _PILOT_PARAMETERS,
-        _PILOT_ROUNDS,
-    )
+    inputs = BoosterInputs(data, rows, base.features)
+    boosted = boost(inputs, objective, sample, _PILOT_PARAMETERS, _PILOT_ROUNDS)
 
     targets = objective.targets(data.y[rows])
     residuals = targets - objective.fitted_targets(boosted.predict(rows))
     residuals -= np.average(residuals, axis=1, weights=weight, keepdims=True)
     gains = boosted.booster.feature_importance("gain")
-    ranked = original.features[np.argsort(-gains, kind="stable")]
+    ranked = base.features[np.argsort(-gains, kind="stable")]
     return Pilot(rows, data.x[rows], ranked, targets, residuals * weight)
 
 
 def with_derived_features(
-    original: BoosterInputs, objective: Objective, sample: Sample, search: bool
+    base: BoosterInputs, objective: Objective, sample: Sample, search: bool
 ) -> BoosterInputs:
     """Add derived features. Without `search`, only encode categories with more levels than bins."""
-    features, derived = original.data.features, []
-    groups: list[Group] = [
-        (each,) for each in original.features if features[each].levels > MAX_EDGES
-    ]
+    features, derived = base.data.features, []
+    groups: list[Group] = [(each,) for each in base.features if features[each].levels > MAX_EDGES]
     if search:
-        pilot = run_pilot(original, objective, sample)
-        groups += [each for each in _worth_encoding(original, pilot) if each not in groups]
-        derived += _combined_numbers(original, pilot)
+        pilot = run_pilot(base, objective, sample)
+        groups += [each for each in _worth_encoding(base, pilot) if each not in groups]
+        derived += _combined_numbers(base, pilot)
     if groups:
-        encoder = OutOfFoldEncoder(original, objective, sample)
+        encoder = OutOfFoldEncoder(base, objective, sample)
         derived += [each for group in groups for each in encoder.encode(group)]
-    return replace(original, derived=derived)
+    return replace(base, derived=derived)
 
 
 def _worth_encoding(inputs: BoosterInputs, pilot: Pilot) -> list[Group]:

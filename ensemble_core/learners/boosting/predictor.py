@@ -127,9 +127,8 @@ class BoostedTrees(Predictor):
             name: np.concatenate([getattr(part, name) for part in parts])
             for name in ("contents", "scales", "sizes", "nodes", "columns")
         }
-        return replace(
-            parts[0], recipes=DerivedFeatures.join([part.recipes for part in parts]), **arrays
-        )
+        derived = DerivedFeatures.join([part.recipes for part in parts])
+        return replace(parts[0], recipes=derived, **arrays)
 
     @classmethod
     def warm(cls) -> None:

@@ -37,10 +37,8 @@ class TreeGrower:
             raise ValueError(f"expected {self._binned.rows} counts, not {len(counts)}")
         if not hasattr(self._workspaces, "work"):
             self._workspaces.work = allocate(self._binned)
-        work = self._workspaces.work
-        used, base, scale = grow(
-            self._binned, rules, work, np.ascontiguousarray(counts, float), seed
-        )
+        work, counts = self._workspaces.work, np.ascontiguousarray(counts, float)
+        used, base, scale = grow(self._binned, rules, work, counts, seed)
         return DeepTrees(
             self._coding,
             self._outputs,
@@ -62,6 +60,7 @@ def _lay_out(data: TrainingSet, codes: np.ndarray, slots: np.ndarray) -> BinnedD
     shifted = np.where(slots > 0, -1, 0)
     shifted[with_missing] = np.arange(features, n_columns)
     of_categories = Coding(np.empty(0), np.zeros_like(categories), slots[categories])
+    level_slots = of_categories.apply(data.x.take(categories, axis=1), np.arange(len(categories)))
     return BinnedData(
         rows=data.rows,
         classes=data.n_classes,
@@ -73,9 +72,7 @@ def _lay_out(data: TrainingSet, codes: np.ndarray, slots: np.ndarray) -> BinnedD
         n_categories=len(categories),
         categories=categories,
         slot_starts=np.append(0, np.cumsum(slots[categories])),
-        slots=of_categories.apply(
-            data.x.take(categories, axis=1), np.arange(len(categories))
-        ).T.copy(),
+        slots=level_slots.T.copy(),
         y=np.require(data.y, float, ["C", "W"]),
         weight=np.require(data.weight, float, ["C", "W"]),
     )

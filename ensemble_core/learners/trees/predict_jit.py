@@ -101,28 +101,15 @@ def average_trees(
     features, rows = coded.shape
     wanted = rows if rows >= _FEW_ROWS else min(rows * (end - first), 4 * _FEW_ROWS)
     capacity = min(wanted, _MOST_ROWS, _TILE_BYTES // (2 * len(used) + 1))
-    capacity = (
-        capacity + 63
-    ) & ~63 | 64  # an odd number of cache lines, so that columns do not collide
-    small, places = (
-        np.empty((2 * features + 1) * capacity, np.uint8),
-        np.empty(3 * capacity + 2 * _UPPER_NODES, np.int64),
-    )
-    _average(
-        _Trees(words, starts, scales, ranks, ranks.shape[1], categories, len(categories)),
-        _Batch(coded, used, len(used), rows, out, out.shape[1]),
-        _Walks(
-            capacity,
-            small[capacity:],
-            places,
-            places[capacity:],
-            places[2 * capacity :],
-            places[3 * capacity :],
-            small,
-        ),
-        first,
-        end,
-    )
+    # An odd number of cache lines keeps the columns from colliding in the cache.
+    capacity = (capacity + 63) & ~63 | 64
+    small = np.empty((2 * features + 1) * capacity, np.uint8)
+    places = np.empty(3 * capacity + 2 * _UPPER_NODES, np.int64)
+    nodes, links, upper = places[capacity:], places[2 * capacity :], places[3 * capacity :]
+    trees = _Trees(words, starts, scales, ranks, ranks.shape[1], categories, len(categories))
+    batch = _Batch(coded, used, len(used), rows, out, out.shape[1])
+    walks = _Walks(capacity, small[capacity:], places, nodes, links, upper, small)
+    _average(trees, batch, walks, first, end)
 
 
 @inlined
@@ -132,19 +119,17 @@ def _average(forest: _Trees, request: _Batch, scratch: _Walks, first: int, end: 
         rows = min(walks.capacity, batch.rows - top)
         together = 1 if rows >= _FEW_ROWS else min(walks.capacity // rows, end - first)
         _fill_tile(batch, walks, top, rows, together)
-        for first_tree in range(first, end, together):
-            count = min(together, end - first_tree)
+        for tree in range(first, end, together):
+            count = min(together, end - tree)
             for copy in range(count):
-                _rank_levels(trees, batch, walks, first_tree + copy, top, rows, copy * rows)
+                _rank_levels(trees, batch, walks, tree + copy, top, rows, copy * rows)
                 for walk in range(copy * rows, (copy + 1) * rows):
-                    walks.going[walk], walks.nodes[walk] = walk, trees.starts[first_tree + copy]
+                    walks.going[walk], walks.nodes[walk] = walk, trees.starts[tree + copy]
             if rows >= _FEW_ROWS:
-                _apply_upper_nodes(trees, walks, first_tree, rows)
+                _apply_upper_nodes(trees, walks, tree, rows)
             _descend(trees, walks, count * rows)
             for copy in range(count):
-                _add_leaves(
-                    trees, batch, walks, first_tree + copy, top, rows, copy * rows, end - first
-                )
+                _add_leaves(trees, batch, walks, tree + copy, top, rows, copy * rows, end - first)
     if batch.outputs > 1:
         for at in range(0, batch.rows * batch.outputs, batch.outputs):
             if batch.outputs == 2:
@@ -201,9 +186,8 @@ def _apply_upper_nodes(trees: _Trees, walks: _Walks, tree: int, rows: int) -> No
             test, left, right = trees.words[node], trees.words[node + 1], trees.words[node + 2]
             # A row that reaches a leaf waits at its parent.
             walks.upper[used], walks.upper[used + 1] = node + max(left, 0), node + max(right, 0)
-            walks.upper[_UPPER_NODES + used] = (left > 0) * (
-                (right if right > 0 else beneath) - NODE
-            )
+            left_end = right if right > 0 else beneath
+            walks.upper[_UPPER_NODES + used] = (left > 0) * (left_end - NODE)
             walks.upper[_UPPER_NODES + used + 1] = (right > 0) * (beneath - right)
             at, cut, here = (test >> 8) * walks.capacity, np.uint8(test), np.uint8(place)
             for walk in range(padded):

@@ -122,13 +122,13 @@ def _search_tile(
                 first, count, is_large = 0, codes, True
         done = 0
         if is_large and not data.classes:
-            both_by_histogram(data, work, node, count, width)
+            _joint_histogram(data, work, node, count, width)
             done = 2
         for channel in range(done, node.channels + (rules.min_leaf > 1)):
             if is_large:
-                by_histogram(work, channel, count, width)
+                _sum_by_histogram(work, channel, count, width)
             else:
-                by_pairs(work, channel, first, count)
+                _sum_by_pairs(work, channel, first, count)
         gains, cuts = _best_cuts(data, rules, work, node, first, count)
 
     places = load(work.places, 0)
@@ -146,11 +146,11 @@ def _noise(work: Workspace) -> Any:
 
 @inlined
 def _weight(data: BinnedData, work: Workspace, node: Node, cut: int) -> Any:
-    weight = left_of(work, 0, cut)
+    weight = _left_of(work, 0, cut)
     if data.classes:
-        weight += left_of(work, 1, cut)
+        weight += _left_of(work, 1, cut)
         for channel in range(2, node.channels):
-            weight += left_of(work, channel, cut)
+            weight += _left_of(work, channel, cut)
     return weight
 
 
@@ -162,30 +162,29 @@ def _best_cuts(
     last, zero = count - 1, splat(0.0)
     total = _weight(data, work, node, last)
     per_weight = splat(1.0) / floats(total)
-    mean = floats(left_of(work, 1, last)) * per_weight
+    mean = floats(_left_of(work, 1, last)) * per_weight
     best_gains, best_cuts = zero, splat(0)
     for i in range(last):
         # Of two channels, the first holds the weights or mirrors the second.
         weight = _weight(data, work, node, i)
         left, right = floats(weight), floats(total - weight)
-        excess = floats(left_of(work, 1, i)) - mean * left
+        excess = floats(_left_of(work, 1, i)) - mean * left
         squares = excess * excess
         if node.channels > 2:
             share = left * per_weight
             for other in range(1, node.channels):
                 channel = other if other > 1 else 0
-                excess = (
-                    floats(left_of(work, channel, i)) - floats(left_of(work, channel, last)) * share
-                )
+                expected = floats(_left_of(work, channel, last)) * share
+                excess = floats(_left_of(work, channel, i)) - expected
                 squares += excess * excess
         balance = left * right
         # A split that gains nothing may still open the way to one that does.
         gains = if_below(zero, balance, squares / balance + splat(1e-30), zero)
         if rules.min_leaf > 1:
-            rows, least = left_of(work, node.channels, i), splat(rules.min_leaf)
+            rows, least = _left_of(work, node.channels, i), splat(rules.min_leaf)
             gains = if_below(rows, least, zero, gains)
             gains = if_below(splat(node.size) - rows, least, zero, gains)
-        best_cuts = if_below(best_gains, gains, codes_at(work, first + i * SIMD_WIDTH), best_cuts)
+        best_cuts = if_below(best_gains, gains, _codes_at(work, first + i * SIMD_WIDTH), best_cuts)
         best_gains = if_below(best_gains, gains, gains, best_gains)
     return best_gains, best_cuts
 
@@ -198,7 +197,7 @@ def _channel(work: Workspace, channel: int) -> tuple[int, int, int, int]:
 
 
 @inlined
-def by_histogram(work: Workspace, channel: int, count: int, width: int) -> None:
+def _sum_by_histogram(work: Workspace, channel: int, count: int, width: int) -> None:
     start, stop, amounts, out = _channel(work, channel)
     for i in range(start, stop):
         amount, row = work.amounts[amounts + i], NODE_ROWS + i * SIMD_WIDTH
@@ -213,15 +212,11 @@ def by_histogram(work: Workspace, channel: int, count: int, width: int) -> None:
 
 
 @inlined
-def both_by_histogram(
-    data: BinnedData, work: Workspace, node: Node, count: int, width: int
-) -> None:
+def _joint_histogram(data: BinnedData, work: Workspace, node: Node, count: int, width: int) -> None:
     """Sum regression's two channels at once, as the halves of one 64-bit number."""
     for i in range(node.size):
-        amount, row = (
-            work.amounts[i] + (work.amounts[data.rows + i] << 32),
-            NODE_ROWS + i * SIMD_WIDTH,
-        )
+        amount = work.amounts[i] + (work.amounts[data.rows + i] << 32)
+        row = NODE_ROWS + i * SIMD_WIDTH
         for place in range(SIMD_WIDTH):
             if place & ~1 < width:
                 work.wide_histogram[np.int64(work.tile[row + place]) * SIMD_WIDTH + place] += amount
@@ -237,22 +232,18 @@ def both_by_histogram(
 
 
 @inlined
-def by_pairs(work: Workspace, channel: int, first: int, count: int) -> None:
+def _sum_by_pairs(work: Workspace, channel: int, first: int, count: int) -> None:
     start, stop, amounts, out = _channel(work, channel)
     # Four cuts at once share the loading of each row.
     for group in range((count + 3) >> 2):
         at = 4 * SIMD_WIDTH * group
-        cut_a, cut_b = codes_at(work, first + at), codes_at(work, first + at + SIMD_WIDTH)
-        cut_c, cut_d = (
-            codes_at(work, first + at + 2 * SIMD_WIDTH),
-            codes_at(work, first + at + 3 * SIMD_WIDTH),
-        )
+        cut_a, cut_b = _codes_at(work, first + at), _codes_at(work, first + at + SIMD_WIDTH)
+        cut_c = _codes_at(work, first + at + 2 * SIMD_WIDTH)
+        cut_d = _codes_at(work, first + at + 3 * SIMD_WIDTH)
         a = b = c = d = splat(0)
         for i in range(start, stop):
-            codes, amount = (
-                codes_at(work, NODE_ROWS + i * SIMD_WIDTH),
-                splat(work.amounts[amounts + i]),
-            )
+            codes = _codes_at(work, NODE_ROWS + i * SIMD_WIDTH)
+            amount = splat(work.amounts[amounts + i])
             a = if_below(cut_a, codes, a, a + amount)
             b = if_below(cut_b, codes, b, b + amount)
             c = if_below(cut_c, codes, c, c + amount)
@@ -264,10 +255,10 @@ def by_pairs(work: Workspace, channel: int, first: int, count: int) -> None:
 
 
 @inlined
-def codes_at(work: Workspace, at: int) -> Any:
+def _codes_at(work: Workspace, at: int) -> Any:
     return ints(load(work.tile, at))
 
 
 @inlined
-def left_of(work: Workspace, channel: int, cut: int) -> Any:
+def _left_of(work: Workspace, channel: int, cut: int) -> Any:
     return load(work.sums, channel * CHANNEL + cut * SIMD_WIDTH)

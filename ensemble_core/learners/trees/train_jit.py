@@ -113,11 +113,8 @@ def _residual_channels(data: BinnedData, work: Workspace, start: int, size: int)
         row = work.order[start + i]
         work.amounts[i] = work.units[row]
         residual = work.units[row] * (work.y[row] - first)
-        total, moment, deviation = (
-            total + work.units[row],
-            moment + residual,
-            deviation + abs(residual),
-        )
+        total, moment = total + work.units[row], moment + residual
+        deviation += abs(residual)
     if deviation < 1e-290:
         return 1
     # Each node centres and scales its residuals, so that sums are equally precise at every depth.
