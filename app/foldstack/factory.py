@@ -1,44 +1,44 @@
-"""The HTTP application, put together from its features."""
+"""Builds the FastAPI application from the routers of its features."""
 
 import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import cached_property
 from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
-from starlette.types import ASGIApp, Receive, Scope, Send
+from fastapi.middleware.asyncexitstack import AsyncExitStackMiddleware
+from starlette.types import ASGIApp
 
 from ensemble_core.model import predictors
-from foldstack import health, metrics
+from foldstack import metrics, monitoring
 from foldstack.datasets import routes as datasets
-from foldstack.errors import handle_errors, problems
 from foldstack.http import openapi
-from foldstack.http.middleware import surround
-from foldstack.jobs import learners
+from foldstack.http.middleware import with_middleware
+from foldstack.http.problems import problems
+from foldstack.http.routing import PolicyRoute, not_found
 from foldstack.jobs import routes as jobs
 from foldstack.models import routes as models
 from foldstack.models.cache import allow_open_files
+from foldstack.models.leases import Leases
+from foldstack.offload.pool import OffloadPool
 from foldstack.predictions import routes as predictions
-from foldstack.predictions.dispatch import Lanes
+from foldstack.predictions.dispatch import Dispatcher
 from foldstack.predictions.v2 import routes as v2
 from foldstack.services import Services
 from foldstack.web import routes as web
+
+# Routes are tried in this order, so predictions come first.
+FEATURES = (predictions, v2, datasets, jobs, models, monitoring, web)
 
 
 class Api(FastAPI):
     def openapi(self) -> dict[str, Any]:
         return self.openapi_schema or openapi.complete(super().openapi())
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        scope["app"] = self
-        await self._surrounded(scope, receive, send)
-
-    @cached_property
-    def _surrounded(self) -> ASGIApp:
-        # Outside all of FastAPI's own layers, which one-row predictions never enter.
-        return surround(super().__call__, self.state.services.settings)
+    def build_middleware_stack(self) -> ASGIApp:
+        # Our middleware answers every error, so FastAPI's layers for exceptions are left out.
+        return with_middleware(AsyncExitStackMiddleware(self.router), self.state.services.settings)
 
 
 @asynccontextmanager
@@ -46,11 +46,11 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     metrics.share_between_processes()
     allow_open_files()
     predictors.warm()
-    app.state.lanes.leases.keep_renewing()
-    app.state.lanes.scorers.start()
-    gc.freeze()  # or each full collection would stall requests to walk all that was imported
+    app.state.leases.keep_renewing()
+    app.state.offload.start()
+    gc.freeze()  # Otherwise each full collection would stall requests while it visits every import.
     yield
-    app.state.lanes.scorers.stop()
+    app.state.offload.stop()
 
 
 def create_app(services: Services) -> FastAPI:
@@ -60,15 +60,18 @@ def create_app(services: Services) -> FastAPI:
         version=version("foldstack"),
         responses=problems(422, "default"),
         generate_unique_id_function=lambda route: route.name,
-        docs_url=None,  # its scripts come from another host; app.web has the reference
-        redoc_url=None,
+        openapi_url=None,  # The web routes serve the document and Swagger UI, behind the key.
         lifespan=_lifespan,
     )
     app.state.services = services
-    app.state.lanes = Lanes(services)
-    app.state.draining = False  # once true, held replies and event streams end
-    handle_errors(app)
-    for feature in (datasets, jobs, learners, models, predictions, v2, health, metrics, web):
+    app.state.leases = Leases(services)
+    app.state.offload = OffloadPool(services.settings.scorers, preload=__name__)
+    app.state.dispatcher = Dispatcher(services, app.state.leases, app.state.offload)
+    app.state.draining = False  # Setting this ends waiting requests and event streams.
+    for feature in FEATURES:
+        if not all(isinstance(route, PolicyRoute) for route in feature.router.routes):
+            raise TypeError(f"The router of {feature.__name__} needs route_class=PolicyRoute.")
         app.include_router(feature.router)
+    app.router.default = not_found
     app.mount("/static", web.Assets())
     return app

@@ -9,7 +9,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from ensemble_core.tables import Cells, ReadOptions, Table, read_cells, read_table
-from foldstack.datasets.schemas import Rereading
+from foldstack.datasets.schemas import RereadRequest
 from foldstack.errors import Conflict, ServiceError
 from foldstack.services import Services
 from foldstack.store.database import find
@@ -17,7 +17,7 @@ from foldstack.store.records import UNFINISHED, DatasetRecord, JobRecord, new_id
 
 
 def add(services: Services, upload: Path, name: str, options: ReadOptions) -> DatasetRecord:
-    """Read a scratch file and keep it."""
+    """Parse a scratch file, and store it as a new dataset."""
     table = read_table(upload, options)
     dataset = DatasetRecord(
         id=new_id(),
@@ -36,16 +36,16 @@ def add(services: Services, upload: Path, name: str, options: ReadOptions) -> Da
     return dataset
 
 
-def reread(services: Services, dataset_id: str, changes: Rereading) -> DatasetRecord:
-    """A new dataset from the same bytes. Datasets never change, since jobs depend on them."""
+def reread(services: Services, dataset_id: str, changes: RereadRequest) -> DatasetRecord:
+    """Make a new dataset from the same bytes. Datasets never change, since jobs depend on them."""
     with services.storage.scratch() as copy:
         return add(services, copy, *copy_upload(services, dataset_id, changes, copy))
 
 
 def copy_upload(
-    services: Services, dataset_id: str, changes: Rereading, copy: Path
+    services: Services, dataset_id: str, changes: RereadRequest, copy: Path
 ) -> tuple[str, ReadOptions]:
-    """Write a dataset's bytes to `copy`. Returns the name and the options to add it under."""
+    """Write a dataset's bytes to `copy`. Return the name and the options to add it under."""
     with using(services, dataset_id) as dataset:
         shutil.copyfile(services.storage.local(dataset.upload_key), copy)
     return changes.name or dataset.name, changes.applied_to(ReadOptions(**dataset.options))
@@ -58,7 +58,7 @@ def get(services: Services, dataset_id: str) -> DatasetRecord:
 
 @contextmanager
 def using(services: Services, dataset_id: str) -> Iterator[DatasetRecord]:
-    """For a block that reads the dataset's files, which another request may delete meanwhile."""
+    """Yield the record to a block that reads its files, and explain it if they are missing."""
     try:
         yield get(services, dataset_id)
     except FileNotFoundError as error:
@@ -70,13 +70,13 @@ def using(services: Services, dataset_id: str) -> Iterator[DatasetRecord]:
 
 @contextmanager
 def open_table(services: Services, dataset_id: str) -> Iterator[Table]:
-    """The table as it was typed at upload. Columns are loaded as the block uses them."""
+    """Open the table as it was typed at upload. Columns are loaded as the block uses them."""
     with using(services, dataset_id) as dataset:
         yield Table.open(services.storage.local(dataset.table_key))
 
 
 def open_cells(services: Services, dataset_id: str) -> Cells:
-    """The upload untyped, for a model to read with its own saved types."""
+    """Read the upload without types, so that a model can apply its own."""
     with using(services, dataset_id) as dataset:
         upload = services.storage.local(dataset.upload_key)
         return read_cells(upload, ReadOptions(**dataset.options))

@@ -1,3 +1,5 @@
+"""The endpoints for uploading, inspecting and deleting datasets."""
+
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -6,19 +8,20 @@ from fastapi.concurrency import run_in_threadpool
 
 from ensemble_core.tables import ReadOptions
 from foldstack.datasets import catalog
-from foldstack.datasets.schemas import Dataset, Rereading, UploadQuery
-from foldstack.errors import problems
-from foldstack.http.routing import JsonRoute, Page, PagingQuery
+from foldstack.datasets.schemas import Dataset, RereadRequest, UploadQuery
+from foldstack.http.access import Role
+from foldstack.http.bodies import upload_limit
+from foldstack.http.problems import problems
+from foldstack.http.routing import Page, PagingQuery, Policy, PolicyRoute
 from foldstack.http.uploads import FILE_CONTENT, receive_upload
-from foldstack.offload.context import Desk
 from foldstack.services import WithServices
 from foldstack.settings import MB
 from foldstack.store.database import newest_first
 from foldstack.store.records import DatasetRecord
 
-router = APIRouter(prefix="/datasets", tags=["datasets"], route_class=JsonRoute)
+router = APIRouter(prefix="/datasets", tags=["datasets"], route_class=PolicyRoute)
 
-# A larger file is read in a scorer: parsing can hold the GIL for seconds, or use up the memory.
+# A larger file is offloaded, since parsing can hold the GIL for seconds or use up the memory.
 SMALL_FILE_BYTES = MB
 
 _JSON_ROWS = {
@@ -32,16 +35,12 @@ _JSON_ROWS = {
 _BODY = {"required": True, "content": FILE_CONTENT | {"application/json": _JSON_ROWS}}
 
 
-def _add(desk: Desk, upload: Path, name: str, options: ReadOptions) -> DatasetRecord:
-    return catalog.add(desk.services, upload, name, options)
-
-
 async def _create(
     request: Request, response: Response, upload: Path, name: str, options: ReadOptions
 ) -> Dataset:
     state = request.app.state
     if upload.stat().st_size > SMALL_FILE_BYTES:
-        dataset = await state.lanes.scorers.run(request, _add, upload, name, options)
+        dataset = await state.offload.run(request, catalog.add, upload, name, options)
     else:
         dataset = await run_in_threadpool(catalog.add, state.services, upload, name, options)
     response.headers["Location"] = f"/datasets/{dataset.id}"
@@ -51,13 +50,14 @@ async def _create(
 @router.post(
     "", status_code=201, responses=problems(413, 503, 507), openapi_extra={"requestBody": _BODY}
 )
+@Policy(Role.TRAIN, body_limit=upload_limit)
 async def upload_dataset(
     query: Annotated[UploadQuery, Query()],
     request: Request,
     response: Response,
     services: WithServices,
 ) -> Dataset:
-    """Upload CSV, Excel, Parquet, JSON or JSON Lines: as the form field `file`, or as the body."""
+    """Upload CSV, Excel, Parquet, JSON or JSON Lines, as the form field `file` or as the body."""
     options = query.read_options()
     async with receive_upload(request, services.storage) as upload:
         name = query.name or upload.filename or "dataset"
@@ -65,28 +65,33 @@ async def upload_dataset(
 
 
 @router.get("")
+@Policy(Role.READ)
 def list_datasets(paging: PagingQuery, services: WithServices) -> Page[Dataset]:
+    """List the datasets, newest first."""
     with services.database.read() as session:
         datasets, total = newest_first(session, DatasetRecord, paging)
     return Page(items=[Dataset.model_validate(dataset) for dataset in datasets], total=total)
 
 
 @router.get("/{dataset_id}", responses=problems(404))
+@Policy(Role.READ)
 def get_dataset(dataset_id: str, services: WithServices) -> Dataset:
     return Dataset.model_validate(catalog.get(services, dataset_id))
 
 
 @router.get("/{dataset_id}/rows", responses=problems(404))
+@Policy(Role.READ)
 def list_rows(dataset_id: str, paging: PagingQuery, services: WithServices) -> Page[dict[str, Any]]:
-    """The rows as they were understood, in the file's order."""
+    """List the rows with their parsed values, in the file's order."""
     with catalog.open_table(services, dataset_id) as table:
         return Page(items=table.records(paging.offset, paging.limit), total=table.rows)
 
 
 @router.post("/{dataset_id}/reread", status_code=201, responses=problems(404, 503, 507))
+@Policy(Role.TRAIN)
 async def reread_dataset(
     dataset_id: str,
-    changes: Rereading,
+    changes: RereadRequest,
     request: Request,
     response: Response,
     services: WithServices,
@@ -100,6 +105,7 @@ async def reread_dataset(
 
 
 @router.delete("/{dataset_id}", status_code=204, responses=problems(404, 409))
+@Policy(Role.TRAIN)
 def delete_dataset(dataset_id: str, services: WithServices) -> None:
     """Delete a dataset. Its models keep working."""
     catalog.delete(services, dataset_id)

@@ -1,15 +1,15 @@
-"""Datasets as they are sent and shown."""
+"""The request and response schemas of datasets."""
 
 import re
 from datetime import datetime
 from typing import Annotated, Any, get_args
 
 import orjson
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
 from ensemble_core.errors import InputError, Notice
 from ensemble_core.tables import ColumnType, Profile, ReadOptions
-from foldstack.http.validation import sentence
+from foldstack.http.validation import validated
 
 DatasetName = Annotated[str | None, Field(min_length=1, max_length=255)]
 
@@ -19,9 +19,9 @@ _TYPE_PAIR = re.compile(rf"(.+?)[:=] ?({'|'.join(_TYPES)}) ?(?:,|$)", re.DOTALL)
 
 
 class UploadQuery(ReadOptions):
-    """The reader's options, as a query can spell them."""
+    """The options for reading a file, as query parameters."""
 
-    name: DatasetName = Field(None, description="Default: the file's name.")
+    name: DatasetName = Field(None, description="The default is the file's name.")
     types: list[str] = Field(  # type: ignore[assignment]
         [],
         description="Corrects types: `zip:category`, repeated or with commas, or a JSON object.",
@@ -30,10 +30,7 @@ class UploadQuery(ReadOptions):
 
     def read_options(self) -> ReadOptions:
         types = {column: kind for text in self.types for column, kind in _types_in(text).items()}
-        try:
-            return ReadOptions(**self.model_dump(exclude={"name", "types"}), types=types)
-        except ValidationError as error:
-            raise InputError(sentence(error.errors())) from error
+        return validated(ReadOptions, self.model_dump(exclude={"name"}) | {"types": types})
 
 
 def _types_in(text: str) -> dict[str, Any]:
@@ -54,12 +51,12 @@ def _types_in(text: str) -> dict[str, Any]:
     return types
 
 
-class Rereading(ReadOptions):
-    """The options to change. The rest stay, as do corrected types while the columns do."""
+class RereadRequest(ReadOptions):
+    """The options to change. Corrected types are kept unless the columns may have changed."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"types": {"zip": "category"}}]})
 
-    name: DatasetName = Field(None, description="Default: the same name.")
+    name: DatasetName = Field(None, description="The default is the same name.")
 
     def applied_to(self, earlier: ReadOptions) -> ReadOptions:
         changed = earlier.model_copy(update=self.model_dump(exclude={"name"}, exclude_unset=True))

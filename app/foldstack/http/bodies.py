@@ -1,49 +1,93 @@
-"""A request's body: in memory if it is small, and otherwise in a file."""
+"""Request bodies: limiting their size, reading them, decompressing them and parsing JSON."""
 
+import codecs
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import pydantic_core
 from fastapi import Request
+from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
+from starlette.types import Message, Receive, Scope
 
 from ensemble_core.errors import InputError
-from foldstack.http.body_limits import parsed_limit
-from foldstack.http.uploads import write_body
-from foldstack.settings import MB, Settings
-
-SMALL_BYTES = 64 * 1024
+from foldstack.errors import TooLarge
+from foldstack.settings import MB
 
 
 @dataclass(slots=True)
-class Start:
-    content: bytes
-    has_more: bool
+class BodyLimit:
+    megabytes: float
+    setting: str
+
+    def check(self, size: int) -> None:
+        if size > self.megabytes * MB:
+            raise TooLarge(
+                f"The body is over this endpoint's limit of {self.megabytes:g} MB; "
+                f"send less at a time, or raise FOLDSTACK_{self.setting}."
+            )
+
+    def enforce(self, scope: Scope, receive: Receive) -> Receive:
+        """Check a stated length at once, or return a `receive` that counts a chunked body."""
+        headers = dict(scope["headers"])
+        if b"transfer-encoding" not in headers:
+            self.check(int(headers.get(b"content-length", 0)))  # The server reads no further.
+            return receive
+        size = 0
+
+        async def receive_and_count() -> Message:
+            nonlocal size
+            message = await receive()
+            size += len(message.get("body", b""))
+            self.check(size)
+            return message
+
+        return receive_and_count
 
 
-async def read_start(request: Request) -> Start:
-    """The whole body, or enough of it to show that it is not small."""
-    start = Start(b"", True)
-    while start.has_more and len(start.content) <= SMALL_BYTES:
+def upload_limit(scope: Scope) -> BodyLimit:
+    """Return the limit for a file that is streamed to disk."""
+    return BodyLimit(scope["app"].state.services.settings.max_upload_mb, "MAX_UPLOAD_MB")
+
+
+def json_limit(scope: Scope) -> BodyLimit:
+    """Return the limit for a body that is parsed whole, which takes several times its size."""
+    settings = scope["app"].state.services.settings
+    if settings.max_json_mb < settings.max_upload_mb:
+        return BodyLimit(settings.max_json_mb, "MAX_JSON_MB")
+    return upload_limit(scope)
+
+
+async def read_start(request: Request, size: int) -> tuple[bytes, bool]:
+    """Read until the body ends or exceeds `size`. Return the bytes, and whether more follow."""
+    start, has_more = b"", True
+    while has_more and len(start) <= size:
         message = await request.receive()
         if message["type"] == "http.disconnect":
             raise ClientDisconnect
-        start.content += message.get("body", b"")
-        start.has_more = message.get("more_body", False)
-    return start
+        start += message.get("body", b"")
+        has_more = message.get("more_body", False)
+    return start, has_more
 
 
-async def save(request: Request, start: Start, path: Path) -> None:
+async def save_body(
+    request: Request, path: Path, start: bytes = b"", has_more: bool = True
+) -> None:
+    """Write the body to a file, beginning with what `read_start` has already read."""
+    block = bytearray(start)
     with path.open("wb") as file:
-        file.write(start.content)
-        if start.has_more:
-            await write_body(request, file)
+        if has_more:
+            async for chunk in request.stream():
+                block += chunk
+                if len(block) >= MB:  # A smaller write is not worth a switch to a thread.
+                    await run_in_threadpool(file.write, block)
+                    block.clear()
+        await run_in_threadpool(file.write, block)
 
 
-def unpacked(body: bytes, encoding: bytes, settings: Settings) -> bytes:
-    if encoding == b"identity":
-        return body
-    limit = parsed_limit(settings)
+def decompress(body: bytes, limit: BodyLimit) -> bytes:
     try:
         either_header = zlib.MAX_WBITS | 32
         body = zlib.decompressobj(either_header).decompress(body, int(limit.megabytes * MB) + 1)
@@ -53,3 +97,12 @@ def unpacked(body: bytes, encoding: bytes, settings: Settings) -> bytes:
         ) from None
     limit.check(len(body))
     return body
+
+
+def parse_json(body: bytes, advice: str = "") -> Any:
+    # Unlike json, this refuses deep nesting and lone surrogates. Unlike orjson, it keeps long
+    # integers exact and accepts NaN, so that a later error can name the column.
+    try:
+        return pydantic_core.from_json(body.removeprefix(codecs.BOM_UTF8), cache_strings="keys")
+    except ValueError as error:
+        raise InputError(f"The body is not valid JSON ({error}){advice}.") from None

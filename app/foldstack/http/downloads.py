@@ -1,4 +1,4 @@
-"""A file as a reply."""
+"""Sending a file as a response."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -13,7 +13,7 @@ BLOCK_BYTES = 256 * 1024
 
 
 def file_response(path: Path, media_type: str, headers: Mapping[str, str]) -> Response:
-    """Opens the file at once, so the reply is whole even if the file is then deleted."""
+    """Open the file at once, so that the response is complete even if it is then deleted."""
     file = path.open("rb")
     length = {"Content-Length": str(os.fstat(file.fileno()).st_size)}
     return StreamingResponse(_blocks(file), 200, {**headers, **length}, media_type)

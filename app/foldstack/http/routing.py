@@ -1,41 +1,80 @@
-"""What all routes share: how bodies are read, and how lists are paged."""
+"""What all routes share: their access and body limit, JSON bodies, and paging."""
 
-import codecs
+import logging
 from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
 from typing import Annotated, Any, Generic, TypeVar
 
-import pydantic_core
-from fastapi import Query, Request, Response
+from fastapi import HTTPException, Query, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.datastructures import MutableHeaders
+from starlette.types import Receive, Scope, Send
 
-from ensemble_core.errors import InputError
+from foldstack.http.access import Role, require
+from foldstack.http.bodies import BodyLimit, json_limit, parse_json
 
 Item = TypeVar("Item")
+Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
 
-class _JsonRequest(Request):
-    async def json(self) -> Any:
-        # Unlike the json module, this refuses deep nesting and halves of surrogate pairs.
-        body = await self.body()
-        try:
-            return pydantic_core.from_json(body.removeprefix(codecs.BOM_UTF8))
-        except ValueError as error:
-            raise InputError(f"The body is not valid JSON: {error}.") from error
+@dataclass(frozen=True)
+class Policy:
+    """A decorator that declares the least role an endpoint needs, its body limit and log level."""
+
+    role: Role
+    body_limit: Callable[[Scope], BodyLimit] = json_limit
+    log_level: int = logging.INFO
+
+    def __call__(self, endpoint: Endpoint) -> Endpoint:
+        vars(endpoint)["policy"] = self
+        return endpoint
 
 
-class JsonRoute(APIRoute):
-    """Reads a declared body as JSON under any content type, so that `curl -d` works."""
+class PolicyRoute(APIRoute):
+    """The class of every route. It enforces the endpoint's `Policy` before the body is read."""
+
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        if "policy" not in vars(endpoint):
+            raise TypeError(f"The endpoint of {path} needs a @Policy below its route decorator.")
+        self.policy: Policy = vars(endpoint)["policy"]
+        super().__init__(path, endpoint, **options)
+
+    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        scope["log_level"] = self.policy.log_level
+        require(scope, self.policy.role)
+        await super().handle(scope, self.policy.body_limit(scope).enforce(scope, receive), send)
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 
+        # A body is read as JSON under any content type, so that `curl -d` works.
         async def handle_as_json(request: Request) -> Response:
             MutableHeaders(scope=request.scope)["content-type"] = "application/json"
             return await handle(_JsonRequest(request.scope, request.receive))
 
         return handle_as_json if self.body_field else handle
+
+
+class StarletteRoute(PolicyRoute):
+    """A route whose endpoint takes a Request and returns a Response, as in plain Starlette.
+
+    It appears in OpenAPI, but FastAPI resolves no parameters or dependencies for it.
+    """
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        return self.endpoint
+
+
+class _JsonRequest(Request):
+    async def json(self) -> Any:
+        return parse_json(await self.body())
+
+
+async def not_found(scope: Scope, receive: Receive, send: Send) -> None:
+    """Answer a path that no route matches. A client without a key gets a 401 instead."""
+    require(scope, Role.PREDICT)
+    raise HTTPException(404)
 
 
 class Strict(BaseModel):
@@ -54,4 +93,4 @@ PagingQuery = Annotated[Paging, Query()]
 
 class Page(BaseModel, Generic[Item]):
     items: list[Item]
-    total: int = Field(description="How many there are on all pages together.")
+    total: int = Field(description="The number of items on all pages together.")

@@ -26,7 +26,7 @@ def write_csv(frames: Iterable[pl.DataFrame], target: Path, storage: Storage) ->
             for number, frame in enumerate(frames):
                 lines = io.BytesIO()
                 if not number:
-                    header = _defused(pl.Series(frame.columns)).to_frame().transpose()
+                    header = _escape_formulas(pl.Series(frame.columns)).to_frame().transpose()
                     header.write_csv(lines, include_header=False)
                 _as_text(frame).write_csv(lines, include_header=False)
                 is_ascii = is_ascii and lines.getvalue().isascii()
@@ -35,17 +35,17 @@ def write_csv(frames: Iterable[pl.DataFrame], target: Path, storage: Storage) ->
             draft.replace(target)
             return
         with draft.open("rb") as drafted, target.open("wb") as file:
-            file.write(codecs.BOM_UTF8)  # without which Excel garbles all other letters
+            file.write(codecs.BOM_UTF8)  # Without it, Excel garbles letters outside ASCII.
             shutil.copyfileobj(drafted, file)
 
 
 def _as_text(frame: pl.DataFrame) -> pl.DataFrame:
     texts = [position for position, dtype in enumerate(frame.dtypes) if dtype == pl.String]
-    return bulk.changed(frame, texts, _defused)
+    return bulk.changed(frame, texts, _escape_formulas)
 
 
-def _defused(texts: pl.Series) -> pl.Series:
-    """The series itself if it holds no formula."""
+def _escape_formulas(texts: pl.Series) -> pl.Series:
+    """Put a quote before each formula. A series that has none is returned as it is."""
     signed = texts.str.contains(_FORMULA)
     if texts.filter(signed).str.contains(_AMOUNT).all():
         return texts

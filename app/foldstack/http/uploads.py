@@ -1,4 +1,4 @@
-"""A request's file, streamed to disk: the multipart field `file`, or else the whole body."""
+"""Streaming an uploaded file to disk, from the form field `file` or from the whole body."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -6,18 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from fastapi import Request
-from fastapi.concurrency import run_in_threadpool
-from python_multipart.exceptions import FormParserError
-from python_multipart.multipart import MultipartParser, parse_options_header
+from fastapi import Request, UploadFile
+from python_multipart.multipart import parse_options_header
+from starlette.formparsers import MultiPartException, MultiPartParser
 
 from ensemble_core.errors import InputError
-from foldstack.settings import MB
+from foldstack.http.bodies import save_body
 from foldstack.store.storage import Storage
 
 _BINARY = {"type": "string", "format": "binary"}
 
-# For the `content` of a route's request body in OpenAPI.
+# This describes an upload in OpenAPI, as the `content` of a request body.
 FILE_CONTENT: dict[str, Any] = {
     "multipart/form-data": {
         "schema": {"type": "object", "properties": {"file": _BINARY}, "required": ["file"]}
@@ -34,89 +33,53 @@ class Upload:
 
 @asynccontextmanager
 async def receive_upload(request: Request, storage: Storage) -> AsyncIterator[Upload]:
-    """The upload as a scratch file, which lasts until the block ends."""
+    """Save the upload as a scratch file, which lasts until the block ends."""
     content_type, options = parse_options_header(request.headers.get("content-type"))
     with storage.scratch() as path:
-        filename = None
-        with path.open("wb") as file:
-            if content_type == b"multipart/form-data" and b"boundary" in options:
-                filename = await _receive_form(request, options[b"boundary"], file)
-            else:
-                await write_body(request, file)
+        if content_type == b"multipart/form-data" and b"boundary" in options:
+            with path.open("wb") as file:
+                filename = await _FormParser(request, file).save()
+        else:
+            filename = None
+            await save_body(request, path)
         yield Upload(path, filename)
 
 
-async def write_body(request: Request, file: BinaryIO) -> None:
-    """Whatever of it has not been read yet."""
-    async for block in _blocks(request):
-        await run_in_threadpool(file.write, block)
+class _FormParser(MultiPartParser):
+    """Starlette's form parser, writing the one field to a given file.
 
+    `request.form()` would accept a form that is cut short, and would keep a second copy in the
+    system's temporary folder, which is often in memory.
+    """
 
-async def _blocks(request: Request) -> AsyncIterator[bytes]:
-    """The body in pieces large enough to be worth a trip to a thread."""
-    block = bytearray()
-    async for chunk in request.stream():
-        block += chunk
-        if len(block) >= MB:
-            yield bytes(block)
-            block.clear()
-    yield bytes(block)
+    def __init__(self, request: Request, file: BinaryIO) -> None:
+        super().__init__(request.headers, request.stream())
+        self._upload, self._is_complete = UploadFile(file), False
 
+    async def save(self) -> str | None:
+        """Write the file, and return the name that the client gave it."""
+        try:
+            form = await self.parse()
+        except MultiPartException as error:
+            raise InputError(f"The multipart body is malformed: {error.message}") from error
+        if not self._is_complete:
+            raise InputError("The multipart body ends early; send the file again.")
+        if not form:
+            raise InputError("The form has no field named 'file'; send the table under that name.")
+        return self._upload.filename or None
 
-async def _receive_form(request: Request, boundary: bytes, file: BinaryIO) -> str | None:
-    try:
-        form = _Form(boundary, file)
-        async for block in _blocks(request):
-            await run_in_threadpool(form.parser.write, block)
-    except FormParserError as error:
-        raise InputError(f"The multipart body is malformed: {error}.") from error
-    if not form.complete:
-        raise InputError("The multipart body ends early; send the file again.")
-    if not form.has_file:
-        raise InputError("The form has no field named 'file'; send the table under that name.")
-    return form.filename
-
-
-class _Form:
-    """Writes a form's one field straight to a file. Starlette's parser would spool a copy."""
-
-    def __init__(self, boundary: bytes, file: BinaryIO) -> None:
-        self.filename: str | None = None
-        self.has_file = self.complete = False
-        self._header, self._value, self._disposition = bytearray(), bytearray(), b""
-        self._file = file
-        self.parser = MultipartParser(
-            boundary,
-            {
-                "on_header_field": lambda data, start, end: self._header.extend(data[start:end]),
-                "on_header_value": lambda data, start, end: self._value.extend(data[start:end]),
-                "on_header_end": self._end_header,
-                "on_headers_finished": self._begin_field,
-                "on_part_data": self._write,
-                "on_end": self._end,
-            },
-        )
-
-    def _end_header(self) -> None:
-        if self._header.lower() == b"content-disposition":
-            self._disposition = bytes(self._value)
-        self._header.clear()
-        self._value.clear()
-
-    def _begin_field(self) -> None:
-        _, options = parse_options_header(self._disposition)
-        name = options.get(b"name", b"").decode(errors="replace")
-        if name != "file":
+    def on_headers_finished(self) -> None:
+        super().on_headers_finished()
+        part = self._current_part
+        if part.field_name != "file":
             raise InputError(
-                f"The form has a field '{name}'; send the table as 'file' and options in the query."
+                f"The form has a field '{part.field_name}'; "
+                "send the table as 'file' and options in the query."
             )
-        if self.has_file:
+        if self.items:
             raise InputError("The form has more than one 'file'; send one table at a time.")
-        self.has_file = True
-        self.filename = options.get(b"filename", b"").decode(errors="replace") or None
+        self._upload.filename = part.file.filename if part.file else None
+        part.file = self._upload
 
-    def _write(self, data: bytes, start: int, end: int) -> None:
-        self._file.write(memoryview(data)[start:end])
-
-    def _end(self) -> None:
-        self.complete = True
+    def on_end(self) -> None:
+        self._is_complete = True

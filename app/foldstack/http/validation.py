@@ -1,18 +1,29 @@
-"""pydantic's list of errors as one sentence that names the field."""
+"""Validating input with pydantic, and describing a failure in one sentence."""
 
 import reprlib
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from ensemble_core.errors import InputError
+
+Validated = TypeVar("Validated", bound=BaseModel)
 
 _PLACES = ("body", "query", "path", "header")
 
 
-def sentence(errors: Sequence[Mapping[str, Any]]) -> str:
+def validated(schema: type[Validated], value: object) -> Validated:
+    try:
+        return schema.model_validate(value)
+    except ValidationError as error:
+        raise InputError(describe_errors(error.errors())) from None
+
+
+def describe_errors(errors: Sequence[Mapping[str, Any]]) -> str:
     error = max(errors, key=_relevance)
     field = _field(error["loc"])
     match error["type"]:
-        case "json_invalid":
-            return f"The body is not valid JSON: {error['ctx']['error']}."
         case "extra_forbidden":
             return f"'{field}' is not a known field; check its spelling or leave it out."
         case "missing":
@@ -37,7 +48,7 @@ def _relevance(error: Mapping[str, Any]) -> tuple[bool, int, bool]:
 
 
 def _reason(error: Mapping[str, Any]) -> str:
-    """pydantic's message, in the terms of JSON."""
+    """Reword pydantic's message in the terms of JSON."""
     message: str = error["msg"]
     for python, json in (
         ("Input", "it"),
@@ -50,7 +61,7 @@ def _reason(error: Mapping[str, Any]) -> str:
 
 
 def _path(location: Sequence[int | str]) -> list[int | str]:
-    """Without where the field was sent, or pydantic's labels for the branches of a union."""
+    """Drop the part of the request that held the field, and the labels of a union's branches."""
     steps = list(location[1:] if location and location[0] in _PLACES else location)
     return [step for step in steps if isinstance(step, int) or not _is_branch(step)]
 

@@ -1,3 +1,5 @@
+"""The endpoints for training jobs, and the list of learners that a job may name."""
+
 from collections.abc import AsyncIterator
 from typing import Annotated
 
@@ -5,15 +7,17 @@ from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
-from foldstack.errors import problems
-from foldstack.http.routing import JsonRoute, Page
+from ensemble_core.learners import registry
+from foldstack.http.access import Role
+from foldstack.http.problems import problems
+from foldstack.http.routing import Page, PagingQuery, Policy, PolicyRoute
 from foldstack.jobs import submission, watching
 from foldstack.jobs.schemas import Job, JobFilter, JobRequest, Waiting
 from foldstack.services import WithServices
 from foldstack.store.database import newest_first
 from foldstack.store.records import JobRecord
 
-router = APIRouter(prefix="/jobs", tags=["jobs"], route_class=JsonRoute)
+router = APIRouter(tags=["jobs"], route_class=PolicyRoute)
 
 WaitingQuery = Annotated[Waiting, Query()]
 IdempotencyKey = Annotated[
@@ -30,12 +34,13 @@ FoundJob = Annotated[JobRecord, Depends(_job)]
 
 
 async def accepted(request: Request, response: Response, job: JobRecord, waiting: Waiting) -> Job:
-    """The reply of any call that starts a job."""
+    """Build the response of an endpoint that starts a job."""
     response.headers["Location"] = f"/jobs/{job.id}"
     return await watching.wait_for(request, job, waiting.wait)
 
 
-@router.post("", status_code=202, responses=problems(404, 429, 507))
+@router.post("/jobs", status_code=202, responses=problems(404, 429, 507))
+@Policy(Role.TRAIN)
 async def submit_job(
     body: JobRequest,
     waiting: WaitingQuery,
@@ -57,29 +62,42 @@ async def submit_job(
     return await accepted(request, response, job, waiting)
 
 
-@router.get("")
+@router.get("/jobs")
+@Policy(Role.READ)
 def list_jobs(query: Annotated[JobFilter, Query()], services: WithServices) -> Page[Job]:
+    """List the jobs, newest first."""
     conditions = [JobRecord.status == query.status] if query.status else []
     with services.database.read() as session:
         jobs, total = newest_first(session, JobRecord, query, *conditions)
     return Page(items=[Job.model_validate(job) for job in jobs], total=total)
 
 
-@router.get("/{job_id}", responses=problems(404))
+@router.get("/jobs/{job_id}", responses=problems(404))
+@Policy(Role.READ)
 async def get_job(job: FoundJob, waiting: WaitingQuery, request: Request) -> Job:
     return await watching.wait_for(request, job, waiting.wait)
 
 
-@router.get("/{job_id}/events", response_class=EventSourceResponse, responses=problems(404))
+@router.get("/jobs/{job_id}/events", response_class=EventSourceResponse, responses=problems(404))
+@Policy(Role.READ)
 async def follow_job(
     job: FoundJob, request: Request, last_event_id: Annotated[int, Header(ge=0, lt=2**31)] = 0
 ) -> AsyncIterator[ServerSentEvent]:
-    """Server-sent events from the job's start: `progress` and `member`, then `end` with the job."""
+    """Stream the job's events from its start: `progress` and `member`, then `end` with the job."""
     async for event in watching.events(request, job.id, last_event_id):
         yield event
 
 
-@router.post("/{job_id}/cancel", responses=problems(404, 409))
+@router.post("/jobs/{job_id}/cancel", responses=problems(404, 409))
+@Policy(Role.TRAIN)
 def cancel_job(job_id: str, services: WithServices) -> Job:
-    """Stop a job, queued or running."""
+    """Stop a queued or running job."""
     return Job.model_validate(submission.cancel(services, job_id))
+
+
+@router.get("/learners")
+@Policy(Role.READ)
+def list_learners(paging: PagingQuery) -> Page[registry.LearnerInfo]:
+    """List the learners, each with its tasks and a JSON schema of its parameters."""
+    described = registry.describe()
+    return Page(items=described[paging.offset :][: paging.limit], total=len(described))

@@ -1,4 +1,4 @@
-"""Jobs as they are asked for and shown."""
+"""The request and response schemas of jobs."""
 
 import re
 from datetime import datetime
@@ -26,7 +26,7 @@ ModelName = Annotated[str, Field(max_length=100), AfterValidator(_usable_as_refe
 
 
 class JobRequest(Spec):
-    """What to train. `dataset_id` and `target` are a whole request."""
+    """What to train. Only `dataset_id` and `target` are required."""
 
     model_config = ConfigDict(
         json_schema_extra={
@@ -51,7 +51,7 @@ class JobRequest(Spec):
 
 class Waiting(Strict):
     wait: float = Field(
-        0, ge=0, le=86_400, description="Hold the reply until the job ends, for this many seconds."
+        0, ge=0, le=86_400, description="Wait up to this many seconds for the job to end."
     )
 
 
@@ -64,9 +64,9 @@ class Job(BaseModel):
 
     id: str = Field(examples=[EXAMPLE_ID])
     status: JobStatus
-    progress: float = Field(description="From 0 to 1.", examples=[1.0])
+    progress: float = Field(description="The fraction done, from 0 to 1.", examples=[1.0])
     message: str | None = Field(description="What a running job is doing.")
-    model_id: str | None = Field(description="Set when the job succeeds.")
+    model_id: str | None = Field(description="The model's id, once the job has succeeded.")
     error: str | None = Field(description="Why the job failed.")
     dataset_id: str
     name: str = Field(description="The model's name.", examples=["churn"])

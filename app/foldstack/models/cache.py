@@ -1,4 +1,4 @@
-"""The models that a process has open. Their arrays are maps of the files, shared by all."""
+"""The models that a process has loaded. Their arrays are memory maps, which processes share."""
 
 import logging
 import resource
@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cache
 from weakref import WeakValueDictionary
 
 from ensemble_core.errors import ModelFileError
@@ -19,18 +20,18 @@ from foldstack.store.records import ModelRecord
 
 log = logging.getLogger(__name__)
 
-OBJECTS_BYTES = MB  # allowed for what an open model holds beside its file
+OBJECTS_BYTES = MB  # This estimates what a loaded model holds besides its file.
 
 
 @dataclass(slots=True)
-class Served:
+class LoadedModel:
     id: str
     name: str
     version: int
     size_bytes: int
     model: Model
-    call_seconds: float  # what one row costs by itself
-    values_a_row: int  # features in, and probabilities out
+    call_seconds: float  # This is the time to predict a single row.
+    values_per_row: int  # This counts the features and the probabilities.
     used_at: float = field(default_factory=time.monotonic)
 
 
@@ -38,57 +39,67 @@ class ModelCache:
     """Drops the models used longest ago once it is full, but always keeps the newest."""
 
     def __init__(self, services: Services, megabytes: float) -> None:
-        self._services, self._room = services, megabytes * MB
+        self._services, self._capacity = services, megabytes * MB
         self._lock = threading.Lock()
         self._loading: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
-        self.open: dict[str, Served] = {}
+        self.open: dict[str, LoadedModel] = {}
 
-    def fetch(self, reference: str) -> Served:
-        """What the reference means now. This blocks."""
+    def fetch(self, reference: str) -> LoadedModel:
+        """Look up the reference in the database, and load its model if needed. This blocks."""
         record = registry.get(self._services, reference)
         with self._lock:
             loading = self._loading.setdefault(record.id, threading.Lock())
         with loading:
-            served = self.open.get(record.id) or self._load(record)
-        served.used_at = time.monotonic()
-        return served
+            loaded = self.open.get(record.id) or self._load(record)
+        loaded.used_at = time.monotonic()
+        return loaded
 
     def drop(self, model_id: str) -> None:
         with self._lock:
             self.open.pop(model_id, None)
 
-    def _load(self, record: ModelRecord) -> Served:
+    def _load(self, record: ModelRecord) -> LoadedModel:
         with reading_files(self._services, record):
             model = load(self._services.storage.local(record.model_key))
         values = len(model.schema.features) + len(model.target.classes or ())
-        served = Served(
+        loaded = LoadedModel(
             record.id,
             record.name,
             record.version,
             record.size_bytes + OBJECTS_BYTES,
             model,
-            _rehearse(model),
+            _time_one_row(model),
             values,
         )
-        room = self._room - served.size_bytes
+        room = self._capacity - loaded.size_bytes
         with self._lock:
             for other in sorted(self.open.values(), key=lambda each: -each.used_at):
                 room -= other.size_bytes
                 if room < 0:
                     del self.open[other.id]
-            self.open[served.id] = served
-        return served
+            self.open[loaded.id] = loaded
+        return loaded
+
+
+def load_offloaded(services: Services, reference: str) -> LoadedModel:
+    """Load a model in an offload process, which keeps only the one that it used last."""
+    return _offload_cache(services).fetch(reference)
+
+
+@cache
+def _offload_cache(services: Services) -> ModelCache:
+    return ModelCache(services, megabytes=0)
 
 
 def allow_open_files() -> None:
-    """Each map holds a descriptor, as does each connection, and the usual soft limit is low."""
+    """Raise the limit on open files, since each memory map and each connection uses one."""
     _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError):  # macOS refuses its own hard limit, which is infinite
+    with suppress(ValueError):  # macOS refuses its own hard limit, which is infinite.
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 
 
-def _rehearse(model: Model) -> float:
-    """The processor time for one row, once the model has prepared all that it keeps."""
+def _time_one_row(model: Model) -> float:
+    """Measure the processor time for one row, after a first call has filled the model's caches."""
     for _ in range(2):
         start = time.thread_time()
         model.outputs(model.typical[:1])
@@ -97,7 +108,7 @@ def _rehearse(model: Model) -> float:
 
 @contextmanager
 def reading_files(services: Services, record: ModelRecord) -> Iterator[None]:
-    """For a block that opens a model's files, which may be damaged, or deleted meanwhile."""
+    """Turn a missing or damaged model file into an error that names the model."""
     try:
         yield
     except (FileNotFoundError, ModelFileError) as error:

@@ -1,4 +1,4 @@
-"""Names and versions: how a trained model comes to be served, goes live and is deleted."""
+"""Model names and versions: publishing, looking up, promoting and deleting."""
 
 import re
 from contextlib import nullcontext
@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session, undefer
 
 from foldstack.errors import Conflict, NotFound
-from foldstack.models.recalls import recalling
-from foldstack.models.schemas import Summary
+from foldstack.models.invalidation import invalidating
+from foldstack.models.schemas import ModelSummary
 from foldstack.services import Services
 from foldstack.store.database import count, find
 from foldstack.store.records import JobRecord, ModelRecord, NameRecord, new_id
@@ -28,20 +28,20 @@ def publish(
     model = ModelRecord(
         id=new_id(),
         job_id=job_id,
-        summary={field: report[field] for field in Summary.model_fields},
+        summary={field: report[field] for field in ModelSummary.model_fields},
         report=report,
         size_bytes=model_file.stat().st_size,
     )
     with services.database.read() as session:
         job = find(session, JobRecord, job_id)
-    recall = recalling(services.database, job.name) if job.promote else nullcontext()
+    invalidation = invalidating(services.database, job.name) if job.promote else nullcontext()
     sources = {model.model_key: model_file, model.held_out_key: held_out_file}
-    with recall as lift, services.files.adding(sources) as session:
+    with invalidation as clear, services.files.adding(sources) as session:
         job = find(session, JobRecord, job_id)
         if job.finished:
             raise Conflict(f"Job '{job_id}' has already ended.")
-        if lift:
-            lift(session)
+        if clear:
+            clear(session)
         name = session.get(NameRecord, job.name) or NameRecord(name=job.name, last_version=0)
         name.last_version += 1
         if job.promote or name.live_version is None:
@@ -56,7 +56,7 @@ def publish(
 
 
 def resolve(session: Session, reference: str, with_report: bool = False) -> ModelRecord:
-    """The model that an id, `name@version` or a bare name means."""
+    """Find the model that an id, `name@version` or a bare name means."""
     options = [undefer(ModelRecord.report)] if with_report else []
     if parts := _REFERENCE.fullmatch(reference):
         name, version = parts.groups()
@@ -70,7 +70,7 @@ def resolve(session: Session, reference: str, with_report: bool = False) -> Mode
 
 
 def get(services: Services, reference: str) -> ModelRecord:
-    """The record, without its report."""
+    """Return the model's record, without its report."""
     with services.database.read() as session:
         return resolve(session, reference)
 
@@ -86,8 +86,8 @@ def is_live(session: Session, model: ModelRecord) -> bool:
 
 
 def promote(services: Services, model_id: str, name: str, force: bool) -> None:
-    with recalling(services.database, name) as lift, services.database.write() as session:
-        lift(session)
+    with invalidating(services.database, name) as clear, services.database.write() as session:
+        clear(session)
         model = find(session, ModelRecord, model_id)
         if not force:
             _check_columns(model, live=resolve(session, name))
@@ -106,10 +106,10 @@ def _check_columns(model: ModelRecord, live: ModelRecord) -> None:
 
 def delete(services: Services, model: ModelRecord) -> None:
     with (
-        recalling(services.database, model.id) as lift,
+        invalidating(services.database, model.id) as clear,
         services.files.removing([model.model_key, model.held_out_key]) as session,
     ):
-        lift(session)
+        clear(session)
         model = find(session, ModelRecord, model.id)
         if is_live(session, model):
             if count(session, ModelRecord, ModelRecord.name == model.name) > 1:

@@ -1,4 +1,4 @@
-"""The next version of a model: its recipe, on a new table read with its types."""
+"""Training a model's next version, with its settings and column types, on a new dataset."""
 
 import sqlalchemy as sa
 
@@ -6,31 +6,34 @@ from ensemble_core.model.model import Model
 from ensemble_core.tables import ColumnType
 from ensemble_core.training import next_spec
 from foldstack.datasets import catalog
-from foldstack.datasets.schemas import Rereading
+from foldstack.datasets.schemas import RereadRequest
 from foldstack.jobs import submission
-from foldstack.models.cache import Served
-from foldstack.offload.context import Desk
+from foldstack.models.cache import LoadedModel
 from foldstack.services import Services
 from foldstack.store.records import DatasetRecord, JobRecord
 
 
 def submit(
-    services: Services, served: Served, dataset_id: str, promote: bool, idempotency_key: str | None
+    services: Services,
+    loaded: LoadedModel,
+    dataset_id: str,
+    promote: bool,
+    idempotency_key: str | None,
 ) -> JobRecord:
     with catalog.open_table(services, dataset_id) as table:
-        spec = next_spec(served.model, table)
+        spec = next_spec(loaded.model, table)
     return submission.submit(
         services,
         dataset_id,
         spec,
-        name=served.name,
+        name=loaded.name,
         promote=promote,
         idempotency_key=idempotency_key,
     )
 
 
 def corrections(services: Services, model: Model, dataset_id: str) -> dict[str, ColumnType]:
-    """The columns that the upload typed otherwise than the model does."""
+    """Return the model's type for each column that has another type in the dataset."""
     with catalog.open_table(services, dataset_id) as table:
         profile = table.profile
     wanted = {
@@ -46,19 +49,18 @@ def corrections(services: Services, model: Model, dataset_id: str) -> dict[str, 
 
 
 def _type_of(labels: list | tuple) -> ColumnType:
-    """Of the column that they came from: numbers can serve as categories, and as classes."""
+    """Return the type of the column that held these labels, which may be numbers."""
     if isinstance(labels[0], str):
         return "category"
     return "boolean" if isinstance(labels[0], bool) else "number"
 
 
-def retype(desk: Desk, dataset_id: str, types: dict[str, ColumnType]) -> str:
-    """A dataset from the same upload. A retry finds the one that the first try made."""
-    services = desk.services
+def retype(services: Services, dataset_id: str, types: dict[str, ColumnType]) -> str:
+    """Return the id of a copy of the dataset with these types. A retry reuses the first copy."""
     dataset = catalog.get(services, dataset_id)
     name = f"{dataset.name[:200]} ({dataset_id}, retyped)"
     with services.database.read() as session:
         for earlier in session.scalars(sa.select(DatasetRecord).where(DatasetRecord.name == name)):
             if earlier.options["types"] == dataset.options["types"] | types:
                 return earlier.id
-    return catalog.reread(services, dataset_id, Rereading(name=name, types=types)).id
+    return catalog.reread(services, dataset_id, RereadRequest(name=name, types=types)).id

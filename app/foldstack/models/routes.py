@@ -1,3 +1,5 @@
+"""The endpoints for listing, promoting, evaluating, retraining and downloading models."""
+
 from typing import Annotated, Any
 
 import sqlalchemy as sa
@@ -5,29 +7,30 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy.orm import Session
 
-from foldstack.errors import problems
+from foldstack.http.access import Role
 from foldstack.http.downloads import file_response, saved_as
-from foldstack.http.routing import JsonRoute, Page
+from foldstack.http.problems import problems
+from foldstack.http.routing import Page, Policy, PolicyRoute
 from foldstack.http.safe_csv import CSV
 from foldstack.jobs.routes import IdempotencyKey, WaitingQuery, accepted
 from foldstack.jobs.schemas import Job
 from foldstack.models import registry, retraining, scoring
 from foldstack.models.cache import reading_files
 from foldstack.models.schemas import (
-    Evaluated,
+    DatasetChoice,
+    EvaluationResponse,
     ListedModel,
-    Model,
+    ModelDetail,
     ModelFilter,
-    OnDataset,
-    Promotion,
+    PromoteOptions,
     Reference,
-    Retraining,
+    RetrainRequest,
 )
 from foldstack.services import WithServices
 from foldstack.store.database import newest_first
 from foldstack.store.records import ModelRecord, NameRecord
 
-router = APIRouter(prefix="/models", tags=["models"], route_class=JsonRoute)
+router = APIRouter(prefix="/models", tags=["models"], route_class=PolicyRoute)
 
 _JOBLIB = "application/octet-stream"
 _IS_LIVE = sa.exists().where(
@@ -48,9 +51,11 @@ def _identity(session: Session, record: ModelRecord) -> dict[str, Any]:
 
 
 @router.get("")
+@Policy(Role.READ)
 def list_models(
     query: Annotated[ModelFilter, Query()], services: WithServices
 ) -> Page[ListedModel]:
+    """List the models, newest first."""
     conditions = [] if query.name is None else [ModelRecord.name == query.name]
     if query.live is not None:
         conditions.append(_IS_LIVE if query.live else ~_IS_LIVE)
@@ -61,70 +66,82 @@ def list_models(
 
 
 @router.get("/{ref}", responses=problems(404))
-def get_model(ref: Reference, services: WithServices) -> Model:
+@Policy(Role.READ)
+def get_model(ref: Reference, services: WithServices) -> ModelDetail:
     with services.database.read() as session:
         record = registry.resolve(session, ref, with_report=True)
-        return Model(**_identity(session, record), **record.report)
+        return ModelDetail(**_identity(session, record), **record.report)
 
 
 @router.delete("/{ref}", status_code=204, responses=problems(404, 409))
+@Policy(Role.ADMIN)
 def delete_model(ref: Reference, services: WithServices) -> None:
-    """Delete one version. No API process serves it once this replies."""
+    """Delete one version. No API process serves it after the response."""
     registry.delete(services, registry.get(services, ref))
 
 
 @router.post("/{ref}/promote", responses=problems(404, 409))
+@Policy(Role.ADMIN)
 async def promote_model(
     ref: Reference,
-    query: Annotated[Promotion, Query()],
+    query: Annotated[PromoteOptions, Query()],
     request: Request,
     services: WithServices,
-    body: Promotion | None = None,
-) -> Model:
+    body: PromoteOptions | None = None,
+) -> ModelDetail:
     """Make a version the live one in every API process, for a release or a rollback."""
-    served = await request.app.state.lanes.leases.get(ref)  # one that cannot open stays out
+    loaded = await request.app.state.leases.get(ref)  # A model that cannot load is refused.
     force = query.force or bool(body and body.force)
-    await run_in_threadpool(registry.promote, services, served.id, served.name, force)
-    return await run_in_threadpool(get_model, served.id, services)
+    await run_in_threadpool(registry.promote, services, loaded.id, loaded.name, force)
+    return await run_in_threadpool(get_model, loaded.id, services)
 
 
 @router.post("/{ref}/evaluate", responses=problems(404, 409))
-async def evaluate_model(ref: Reference, body: OnDataset, request: Request) -> Evaluated:
+@Policy(Role.READ)
+async def evaluate_model(
+    ref: Reference, body: DatasetChoice, request: Request
+) -> EvaluationResponse:
     """Score the model on a dataset's labelled rows, read with the model's own types."""
-    scorers = request.app.state.lanes.scorers
-    return await scorers.run(request, scoring.evaluate, ref, body.dataset_id)
+    return await request.app.state.offload.run(request, scoring.evaluate, ref, body.dataset_id)
 
 
 @router.post("/{ref}/retrain", status_code=202, responses=problems(404, 409, 429, 507))
+@Policy(Role.TRAIN)
 async def retrain_model(
     ref: Reference,
-    body: Retraining,
+    body: RetrainRequest,
     waiting: WaitingQuery,
     request: Request,
     response: Response,
     services: WithServices,
     idempotency_key: IdempotencyKey = None,
 ) -> Job:
-    """Train the name's next version on a dataset, with this one's recipe, task and features."""
-    lanes, dataset_id = request.app.state.lanes, body.dataset_id
-    served = await lanes.leases.get(ref)
-    if types := await run_in_threadpool(retraining.corrections, services, served.model, dataset_id):
-        dataset_id = await lanes.scorers.run(request, retraining.retype, dataset_id, types)
+    """Train the next version on a dataset, with this version's settings, task and features."""
+    state, dataset_id = request.app.state, body.dataset_id
+    loaded = await state.leases.get(ref)
+    if types := await run_in_threadpool(retraining.corrections, services, loaded.model, dataset_id):
+        dataset_id = await state.offload.run(request, retraining.retype, dataset_id, types)
     job = await run_in_threadpool(
-        retraining.submit, services, served, dataset_id, body.promote, idempotency_key
+        retraining.submit, services, loaded, dataset_id, body.promote, idempotency_key
     )
     return await accepted(request, response, job, waiting)
 
 
 @router.get("/{ref}/held-out", **_file(CSV))
-async def held_out_predictions(ref: Reference, request: Request) -> Response:
-    """Each training row's held-out predictions, by member and for the ensemble."""
-    return await request.app.state.lanes.score(request, scoring.write_held_out, ref)
+@Policy(Role.READ)
+async def held_out_predictions(
+    ref: Reference, request: Request, services: WithServices
+) -> Response:
+    """Download each training row's held-out predictions, by member and for the ensemble."""
+    with services.storage.scratch() as target:
+        filename = await request.app.state.offload.run(request, scoring.write_held_out, target, ref)
+        return file_response(target, CSV, saved_as(filename))
 
 
 @router.get("/{ref}/download", **_file(_JOBLIB))
+@Policy(Role.READ)
 def download_model(ref: Reference, services: WithServices) -> Response:
-    """The model's file, for `ensemble_core.load`."""
+    """Download the model's file, which `ensemble_core.load` opens."""
     record = registry.get(services, ref)
     headers = saved_as(f"{record.name}-{record.version}.joblib")
     with reading_files(services, record):

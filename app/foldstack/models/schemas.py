@@ -1,4 +1,4 @@
-"""Models as they are asked for and shown."""
+"""The request and response schemas of models."""
 
 from datetime import datetime
 from typing import Annotated
@@ -16,7 +16,7 @@ REFERENCE = "A model's id, `name@version`, or a bare name for its live version."
 Reference = Annotated[str, Path(description=REFERENCE, examples=["churn"])]
 
 
-class Identity(BaseModel):
+class ModelIdentity(BaseModel):
     id: str = Field(examples=[EXAMPLE_ID])
     name: str = Field(examples=["churn"])
     version: int = Field(examples=[1])
@@ -27,8 +27,8 @@ class Identity(BaseModel):
     created_at: datetime
 
 
-class Summary(BaseModel):
-    """The part of a report that is small whatever the model."""
+class ModelSummary(BaseModel):
+    """The fields of a report that lists show, which are small for any model."""
 
     method: Method
     task: Task
@@ -43,31 +43,31 @@ class Summary(BaseModel):
     warnings: list[Notice]
 
 
-class ListedModel(Summary, Identity):
+class ListedModel(ModelSummary, ModelIdentity):
     """A model in a list. Ask for the model itself to get the whole report."""
 
 
-class Model(Report, Identity):
+class ModelDetail(Report, ModelIdentity):
     """A model with its whole report."""
 
 
-class Evaluated(Evaluation):
+class EvaluationResponse(Evaluation):
     model: str = Field(description="The id of the version that was scored.", examples=[EXAMPLE_ID])
     dataset_id: str
 
 
 class ModelFilter(Paging):
-    name: str | None = Field(None, description="Only the versions of this name.")
-    live: bool | None = Field(None, description="Only live versions, or only the others.")
+    name: str | None = Field(None, description="List only the versions of this name.")
+    live: bool | None = Field(None, description="List only live versions, or only the others.")
 
 
-class Promotion(Strict):
-    force: bool = Field(False, description="Even if it needs columns that the live one does not.")
+class PromoteOptions(Strict):
+    force: bool = Field(False, description="Promote it even if it needs additional columns.")
 
 
-class OnDataset(Strict):
+class DatasetChoice(Strict):
     dataset_id: str = Field(examples=[EXAMPLE_ID])
 
 
-class Retraining(OnDataset):
+class RetrainRequest(DatasetChoice):
     promote: bool = Field(False, description="Make the new version the live one.")

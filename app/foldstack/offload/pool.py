@@ -1,4 +1,4 @@
-"""An API process's scorers: low-priority children that do its long work."""
+"""The pool of low-priority child processes that run an API process's long tasks."""
 
 import asyncio
 import subprocess
@@ -15,52 +15,56 @@ from foldstack.spawn import spawn
 Result = TypeVar("Result")
 
 
-class _Scorer:
-    def __init__(self) -> None:
+class _OffloadProcess:
+    def __init__(self, preload: str) -> None:
+        self._preload = preload
         self._process: subprocess.Popen[bytes] | None = None
         self._pipe: Connection
 
     def start(self) -> None:
-        """Unless it is running."""
+        """Start the process unless it is running."""
         if self._process is None or self._process.poll() is not None:
             self._pipe, theirs = Pipe()
             with theirs:
                 self._process = spawn("foldstack.offload.process", [theirs.fileno()])
+                self._pipe.send(self._preload)
 
     def stop(self) -> None:
         if self._process:
             self._process.kill()
             self._process.wait()
 
-    async def ask(self, order: object) -> Any:
+    async def call(self, message: object) -> Any:
         self.start()
-        self._pipe.send(order)
-        # On a thread, since a long reply comes in parts. Stopping the scorer ends the wait.
+        self._pipe.send(message)
+        # A long result arrives in parts, so a thread reads it. Stopping the process ends the wait.
         return await asyncio.to_thread(self._pipe.recv)
 
 
-class Scorers:
-    def __init__(self, count: int) -> None:
-        self._all = [_Scorer() for _ in range(count)]
+class OffloadPool:
+    """Each process imports the module `preload` at its start, so that no task waits for it."""
+
+    def __init__(self, count: int, preload: str) -> None:
+        self._all = [_OffloadProcess(preload) for _ in range(count)]
         # The last used goes first, so the others start only when requests overlap.
-        self._idle: asyncio.LifoQueue[_Scorer] = asyncio.LifoQueue()
-        for scorer in self._all:
-            self._idle.put_nowait(scorer)
+        self._idle: asyncio.LifoQueue[_OffloadProcess] = asyncio.LifoQueue()
+        for process in self._all:
+            self._idle.put_nowait(process)
 
     def start(self) -> None:
         self._all[-1].start()
 
     def stop(self) -> None:
-        for scorer in self._all:
-            scorer.stop()
+        for process in self._all:
+            process.stop()
 
-    async def run(self, request: Request, work: Callable[..., Result], *arguments: Any) -> Result:
-        """`work(desk, *arguments)` in a scorer, unless the request's client hangs up first.
+    async def run(self, request: Request, task: Callable[..., Result], *arguments: Any) -> Result:
+        """Run `task(services, *arguments)` in a process, and stop it if the client disconnects.
 
-        Files travel by their paths. The request's body must have been read.
+        Pass files by their paths. The request's body must have been read.
         """
-        working = asyncio.create_task(self._run(work, arguments))
-        watching = asyncio.create_task(_hang_up(request))
+        working = asyncio.create_task(self._run(task, arguments))
+        watching = asyncio.create_task(_disconnection(request))
         try:
             await asyncio.wait([working, watching], return_when=asyncio.FIRST_COMPLETED)
             if not working.done():
@@ -69,29 +73,29 @@ class Scorers:
         finally:
             working.cancel()
             watching.cancel()
-            await asyncio.wait([working])  # so that nothing still writes to the caller's files
+            await asyncio.wait([working])  # Nothing may still write to the caller's files.
 
-    async def _run(self, work: Callable[..., Result], arguments: tuple) -> Result:
-        scorer = await self._idle.get()
+    async def _run(self, task: Callable[..., Result], arguments: tuple) -> Result:
+        process = await self._idle.get()
         try:
-            outcome = await scorer.ask((request_id.get(), work, arguments))
+            outcome = await process.call((request_id.get(), task, arguments))
         except (EOFError, ConnectionError) as error:
-            scorer.stop()
+            process.stop()
             raise Unavailable(
-                "The process that was scoring this request ended, perhaps for lack of memory; "
+                "The process that was handling this request ended, perhaps for lack of memory; "
                 "try again, or send less at a time."
             ) from error
         except asyncio.CancelledError:
-            scorer.stop()  # or the next request would get this one's answer
-            scorer.start()
+            process.stop()  # Otherwise the next request would get this one's result.
+            process.start()
             raise
         finally:
-            self._idle.put_nowait(scorer)
+            self._idle.put_nowait(process)
         if isinstance(outcome, Exception):
             raise outcome
         return outcome
 
 
-async def _hang_up(request: Request) -> None:
+async def _disconnection(request: Request) -> None:
     while (await request.receive())["type"] != "http.disconnect":
         pass

@@ -1,26 +1,42 @@
-"""A scorer: one API process's child, which does one piece of long work at a time."""
+"""The entry point of an offload process, which runs one task at a time for an API process."""
 
 import os
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
 from multiprocessing.connection import Connection
+from typing import Any
 
 from foldstack.spawn import follow_parent
 
-NICENESS = 19  # at 10, one-row requests often wait a whole scheduler tick for a core
+NICENESS = 19  # At 10, one-row requests often wait a whole scheduler tick for a core.
 
 
 def main() -> None:
-    os.nice(NICENESS)  # first, since a thread keeps the priority that it was born with
+    os.nice(NICENESS)  # This comes before the imports, since their threads inherit the priority.
     [descriptor] = follow_parent()
 
-    from foldstack.offload.context import open_desk
+    from ensemble_core.model import predictors
+    from foldstack import logs
+    from foldstack.errors import TooLarge, explain_or_log
+    from foldstack.services import start_services
 
-    desk = open_desk()
-    with Connection(descriptor) as pipe:
+    def run(request_id: str, task: Callable[..., Any], arguments: tuple) -> Any:
+        """Return the task's result, or the error for the API process to raise."""
+        logs.request_id.set(request_id)
         try:
-            while True:
-                pipe.send(desk.carry_out(*pipe.recv()))
-        except (EOFError, ConnectionError):
-            return
+            return task(services, *arguments)
+        except MemoryError:
+            return TooLarge("The server ran out of memory; send less at a time.")
+        except Exception as error:
+            return explain_or_log(error)
+
+    with Connection(descriptor) as pipe, suppress(EOFError, ConnectionError):
+        import_module(pipe.recv())
+        predictors.warm()
+        services = start_services()
+        while True:
+            pipe.send(run(*pipe.recv()))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
-"""Predictions: one path, and the protocols that lead to it.
+"""Predictions, in Foldstack's own protocol, MLflow's and the Open Inference Protocol (V2).
 
-body → `native`, `mlflow` or `v2` → Question → `lanes` (event loop, thread or scorer) → Reply
-file → `batch` (in a scorer) → `writers` → Reply
+Each protocol parses a body into a `ParsedRequest`, and `dispatch` chooses where it runs. A file
+is scored by `batch` in an offload process, and `writers` writes the response.
 """

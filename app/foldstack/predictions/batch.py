@@ -1,8 +1,8 @@
-"""Scoring a file in bounded memory. This runs in a scorer."""
+"""Scoring a file in bounded memory. This runs in an offload process."""
 
 import json
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
 from itertools import count
 from pathlib import Path
 
@@ -13,47 +13,63 @@ from ensemble_core.errors import InputError, Notice
 from ensemble_core.model.answer import Answer, Options
 from ensemble_core.tables import read_batches, read_cells
 from foldstack.http.safe_csv import CSV, write_csv
-from foldstack.models.cache import Served
-from foldstack.offload.context import Desk, Written
-from foldstack.predictions.native import RowsQuestion
-from foldstack.predictions.request import JSON
+from foldstack.models.cache import LoadedModel, load_offloaded
+from foldstack.predictions.request import JSON, Row
 from foldstack.predictions.schemas import FileQuery
 from foldstack.predictions.writers import PARQUET, JsonLists, as_columns, write_parquet
+from foldstack.services import Services
 from foldstack.settings import MB
 from foldstack.store.storage import Storage
 
 BATCH_ROWS = 50_000
 BATCH_VALUES = 5_000_000
-WARNINGS_HEADER_BYTES = 3000  # proxies commonly allow 4 KB for all of a reply's headers
+WARNINGS_HEADER_BYTES = 3000  # Proxies commonly allow 4 KB for all headers together.
 
 Batches = Iterable[tuple[pl.DataFrame, Answer]]
 
 
-def score_file(desk: Desk, target: Path, source: Path, query: FileQuery, form: str) -> Written:
+@dataclass(frozen=True)
+class Written:
+    """Describes a response whose body an offload process has written to a file."""
+
+    name: str
+    version: int
+    rows: int
+    media_type: str
+    headers: dict[str, str]
+
+
+def score_file(
+    services: Services, target: Path, source: Path, query: FileQuery, media_type: str
+) -> Written:
     _refuse_options_within(source)
-    served = desk.models.fetch(query.model)
-    model = served.model
-    values = served.values_a_row + query.members * len(model.ensemble.names)
+    loaded = load_offloaded(services, query.model)
+    model = loaded.model
+    values = loaded.values_per_row + query.members * len(model.ensemble.names)
     rows = max(1, min(BATCH_ROWS, BATCH_VALUES // values))
     batches = (
         (cells.frame, model.answer(model.schema.encode_cells(cells), query))
         for cells in read_batches(source, query, rows)
         if cells.rows or cells.warnings
     )
-    return _Scoring(served, desk.services.storage).write(batches, target, form, source)
+    return _ResponseWriter(loaded, services.storage).write(batches, target, media_type, source)
 
 
-def score_rows(desk: Desk, target: Path, source: Path, form: str) -> Written:
-    """JSON rows, for a client that wants a table back."""
-    question = RowsQuestion(source.read_bytes())
-    served = desk.models.fetch(question.reference)
-    answer = question.answer(served, desk.services.settings.max_request_rows, threads=None)
-    frame = read_cells(question.rows(served.model.schema)).frame
-    return _Scoring(served, desk.services.storage).write([(frame, answer)], target, form, None)
+def write_table(
+    storage: Storage,
+    target: Path,
+    loaded: LoadedModel,
+    rows: Sequence[Row],
+    answer: Answer,
+    media_type: str,
+) -> Written:
+    """Write JSON rows and their predictions as CSV or Parquet."""
+    frame = read_cells(rows).frame
+    return _ResponseWriter(loaded, storage).write([(frame, answer)], target, media_type, None)
 
 
 def _refuse_options_within(source: Path) -> None:
-    """`{"rows": […]}` is a file too, whose other fields the reader would pass over in silence."""
+    """Refuse options beside `rows` in a JSON file, since the reader would silently ignore them."""
     with source.open("rb") as file:
         start = file.read(MB)
     try:
@@ -66,35 +82,37 @@ def _refuse_options_within(source: Path) -> None:
 
 
 def _parquet_columns(path: Path) -> list[str]:
-    """None at all if it is another kind of file."""
+    """Return the column names, or an empty list if the file is not Parquet."""
     try:
         return pl.scan_parquet(path, glob=False).collect_schema().names()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         return []
 
 
-class _Scoring:
-    def __init__(self, served: Served, storage: Storage) -> None:
-        self._served, self._storage = served, storage
+class _ResponseWriter:
+    def __init__(self, loaded: LoadedModel, storage: Storage) -> None:
+        self._served, self._storage = loaded, storage
         self._rows = 0
         self._warnings: dict[tuple[str, str | None], Notice] = {}
 
-    def write(self, batches: Batches, target: Path, form: str, source: Path | None) -> Written:
-        batches, served = self._noted(batches), self._served
-        if form == JSON:
+    def write(
+        self, batches: Batches, target: Path, media_type: str, source: Path | None
+    ) -> Written:
+        batches, loaded = self._counted(batches), self._served
+        if media_type == JSON:
             self._write_json(batches, target)
         else:
-            beside = _parquet_columns(source) if source and form == PARQUET else []
+            beside = _parquet_columns(source) if source and media_type == PARQUET else []
             frames = self._tables(batches, beside)
-            if form == CSV:
+            if media_type == CSV:
                 write_csv(frames, target, self._storage)
             else:
                 write_parquet(frames, target, self._storage, source if beside else None)
         warnings = _as_header(list(self._warnings.values()))
-        headers = {"Foldstack-Model": served.id, "Foldstack-Warnings": warnings}
-        return Written(served.name, served.version, self._rows, form, headers)
+        headers = {"Foldstack-Model": loaded.id, "Foldstack-Warnings": warnings}
+        return Written(loaded.name, loaded.version, self._rows, media_type, headers)
 
-    def _noted(self, batches: Batches) -> Batches:
+    def _counted(self, batches: Batches) -> Batches:
         for frame, answer in batches:
             for notice in answer.warnings:
                 self._warn(notice)
@@ -103,7 +121,7 @@ class _Scoring:
                 yield frame, answer
 
     def _warn(self, notice: Notice) -> None:
-        """Once for each kind and column. Its counts are those of the first batch that had it."""
+        """Keep one warning for each code and column, with the counts of its first batch."""
         more = " Later rows have more."
         first = self._warnings.setdefault((notice.code, notice.column), notice)
         if first is not notice and notice.column and not first.message.endswith(more):
@@ -121,7 +139,7 @@ class _Scoring:
             lists.write(file, others | ({"classes": classes} if classes else {}))
 
     def _tables(self, batches: Batches, beside: list[str]) -> Iterator[pl.DataFrame]:
-        """With the input's own columns, unless those named in `beside` will take their place."""
+        """Yield the predictions after the input's columns, or alone if `beside` names those."""
         suffix = None
         for frame, answer in batches:
             columns = as_columns(answer)
@@ -131,7 +149,7 @@ class _Scoring:
             yield pl.DataFrame(added) if beside else frame.hstack(added)
 
     def _free_suffix(self, names: Iterable[str], taken: set[str]) -> str:
-        """The file's own columns keep their names, so on a clash it is the new ones that yield."""
+        """Find a suffix for the added columns, so that the file's columns keep their names."""
         clash = next((name for name in names if name in taken), None)
         if clash is None:
             return ""
@@ -143,14 +161,14 @@ class _Scoring:
 
 
 def _as_header(notices: list[Notice]) -> str:
-    """A JSON list in printable ASCII, of as many as fit."""
+    """Encode as many warnings as fit in a header, as a JSON list in printable ASCII."""
     texts: list[str] = []
     room = WARNINGS_HEADER_BYTES
     for shown, notice in enumerate(notices):
         text = json.dumps(asdict(notice))
         room -= len(text) + 1
         if room < 0:
-            message = f"{len(notices) - shown} more did not fit; a JSON reply lists them all."
+            message = f"{len(notices) - shown} more did not fit; a JSON response lists them all."
             texts.append(json.dumps(asdict(Notice("more_warnings", message))))
             break
         texts.append(text)

@@ -1,7 +1,7 @@
-"""Where a request is answered, so that no large one holds up the small ones.
+"""Chooses where a prediction runs, so that large requests do not delay small ones.
 
-The quickest stay on the event loop. Short ones take a thread, since kernels release the GIL.
-The rest go to a scorer process, since parsing and writing JSON do not.
+The quickest stay on the event loop. Short ones take a thread, since compiled loops release the
+GIL. The rest go to an offload process, since parsing and writing JSON hold it.
 """
 
 import asyncio
@@ -14,96 +14,98 @@ from fastapi import Request, Response
 
 from ensemble_core.model.explain import TRIALS_A_ROW
 from foldstack import metrics
-from foldstack.http.bodies import SMALL_BYTES, Start, read_start, save, unpacked
+from foldstack.http.bodies import BodyLimit, decompress, json_limit, read_start, save_body
 from foldstack.http.downloads import file_response
-from foldstack.models.cache import Served
+from foldstack.models.cache import LoadedModel, load_offloaded
 from foldstack.models.leases import Leases
-from foldstack.offload.context import Desk, Written
-from foldstack.offload.pool import Scorers
-from foldstack.predictions.request import Question, Reply
+from foldstack.offload.pool import OffloadPool
+from foldstack.predictions.batch import Written, write_table
+from foldstack.predictions.request import JSON, ParsedRequest
 from foldstack.services import Services
 
-Reader = Callable[[bytes], Question]
+Parser = Callable[[bytes], ParsedRequest]
 
+SMALL_BYTES = 64 * 1024
 LOOP_SECONDS = 0.001
 THREAD_SECONDS = 0.1
-VALUE_SECONDS = 1e-6  # to read one value, or to write one
-MEMBER_SECONDS = 10e-6  # to call one member by itself
+VALUE_SECONDS = 1e-6  # This is the time to read or write one value.
+MEMBER_SECONDS = 10e-6  # This is the time to call one member by itself.
 
 
-class Lanes:
-    def __init__(self, services: Services) -> None:
-        self.leases = Leases(services)
-        self.scorers = Scorers(services.settings.scorers)
-        self._storage, self._most_rows = services.storage, services.settings.max_request_rows
+class Dispatcher:
+    def __init__(self, services: Services, leases: Leases, offload: OffloadPool) -> None:
+        self._leases, self._offload = leases, offload
+        self._storage, self._max_rows = services.storage, services.settings.max_request_rows
         self._threads = ThreadPoolExecutor(2, thread_name_prefix="predict")
 
-    async def respond(self, request: Request, read: Reader) -> Response:
-        """Answer the question that `read` finds in the request's body."""
-        start = await read_start(request)
+    async def respond(self, request: Request, parse: Parser, media_type: str = JSON) -> Response:
+        """Predict the rows that `parse` finds in the request's body."""
+        body, has_more = await read_start(request, SMALL_BYTES)
         encoding = dict(request.scope["headers"]).get(b"content-encoding")
-        if encoding or len(start.content) > SMALL_BYTES:
-            return await self.score_body(request, start, _answer_body, read, encoding)
-        question = read(start.content)
-        served = await self.leases.get(question.reference)
-        seconds = _estimate(question, served)
-        if seconds < LOOP_SECONDS:
-            reply, rows = self._answer(question, served)
-        elif seconds < THREAD_SECONDS:
-            work = self._threads.submit(self._answer, question, served)
-            reply, rows = await asyncio.wrap_future(work)
-        else:
-            return await self.score_body(request, start, _answer_body, read, None)
-        metrics.predicted_rows(served.name, served.version).inc(rows)
-        return Response(reply.content, 200, reply.headers, reply.media_type)
+        is_compressed = encoding not in (None, b"", b"identity")
+        if len(body) <= SMALL_BYTES and media_type == JSON and not is_compressed:
+            parsed = parse(body)
+            loaded = await self._leases.get(parsed.reference)
+            seconds = _estimate(parsed, loaded)
+            if seconds < LOOP_SECONDS:
+                return self._predict_here(parsed, loaded)
+            if seconds < THREAD_SECONDS:
+                future = self._threads.submit(self._predict_here, parsed, loaded)
+                return await asyncio.wrap_future(future)
+        limit = json_limit(request.scope) if is_compressed else None
+        with self._storage.scratch() as source:
+            await save_body(request, source, body, has_more)
+            return await self.offload(request, _predict_offloaded, source, parse, limit, media_type)
 
-    def _answer(self, question: Question, served: Served) -> tuple[Reply, int]:
-        answer = question.answer(served, self._most_rows, threads=1)
-        return question.word(served, answer), len(answer.predictions)
+    def _predict_here(self, parsed: ParsedRequest, loaded: LoadedModel) -> Response:
+        answer = parsed.predict(loaded, self._max_rows, threads=1)
+        rendered = parsed.render(loaded, answer)
+        metrics.predicted_rows(loaded.name, loaded.version).inc(len(answer.predictions))
+        return Response(rendered.content, 200, rendered.headers, rendered.media_type)
 
-    async def score_body(
-        self, request: Request, start: Start, work: Callable[..., Written], *arguments: Any
+    async def offload(
+        self, request: Request, task: Callable[..., Written], *arguments: Any
     ) -> Response:
-        """`score`, with the body in a file as the first argument."""
-        with self._storage.scratch() as path:
-            await save(request, start, path)
-            return await self.score(request, work, path, *arguments)
+        """Respond with the file that `task(services, target, *arguments)` writes.
 
-    async def score(
-        self, request: Request, work: Callable[..., Written], *arguments: Any
-    ) -> Response:
-        """Reply with what `work(desk, target, *arguments)` writes in a scorer.
-
-        The reply is whole before its first byte is sent, so no error can follow a 200.
+        The file is complete before its first byte is sent, so no error can follow a 200.
         """
         with self._storage.scratch() as target:
-            written = await self.scorers.run(request, work, target, *arguments)
-            if written.rows:
-                metrics.predicted_rows(written.name, written.version).inc(written.rows)
+            written = await self._offload.run(request, task, target, *arguments)
+            metrics.predicted_rows(written.name, written.version).inc(written.rows)
             return file_response(target, written.media_type, written.headers)
 
 
-def _estimate(question: Question, served: Served) -> float:
-    """Roughly how many seconds the answer will take."""
-    model, options = served.model, question.options
-    calls, row = served.call_seconds, model.row_seconds + served.values_a_row * VALUE_SECONDS
+def _estimate(parsed: ParsedRequest, loaded: LoadedModel) -> float:
+    """Estimate how many seconds the prediction will take."""
+    model, options = loaded.model, parsed.options
+    calls, row = loaded.call_seconds, model.row_seconds + loaded.values_per_row * VALUE_SECONDS
     if options.members:
         calls += len(model.ensemble.names) * MEMBER_SECONDS
         row += model.row_seconds + len(model.ensemble.names) * VALUE_SECONDS
     if options.explain:
         trials = max(TRIALS_A_ROW, 4 * len(model.schema.inputs))
-        row += served.call_seconds + trials * (model.row_seconds + VALUE_SECONDS)
-    return calls + question.size * row
+        row += loaded.call_seconds + trials * (model.row_seconds + VALUE_SECONDS)
+    return calls + parsed.size * row
 
 
-def _answer_body(
-    desk: Desk, target: Path, source: Path, read: Reader, encoding: bytes | None
+def _predict_offloaded(
+    services: Services,
+    target: Path,
+    source: Path,
+    parse: Parser,
+    limit: BodyLimit | None,
+    media_type: str,
 ) -> Written:
+    """Predict a saved body. A compressed one comes with the limit on its decompressed size."""
     body = source.read_bytes()
-    question = read(unpacked(body, encoding, desk.services.settings) if encoding else body)
-    served = desk.models.fetch(question.reference)
-    answer = question.answer(served, desk.services.settings.max_request_rows, threads=None)
-    reply = question.word(served, answer)
-    target.write_bytes(reply.content)
-    rows = len(answer.predictions)
-    return Written(served.name, served.version, rows, reply.media_type, reply.headers)
+    parsed = parse(decompress(body, limit) if limit else body)
+    loaded = load_offloaded(services, parsed.reference)
+    answer = parsed.predict(loaded, services.settings.max_request_rows, threads=None)
+    if media_type != JSON:
+        rows = parsed.rows(loaded.model.schema)
+        return write_table(services.storage, target, loaded, rows, answer, media_type)
+    rendered = parsed.render(loaded, answer)
+    target.write_bytes(rendered.content)
+    count = len(answer.predictions)
+    return Written(loaded.name, loaded.version, count, rendered.media_type, rendered.headers)

@@ -3,28 +3,30 @@
 from ensemble_core.errors import InputError
 from ensemble_core.features.schema import Schema
 from ensemble_core.model.model import PLAIN
+from foldstack.http.bodies import parse_json
+from foldstack.http.validation import validated
 from foldstack.predictions import frames
-from foldstack.predictions.request import Question, Row, from_json, validated
+from foldstack.predictions.request import ParsedRequest, Row
 from foldstack.predictions.schemas import Invocation
 
 
-class MlflowQuestion(Question):
+class MlflowRequest(ParsedRequest):
     def __init__(self, reference: str, body: bytes) -> None:
-        asked = validated(Invocation, from_json(body, "; send CSV as Content-Type: text/csv"))
-        split = asked.dataframe_split
+        request = validated(Invocation, parse_json(body, "; send CSV as Content-Type: text/csv"))
+        split = request.dataframe_split
         forms = (
             split.data if split else None,
-            asked.dataframe_records,
-            asked.instances,
-            asked.inputs,
+            request.dataframe_records,
+            request.instances,
+            request.inputs,
         )
-        given = [form for form in forms if form is not None]
+        given = [media_type for media_type in forms if media_type is not None]
         if len(given) != 1:
             raise InputError(
                 "Give exactly one of 'dataframe_split', 'dataframe_records', 'instances' and "
                 "'inputs'."
             )
-        self.reference, self.options, self._data = reference, asked.params or PLAIN, given[0]
+        self.reference, self.options, self._data = reference, request.params or PLAIN, given[0]
         self._names = split.names if split else None
         if isinstance(self._data, dict):
             self._data = {k: v if isinstance(v, list) else [v] for k, v in self._data.items()}

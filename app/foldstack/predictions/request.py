@@ -1,78 +1,75 @@
-"""A request for predictions, whatever protocol it came in, and the one way to answer it."""
+"""A parsed prediction request in any protocol, and Foldstack's own form of it."""
 
-import codecs
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 import pydantic_core
-from pydantic import BaseModel, ValidationError
 
 from ensemble_core.errors import InputError
 from ensemble_core.features.schema import Schema
 from ensemble_core.model.answer import Answer, Options
-from foldstack.http.validation import sentence
-from foldstack.models.cache import Served
+from foldstack.http.bodies import parse_json
+from foldstack.http.validation import validated
+from foldstack.models.cache import LoadedModel
+from foldstack.predictions.schemas import PredictionRequest
 
-Shape = TypeVar("Shape", bound=BaseModel)
 Row = dict[str, Any]
 
 JSON = "application/json"
 
 
 @dataclass(slots=True)
-class Reply:
+class Rendered:
     content: bytes
     media_type: str = JSON
     headers: dict[str, str] = field(default_factory=dict)
 
 
-class Question(ABC):
-    """Each protocol reads one from a body, and words the answer in its own way."""
+class ParsedRequest(ABC):
+    """Each protocol has a subclass, which parses its body and may render its own response."""
 
     reference: str
     options: Options
-    size: int  # the number of rows, or a bound on it
+    size: int  # This is the number of rows, or an upper bound on it.
 
     @abstractmethod
     def rows(self, schema: Schema) -> Sequence[Row]: ...
 
-    def word(self, served: Served, answer: Answer) -> Reply:
+    def render(self, loaded: LoadedModel, answer: Answer) -> Rendered:
         given = {name: value for name, value in vars(answer).items() if value is not None}
-        return Reply(to_json({"model": served.id, **given}))
+        return Rendered(to_json({"model": loaded.id, **given}))
 
-    def answer(self, served: Served, most_rows: int, threads: int | None) -> Answer:
-        model = served.model
+    def predict(self, loaded: LoadedModel, max_rows: int, threads: int | None) -> Answer:
+        model = loaded.model
         rows = self.rows(model.schema)
         if not rows:
             raise InputError("The request has no rows; send at least one.")
-        if len(rows) > most_rows:
+        if len(rows) > max_rows:
             raise InputError(
-                f"The request has {len(rows):,} rows, over the limit of {most_rows:,}; "
+                f"The request has {len(rows):,} rows, over the limit of {max_rows:,}; "
                 "send them as a file to /predict?model=…, or in several requests."
             )
         return model.answer(model.schema.encode_rows(rows), self.options, threads)
 
 
-def from_json(body: bytes, advice: str = "") -> Any:
-    # Unlike orjson, this keeps long integers exact, and lets a NaN through to be named by column.
-    try:
-        return pydantic_core.from_json(body.removeprefix(codecs.BOM_UTF8), cache_strings="keys")
-    except ValueError as error:
-        raise InputError(f"The body is not valid JSON ({error}){advice}.") from None
+class NativeRequest(ParsedRequest):
+    """The body of POST /predict, which holds a model, rows and options."""
+
+    def __init__(self, body: bytes) -> None:
+        fields = parse_json(body, "; to score a file, name the model in the query: ?model=…")
+        request = validated(PredictionRequest, fields)
+        self.reference, self._rows, self.options = request.model, request.rows, request
+        self.size = len(self._rows)
+
+    def rows(self, schema: Schema) -> list[Row]:
+        return self._rows
 
 
 def to_json(value: object) -> bytes:
     try:
         return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)
-    except orjson.JSONEncodeError:  # a label beyond 64 bits, or an array not in row order
+    except orjson.JSONEncodeError:  # orjson refuses huge integers and non-contiguous arrays.
         return pydantic_core.to_json(value, inf_nan_mode="null", fallback=lambda a: a.tolist())
-
-
-def validated(shape: type[Shape], value: object) -> Shape:
-    try:
-        return shape.model_validate(value)
-    except ValidationError as error:
-        raise InputError(sentence(error.errors())) from None

@@ -1,29 +1,31 @@
-"""These handlers read their own bodies, so their OpenAPI entries are written out."""
+"""The prediction endpoints. They parse their own bodies, so they describe those for OpenAPI."""
 
 from functools import lru_cache, partial
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from python_multipart.multipart import parse_options_header
+from starlette.types import Scope
 
 from ensemble_core.errors import InputError
-from foldstack.errors import problems
-from foldstack.http.bodies import read_start
+from foldstack.http.access import Role
+from foldstack.http.bodies import BodyLimit, json_limit, upload_limit
 from foldstack.http.openapi import json_body
+from foldstack.http.problems import problems
+from foldstack.http.routing import Policy, PolicyRoute, StarletteRoute
 from foldstack.http.safe_csv import CSV
 from foldstack.http.uploads import FILE_CONTENT, receive_upload
+from foldstack.http.validation import validated
 from foldstack.models.schemas import Reference
 from foldstack.predictions import batch
-from foldstack.predictions.dispatch import Lanes
-from foldstack.predictions.mlflow import MlflowQuestion
-from foldstack.predictions.native import RowsQuestion
-from foldstack.predictions.request import JSON, validated
+from foldstack.predictions.mlflow import MlflowRequest
+from foldstack.predictions.request import JSON, NativeRequest
 from foldstack.predictions.schemas import FileQuery, Invocation, PredictionRequest, Predictions
 from foldstack.predictions.writers import PARQUET
 
-router = APIRouter(tags=["predictions"], responses=problems(404, 409, 413))
+router = APIRouter(tags=["predictions"], responses=problems(404, 409, 413), route_class=PolicyRoute)
 
-_FORMS = {
+_MEDIA_TYPES = {
     JSON: JSON,
     CSV: CSV,
     PARQUET: PARQUET,
@@ -50,24 +52,31 @@ def _file_parameters() -> list[dict[str, Any]]:
     ]
 
 
-@router.post(
+def _predict_limit(scope: Scope) -> BodyLimit:
+    return upload_limit(scope) if scope["query_string"] else json_limit(scope)
+
+
+@Policy(Role.PREDICT, body_limit=_predict_limit)
+async def predict(request: Request) -> Response:
+    """Score JSON rows or, with `?model=`, a file in any upload format.
+
+    `Accept` chooses JSON, CSV or Parquet. A table has the input's columns, then the predictions.
+    """
+    media_type = _negotiate(dict(request.scope["headers"]).get(b"accept", b""))
+    if request.scope["query_string"]:
+        return await _score_file(request, _file_query(request), media_type)
+    return await request.app.state.dispatcher.respond(request, NativeRequest, media_type)
+
+
+router.add_api_route(
     "/predict",
+    predict,
+    methods=["POST"],
+    route_class_override=StarletteRoute,  # Resolving dependencies would slow one-row requests.
     response_model=Predictions,
     responses=_TABLES,
     openapi_extra=json_body(PredictionRequest, FILE_CONTENT) | {"parameters": _file_parameters()},
 )
-async def predict(request: Request) -> Response:
-    """Score JSON rows; or, with `?model=`, a file in any upload format.
-
-    `Accept` chooses JSON, CSV or Parquet. A table has the input's columns, then the answers.
-    """
-    lanes: Lanes = request.app.state.lanes
-    form = _form(dict(request.scope["headers"]).get(b"accept", b""))
-    if request.scope["query_string"]:
-        return await _score_file(request, _file_query(request), form)
-    if form != JSON:
-        return await lanes.score_body(request, await read_start(request), batch.score_rows, form)
-    return await lanes.respond(request, RowsQuestion)
 
 
 @router.post(
@@ -75,18 +84,21 @@ async def predict(request: Request) -> Response:
     response_model=Predictions,
     openapi_extra=json_body(Invocation, {CSV: _TEXT}),
 )
+@Policy(Role.PREDICT)
 async def invoke(ref: Reference, request: Request) -> Response:
-    """MLflow's scoring payloads. The reply is that of /predict."""
+    """Score one of MLflow's payloads. The response is the same as that of /predict."""
     if parse_options_header(request.headers.get("content-type"))[0].lower() == CSV.encode():
         return await _score_file(request, validated(FileQuery, {"model": ref}), JSON)
-    return await request.app.state.lanes.respond(request, partial(MlflowQuestion, ref))
+    return await request.app.state.dispatcher.respond(request, partial(MlflowRequest, ref))
 
 
-async def _score_file(request: Request, query: FileQuery, form: str) -> Response:
-    lanes: Lanes = request.app.state.lanes
-    await lanes.leases.get(query.model)  # so that a wrong name is refused before a long upload
-    async with receive_upload(request, request.app.state.services.storage) as upload:
-        return await lanes.score(request, batch.score_file, upload.path, query, form)
+async def _score_file(request: Request, query: FileQuery, media_type: str) -> Response:
+    state = request.app.state
+    await state.leases.get(query.model)  # A wrong name is refused before a long upload.
+    async with receive_upload(request, state.services.storage) as upload:
+        return await state.dispatcher.offload(
+            request, batch.score_file, upload.path, query, media_type
+        )
 
 
 def _file_query(request: Request) -> FileQuery:
@@ -101,15 +113,17 @@ def _file_query(request: Request) -> FileQuery:
 
 
 @lru_cache(maxsize=64)
-def _form(accept: bytes) -> str:
-    """The form that the client likes best, or JSON if it names none."""
+def _negotiate(accept: bytes) -> str:
+    """Return the media type that the client prefers, or JSON if it names none that is offered."""
     best, most = JSON, 0.0
     for entry in accept.split(b","):
-        media_type, options = parse_options_header(entry)
+        name, options = parse_options_header(entry)
         try:
-            liking = float(options.get(b"q", 1))
+            quality = float(options.get(b"q", 1))
         except ValueError:
             continue
-        if liking > most and (form := _FORMS.get(media_type.decode("latin-1").strip().lower())):
-            best, most = form, liking
+        if quality > most and (
+            media_type := _MEDIA_TYPES.get(name.decode("latin-1").strip().lower())
+        ):
+            best, most = media_type, quality
     return best

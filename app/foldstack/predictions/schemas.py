@@ -1,4 +1,4 @@
-"""Predictions as they are asked for and shown."""
+"""The request and response schemas of predictions."""
 
 from typing import Any
 
@@ -32,9 +32,9 @@ class PredictionRequest(Options):
 
 
 class FileQuery(Options, ReadOptions):
-    """How to read a file and what to ask of it. The columns' types are the model's."""
+    """The options for reading and scoring a file. Its columns get the model's types."""
 
-    model: str = Field(description=f"Only for a file. {REFERENCE}")
+    model: str = Field(description=f"Use this only with a file. {REFERENCE}")
 
     @classmethod
     def names(cls) -> list[str]:
@@ -61,7 +61,9 @@ class Predictions(BaseModel):
     model: str = Field(description="The id of the version that answered.")
     predictions: list[Label | None]
     classes: list[Label] | None = None
-    probabilities: list[list[float | None]] | None = Field(None, description="Follow `classes`.")
+    probabilities: list[list[float | None]] | None = Field(
+        None, description="In the order of `classes`."
+    )
     intervals: list[tuple[float | None, float | None]] | None = None
     sets: list[list[Label]] | None = None
     members: dict[str, list[Label | None]] | None = None
@@ -72,18 +74,18 @@ class Predictions(BaseModel):
 class SplitFrame(Strict):
     columns: list[str | int] | None = None
     data: list[list[Any]]
-    index: list[Any] | None = Field(None, description="Ignored.")
+    index: list[Any] | None = Field(None, description="This is ignored.")
 
     @property
     def names(self) -> list[str] | None:
-        """None for a frame whose columns are only numbered."""
+        """The column names, or None if the columns are only numbered."""
         if self.columns is None or self.columns == list(range(len(self.columns))):
             return None
         return [str(name) for name in self.columns]
 
 
 class Invocation(Strict):
-    """Rows in exactly one of MLflow's four forms."""
+    """Give the rows in exactly one of MLflow's four forms."""
 
     model_config = ConfigDict(
         json_schema_extra={

@@ -1,4 +1,4 @@
-"""The answers for a file, written a batch at a time as JSON, CSV or Parquet."""
+"""Writing a file's predictions a batch at a time, as JSON, CSV or Parquet."""
 
 import os
 from collections import defaultdict
@@ -21,8 +21,8 @@ _BY_ROW = ("predictions", "probabilities", "intervals", "sets", "explanations")
 def as_columns(answer: Answer) -> dict[str, pl.Series]:
     columns = {"prediction": _labels(answer.predictions)}
     if answer.classes is not None and answer.probabilities is not None:
-        for label, chances in zip(answer.classes, answer.probabilities.T, strict=True):
-            columns[f"probability_{label}"] = pl.Series(chances)
+        for label, probabilities in zip(answer.classes, answer.probabilities.T, strict=True):
+            columns[f"probability_{label}"] = pl.Series(probabilities)
     if answer.intervals is not None:
         columns["interval_low"], columns["interval_high"] = map(pl.Series, answer.intervals.T)
     if answer.sets is not None:
@@ -55,7 +55,8 @@ def write_parquet(
         if len(paths) == 1 and not beside:
             paths[0].replace(target)
             return
-        # In JSON Lines types may drift, and to reconcile them polars takes names for patterns.
+        # Batches may differ in type. Polars casts them by name and reads some names as patterns,
+        # so the columns are numbered meanwhile.
         numbers = {name: str(position) for position, name in enumerate(names)}
         parts = [pl.scan_parquet(path, glob=False).rename(numbers) for path in paths]
         whole = pl.concat(parts, how="vertical_relaxed")
@@ -66,7 +67,7 @@ def write_parquet(
 
 
 class JsonLists:
-    """The lists of one JSON reply, which all grow with each batch, kept in a file meanwhile."""
+    """Collects the lists of a JSON response in a file, since each batch extends all of them."""
 
     def __init__(self, spool: BinaryIO) -> None:
         self._spool = spool

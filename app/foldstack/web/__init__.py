@@ -1,1 +1,1 @@
-"""The page: a static client of the API, which holds no data and no logic of its own."""
+"""The web UI: a static client of the API, which holds no data of its own."""

@@ -1,45 +1,69 @@
-"""Serving the page's files, under a policy that lets them load and run nothing else."""
+"""Serves the web UI and Swagger UI, under a policy that lets them load nothing from elsewhere."""
 
 import mimetypes
 from pathlib import Path
 
-from fastapi import APIRouter, Response
-from fastapi.responses import FileResponse
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
+from foldstack.errors import Unauthorized
+from foldstack.http.access import Role, require
+from foldstack.http.routing import Policy, PolicyRoute
+
 STATIC = Path(__file__).with_name("static")
-POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
-    "require-trusted-types-for 'script'; trusted-types 'none'"
+_SOURCES = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; img-src 'self'"
 )
+_NO_MARKUP = "require-trusted-types-for 'script'; trusted-types 'none'"
 HEADERS = {
-    "Content-Security-Policy": POLICY,
+    "Content-Security-Policy": f"{_SOURCES}; {_NO_MARKUP}",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
-    "Cache-Control": "no-cache",  # or an upgrade could mix old modules with new ones
+    "Cache-Control": "no-cache",  # Otherwise an upgrade could mix old and new modules.
 }
+# Swagger UI renders Markdown as HTML, and its style sheet holds images as data URLs.
+SWAGGER_HEADERS = HEADERS | {"Content-Security-Policy": f"{_SOURCES} data:"}
 
 # Windows may call it text/plain, which a browser will not run.
 mimetypes.add_type("text/javascript", ".js")
 
-router = APIRouter(include_in_schema=False)
-
-
-def shell(status: int) -> Response:
-    return FileResponse(STATIC / "index.html", status, HEADERS)
+router = APIRouter(include_in_schema=False, route_class=PolicyRoute)
 
 
 @router.get("/")
+@Policy(Role.PUBLIC)
+async def web_ui() -> Response:
+    return FileResponse(STATIC / "index.html", headers=HEADERS)
+
+
 @router.get("/docs")
-async def page() -> Response:
-    return shell(200)
+@Policy(Role.PUBLIC)
+async def swagger_ui(request: Request) -> Response:
+    """A browser cannot send a key here, so its 401 has the page, whose script then signs in."""
+    status = 200
+    try:
+        require(request.scope, Role.READ)
+    except Unauthorized:
+        if "text/html" not in request.headers.get("accept", ""):
+            raise
+        status = 401
+    return FileResponse(STATIC / "docs.html", status, SWAGGER_HEADERS)
+
+
+@router.get("/openapi.json")
+@Policy(Role.READ)
+async def openapi_document(request: Request) -> Response:
+    return JSONResponse(request.app.openapi())
 
 
 class Assets(StaticFiles):
+    """The files of the web UI and Swagger UI. They hold no data, so they need no key."""
+
     def __init__(self) -> None:
-        super().__init__(directory=STATIC)
+        super().__init__(directory=STATIC, packages=[("fastapi_swagger", "resources")])
 
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)

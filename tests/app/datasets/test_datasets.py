@@ -136,9 +136,9 @@ def test_a_large_file_is_read_outside_the_api_process(api):
     content = line(200_000)
     dataset = api.upload(content)
     refused(api.send(content + b"1,2,3\n"), 422, "Line 200002")
-    scorers = api.processes("offload.process")
-    for scorer in scorers:
-        scorer.suspend()
+    children = api.processes("offload.process")
+    for child in children:
+        child.suspend()
     with ThreadPoolExecutor(1) as pool:
         try:
             path = f"/datasets/{dataset['id']}/reread"
@@ -146,8 +146,8 @@ def test_a_large_file_is_read_outside_the_api_process(api):
             assert api.upload(TOWNS)["rows"] == 3
             assert not wait([waiting], timeout=1).done
         finally:
-            for scorer in scorers:
-                scorer.resume()
+            for child in children:
+                child.resume()
     assert types_of(ok(waiting.result())) == ["category", "number"]
 
 

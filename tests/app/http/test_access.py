@@ -9,7 +9,8 @@ from pydantic import ValidationError
 
 from foldstack.errors import Forbidden
 from foldstack.factory import create_app
-from foldstack.http.middleware.origins import LocalOnly
+from foldstack.http.access import LocalAuthenticator, Role
+from foldstack.http.routing import PolicyRoute
 from foldstack.services import open_services
 from foldstack.settings import MB, Settings
 from tests.app.harness import QUICK, ok, refused
@@ -70,9 +71,19 @@ def test_the_open_files_lead_nowhere_else(stranger):
         assert stranger.get(path).status_code in (401, 404)
 
 
-def test_a_browser_without_a_key_gets_the_sign_in_page(stranger):
+def test_a_browser_without_a_key_gets_the_page_that_signs_in(stranger):
     reply = stranger.get("/docs", headers={"Accept": "text/html"})
-    assert (reply.status_code, reply.text) == (401, stranger.get("/").text)
+    assert (reply.status_code, reply.text) == (401, stranger.get("/static/docs.html").text)
+
+
+def test_an_unknown_path_or_method_needs_a_key(stranger):
+    refused(stranger.get("/nowhere"), 401)
+    refused(stranger.put("/jobs"), 401)
+
+
+def test_a_route_must_declare_its_access():
+    with pytest.raises(TypeError, match="Policy"):
+        PolicyRoute("/new", lambda: None)
 
 
 def test_keys_are_never_logged(guarded):
@@ -116,10 +127,10 @@ def test_without_a_key_local_clients_and_links_work(api):
 
 
 def test_without_a_key_only_listed_origins_pass():
-    guard = LocalOnly([SHOP])
-    guard.check({}, {b"host": b"localhost", b"origin": SHOP.encode()})
+    guard = LocalAuthenticator([SHOP])
+    assert guard.role_of({b"host": b"localhost", b"origin": SHOP.encode()}) == Role.ADMIN
     with pytest.raises(Forbidden):
-        guard.check({}, {b"host": b"localhost", b"origin": SHOP.encode() + b":8443"})
+        guard.role_of({b"host": b"localhost", b"origin": SHOP.encode() + b":8443"})
 
 
 def test_cors(stranger, model):

@@ -9,7 +9,7 @@ import httpx
 import pytest
 import sqlalchemy as sa
 
-from foldstack.models import recalls
+from foldstack.models import invalidation
 from foldstack.models.cache import ModelCache
 from foldstack.models.leases import Leases
 from foldstack.services import open_services
@@ -72,7 +72,7 @@ def test_a_process_that_slept_through_a_change_does_not_revive_its_lease(api, el
 
 
 def test_a_leased_model_needs_no_database(elsewhere, regressor, monkeypatch):
-    monkeypatch.setattr(recalls, "LEASE_SECONDS", 3600)
+    monkeypatch.setattr(invalidation, "LEASE_SECONDS", 3600)
     leases, statements = Leases(elsewhere), []
     asyncio.run(leases.get("regressor"))
     sa.event.listen(
@@ -82,12 +82,14 @@ def test_a_leased_model_needs_no_database(elsewhere, regressor, monkeypatch):
     assert not statements
 
 
-def test_the_recall_of_a_killed_writer_stops_nothing_and_is_lifted(api, elsewhere, regressor):
+def test_the_invalidation_of_a_killed_writer_stops_nothing_and_is_cleared(
+    api, elsewhere, regressor
+):
     with elsewhere.database.write() as session:
         session.add(RecallRecord(id="lost", subject="regressor", since=now() - timedelta(hours=1)))
     assert len(api.predict("regressor", {"a": 0, "b": 0})) == 1
-    recalls.lift_abandoned(elsewhere.database)
-    assert not recalls.recalled(elsewhere.database)
+    invalidation.clear_abandoned(elsewhere.database)
+    assert not invalidation.invalidated(elsewhere.database)
 
 
 def test_the_cache_drops_the_model_used_longest_ago(api, elsewhere):

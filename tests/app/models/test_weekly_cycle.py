@@ -1,4 +1,4 @@
-"""Runs the shell blocks of docs/models.md as they are written."""
+"""Runs the shell blocks of docs/models.md under a model name of their own."""
 
 import json
 import os
@@ -21,6 +21,7 @@ def test_the_weekly_cycle(api, tmp_path):
     for week in (1, 2):
         (tmp_path / f"week{week}.csv").write_bytes(customers(seed=week))
     script = "".join(re.findall(r"```sh\n(.*?)```", PAGE.read_text(), re.DOTALL))
+    script = re.sub(r"\bchurn\b", "weekly", script)  # The README's test also trains "churn".
     run = subprocess.run(
         ["bash", "-euo", "pipefail", "-c", script],
         cwd=tmp_path,
@@ -38,5 +39,5 @@ def test_the_weekly_cycle(api, tmp_path):
     assert (released, rolled_back) == ({"version": 2, "live": True}, {"version": 1, "live": True})
     for name in ("scored.csv", "held-out.csv"):
         assert pl.read_csv(tmp_path / name).height == 400
-    assert ensemble_core.load(tmp_path / "churn-2.joblib").predict(ROWS[:1]).tolist() == ["yes"]
-    assert api.get("/models", name="churn")["total"] == 1
+    assert ensemble_core.load(tmp_path / "weekly-2.joblib").predict(ROWS[:1]).tolist() == ["yes"]
+    assert api.get("/models", name="weekly")["total"] == 1

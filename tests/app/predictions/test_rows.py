@@ -36,9 +36,9 @@ def test_options(api, classifier):
 
 def test_every_lane_gives_a_row_the_same_answer(api, regressor):
     rows = [{"a": a, "b": b} for a, b in np.random.default_rng(1).normal(size=(5000, 2))]
-    on_loop, on_thread, in_scorer = (api.predict(regressor, *rows[:n]) for n in (2, 1000, 5000))
-    assert len(in_scorer) == 5000
-    assert on_loop == on_thread[:2] and on_thread == in_scorer[:1000]
+    on_loop, on_thread, offloaded = (api.predict(regressor, *rows[:n]) for n in (2, 1000, 5000))
+    assert len(offloaded) == 5000
+    assert on_loop == on_thread[:2] and on_thread == offloaded[:1000]
 
 
 @pytest.mark.parametrize(
@@ -98,9 +98,11 @@ def test_options_in_the_wrong_place_are_not_dropped(api, regressor):
     refused(api.http.post("/predict?explain=true", json=body | {"model": "regressor"}), 422, "body")
 
 
-def test_rows_as_a_table(api, classifier):
-    body = {"model": "classifier", "rows": ROWS[:2]}
-    rows = csv_rows(api.http.post("/predict", json=body, headers={"Accept": "text/csv"}))
+@pytest.mark.parametrize(("encoding", "encode"), [("identity", bytes), ("gzip", gzip.compress)])
+def test_rows_as_a_table(api, classifier, encoding, encode):
+    body = encode(json.dumps({"model": "classifier", "rows": ROWS[:2]}).encode())
+    headers = {"Accept": "text/csv", "Content-Encoding": encoding}
+    rows = csv_rows(api.http.post("/predict", content=body, headers=headers))
     assert [(row["plan"], row["prediction"]) for row in rows] == [("basic", "yes"), ("plus", "no")]
 
 
@@ -110,29 +112,29 @@ def test_long_integers_stay_exact(api):
     assert api.predict(model, {"code": 2**70}, {"code": 2**70 + 1}) == ["even", "odd"]
 
 
-def test_a_killed_scorer_is_replaced(api, regressor):
+def test_a_killed_offload_process_is_replaced(api, regressor):
     rows = [{"a": 0.5, "b": 0.5}] * 10_000
     before = api.predict(regressor, *rows)
-    scorers = api.processes("offload.process")
-    assert scorers and all(scorer.nice() == 19 for scorer in scorers)
-    for scorer in scorers:
-        scorer.kill()
-    eventually(lambda: all(not is_alive(s) and s.num_threads() == 1 for s in scorers))
+    children = api.processes("offload.process")
+    assert children and all(child.nice() == 19 for child in children)
+    for child in children:
+        child.kill()
+    eventually(lambda: all(not is_alive(s) and s.num_threads() == 1 for s in children))
     assert api.predict(regressor, *rows) == before
 
 
 def test_work_stops_when_its_client_hangs_up(api, regressor):
     rows = [{"a": 0.5, "b": 0.5}] * 10_000
-    before, scorers = api.predict(regressor, *rows), api.processes("offload.process")
-    for scorer in scorers:
-        scorer.suspend()  # so that the work cannot end first
+    before, children = api.predict(regressor, *rows), api.processes("offload.process")
+    for child in children:
+        child.suspend()  # so that the work cannot end first
     try:
         with pytest.raises(httpx.ReadTimeout):
             api.http.post("/predict?model=regressor", content=b"a,b\n1,2\n", timeout=2)
-        eventually(lambda: not all(map(is_alive, scorers)))
+        eventually(lambda: not all(map(is_alive, children)))
     finally:
-        for scorer in filter(is_alive, scorers):
-            scorer.resume()
+        for child in filter(is_alive, children):
+            child.resume()
     assert api.predict(regressor, *rows) == before
 
 

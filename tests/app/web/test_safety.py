@@ -49,7 +49,8 @@ def test_the_policy_allows_nothing_inline_or_foreign(api, path):
     policy = dict(p.split(maxsplit=1) for p in reply.headers["content-security-policy"].split("; "))
     assert reply.status_code == 200
     assert policy["default-src"] == "'none'"
-    assert set(policy.values()) == {"'none'", "'self'", "'script'"}
+    assert policy.pop("img-src") == ("'self' data:" if path == "/docs" else "'self'")
+    assert set(policy.values()) <= {"'none'", "'self'", "'script'"}
 
 
 @pytest.mark.parametrize("route", ["nowhere", "models/none", "jobs/none", "datasets/none"])
@@ -58,20 +59,19 @@ def test_a_dead_link_says_so(page, api, route):
     expect(title(page)).to_have_text("Not found")
 
 
-def test_the_reference_covers_every_call_and_can_make_one(page, api):
-    paths = api.get("/openapi.json")["paths"]
-    calls = {call["operationId"]: path for path in paths for call in paths[path].values()}
-    page.goto(f"{api.url}/docs")
-    expect(page.locator(".calls a")).to_have_count(len(calls))
-    for name, path in calls.items():
-        visit(page, api, f"docs/{name}")
-        expect(page.locator("main:not([aria-busy]) h1 code")).to_have_text(path)
+def try_listing_jobs(page):
+    operation = page.locator("#operations-jobs-list_jobs")
+    operation.locator(".opblock-summary-control").click()
+    button(operation, "Try it out").click()
+    button(operation, "Execute").click()
+    expect(operation.locator(".live-responses-table")).to_contain_text('"total"')
 
-    visit(page, api, "docs/upload_dataset")
-    page.get_by_label("name", exact=True).fill("it's & more")
-    button(page, "Send").click()
-    expect(card(page, "Try it")).to_contain_text("201")
-    assert run_curl(page)["name"] == "it's & more"
+
+def test_swagger_ui_lists_every_endpoint_and_can_send_a_request(page, api):
+    paths = api.get("/openapi.json")["paths"]
+    page.goto(f"{api.url}/docs")
+    expect(page.locator(".opblock")).to_have_count(sum(map(len, paths.values())))
+    try_listing_jobs(page)
 
 
 def test_with_a_key_the_page_signs_in_and_out(page, tmp_path):
@@ -87,8 +87,10 @@ def test_with_a_key_the_page_signs_in_and_out(page, tmp_path):
             expect(page.get_by_role("alert")).to_contain_text(refusal)
         page.get_by_label("API key").fill(KEY)
         page.keyboard.press("Enter")
-        expect(title(page)).to_have_text("API")
+        try_listing_jobs(page)
+        assert KEY not in page.content()
 
+        link(page, "Back to Foldstack").click()
         link(page, "Models").click()
         expect(title(page)).to_have_text("No models yet")
         link(page, "Upload a table").click()

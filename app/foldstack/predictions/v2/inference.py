@@ -1,13 +1,15 @@
-"""An inference request as a question, and its answer as tensors."""
+"""Parsing an inference request into rows, and rendering its predictions as tensors."""
 
 from typing import Any
 
 from ensemble_core.errors import InputError
 from ensemble_core.features.schema import Schema
 from ensemble_core.model.answer import Answer, Options
-from foldstack.models.cache import Served
+from foldstack.http.bodies import parse_json
+from foldstack.http.validation import validated
+from foldstack.models.cache import LoadedModel
 from foldstack.predictions import frames
-from foldstack.predictions.request import Question, Reply, Row, from_json, to_json, validated
+from foldstack.predictions.request import ParsedRequest, Rendered, Row, to_json
 from foldstack.predictions.v2 import tensors
 from foldstack.predictions.v2.schemas import InferenceRequest, Parameters, RequestOutput
 
@@ -16,10 +18,10 @@ JSON_LENGTH = "Inference-Header-Content-Length"
 _NO_PARAMETERS = Parameters()
 
 
-class InferenceQuestion(Question):
+class V2Request(ParsedRequest):
     def __init__(self, reference: str, json_length: int | None, body: bytes) -> None:
         end = len(body) if json_length is None else json_length
-        self._request = validated(InferenceRequest, from_json(body[:end]))
+        self._request = validated(InferenceRequest, parse_json(body[:end]))
         self._binary = memoryview(body)[end:]
         self._parameters = self._request.parameters or _NO_PARAMETERS
         self.reference, self.options = reference, Options(threshold=self._parameters.threshold)
@@ -59,8 +61,8 @@ class InferenceQuestion(Question):
             rest = rest[size or 0 :]
         return columns
 
-    def word(self, served: Served, answer: Answer) -> Reply:
-        offered = tensors.outputs_of(served.model)
+    def render(self, loaded: LoadedModel, answer: Answer) -> Rendered:
+        offered = tensors.outputs_of(loaded.model)
         asked = self._request.outputs or [RequestOutput(name=name) for name in offered]
         outputs, binaries = [], []
         for output in asked:
@@ -72,8 +74,8 @@ class InferenceQuestion(Question):
             binaries.append(binary)
         notes = {"classes": answer.classes, "warnings": answer.warnings}
         response = {
-            "model_name": served.name,
-            "model_version": str(served.version),
+            "model_name": loaded.name,
+            "model_version": str(loaded.version),
             "parameters": {name: to_json(note).decode() for name, note in notes.items() if note},
             "outputs": outputs,
         }
@@ -81,9 +83,9 @@ class InferenceQuestion(Question):
             response["id"] = self._request.id
         text = to_json(response)
         if not any(binaries):
-            return Reply(text)
+            return Rendered(text)
         content = b"".join([text, *binaries])
-        return Reply(content, "application/octet-stream", {JSON_LENGTH: str(len(text))})
+        return Rendered(content, "application/octet-stream", {JSON_LENGTH: str(len(text))})
 
     def _tensor(
         self, output: RequestOutput, datatype: Any, width: int, answer: Answer
@@ -94,7 +96,7 @@ class InferenceQuestion(Question):
             values = answer.probabilities.ravel()
         elif datatype == "BYTES":
             values = [str(label) for label in values]
-            parameters["content_type"] = "str"  # MLServer's sign that the bytes are text
+            parameters["content_type"] = "str"  # This tells MLServer that the bytes are text.
         shape = [len(answer.predictions), width]
         tensor = {"name": output.name, "datatype": datatype, "shape": shape}
         own_choice = (output.parameters or _NO_PARAMETERS).binary_data

@@ -15,11 +15,11 @@ Datatype = Literal[
 class Parameters(BaseModel):
     model_config = ConfigDict(extra="ignore", allow_inf_nan=False)
 
-    threshold: float | None = Field(None, ge=0, le=1, description="Of a request: as in /predict.")
-    binary_data_output: bool = Field(False, description="Of a request.")
-    binary_data_size: int | None = Field(None, ge=0, description="Of an input.")
-    content_type: str | None = Field(None, description="Of an input: MLServer's name for a codec.")
-    binary_data: bool | None = Field(None, description="Of an output.")
+    threshold: float | None = Field(None, ge=0, le=1, description="On a request, as in /predict.")
+    binary_data_output: bool = Field(False, description="On a request, asks for binary outputs.")
+    binary_data_size: int | None = Field(None, ge=0, description="On an input, counts its bytes.")
+    content_type: str | None = Field(None, description="On an input, names MLServer's codec.")
+    binary_data: bool | None = Field(None, description="On an output, asks for binary data.")
 
 
 class RequestInput(Strict):
@@ -36,7 +36,7 @@ class RequestOutput(Strict):
 
 
 class InferenceRequest(Strict):
-    """One input for each column, or one matrix with the columns in the model's order."""
+    """Send one input for each column, or one matrix with the columns in the model's order."""
 
     model_config = ConfigDict(
         json_schema_extra={
@@ -66,14 +66,14 @@ class TensorMetadata(BaseModel):
 
 class ResponseOutput(TensorMetadata):
     parameters: dict[str, str | int] | None = None
-    data: list[Any] | None = Field(None, description="Left out of a binary output.")
+    data: list[Any] | None = Field(None, description="A binary output leaves this out.")
 
 
 class InferenceResponse(BaseModel):
     model_name: str = Field(examples=["churn"])
     model_version: str = Field(examples=["1"])
     id: str | None = None
-    parameters: dict[str, str] = Field(description="`classes` and `warnings`, each as JSON text.")
+    parameters: dict[str, str] = Field(description="Holds `classes` and `warnings` as JSON text.")
     outputs: list[ResponseOutput]
 
 

@@ -1,4 +1,4 @@
-"""A tensor's values, flat and in row order, to and from JSON lists and binary data."""
+"""Converting a tensor's values, flat and in row order, to and from JSON and binary data."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ import numpy as np
 
 from ensemble_core.errors import InputError
 from ensemble_core.model.model import Model
-from foldstack.predictions.request import from_json
+from foldstack.http.bodies import parse_json
 from foldstack.predictions.v2.schemas import Datatype, RequestInput, TensorMetadata
 
 _DTYPES = {
@@ -29,7 +29,7 @@ def inputs_of(model: Model) -> list[TensorMetadata]:
 
 
 def outputs_of(model: Model) -> dict[str, tuple[Datatype, int]]:
-    """Each output's datatype and width."""
+    """Return each output's datatype and width."""
     if (classes := model.target.classes) is None:
         return {"predict": ("FP64", 1)}
     return {"predict": (_datatype(classes), 1), "predict_proba": ("FP64", len(classes))}
@@ -67,7 +67,7 @@ def read(tensor: RequestInput, binary: memoryview | None) -> list[Any]:
     # MLServer's pandas codec sends a column of objects other than text as JSON, value by value.
     if tensor.parameters and tensor.parameters.content_type == "pd_json":
         advice = f", in a value of input '{tensor.name}'"
-        return [from_json(v.encode(), advice) if isinstance(v, str) else v for v in values]
+        return [parse_json(v.encode(), advice) if isinstance(v, str) else v for v in values]
     return values
 
 

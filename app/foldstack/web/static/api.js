@@ -1,4 +1,4 @@
-// Calls to the service. Paths are relative, so that the page also works under a proxy's prefix.
+// Requests to the service. Paths are relative, so that the web UI works under a proxy's prefix.
 
 const KEY = "foldstack-key";
 const NO_ANSWER = "The service did not answer; check that it is running, then try again.";
@@ -13,7 +13,7 @@ export const session = Object.assign(new EventTarget(), {
 });
 
 export class ApiError extends Error {
-  /** The status is 0 if there was no reply. */
+  /** The status is 0 if there was no response. */
   constructor(status, message) {
     super(message);
     this.status = status;
@@ -42,12 +42,12 @@ export function post(route, body, query) {
   return request(route, { method: "POST", headers, body: JSON.stringify(body), query }).then(read);
 }
 
-/** The reply, if it is a success. */
+/** Returns the response, or throws if it is an error. */
 export async function request(route, options) {
   return checked(await send(route, options));
 }
 
-/** The reply, whatever its status. */
+/** Returns the response, whatever its status. */
 export async function send(route, { query, headers, ...options } = {}) {
   try {
     return await fetch(address(route, query), { ...options, headers: signed(headers) });
@@ -73,9 +73,9 @@ export function upload(route, file, { query, accept = "application/json", onProg
   });
 }
 
-/** A reply's JSON. Whole numbers too long for JavaScript, such as codes, stay exact as text. */
-export async function read(reply) {
-  return JSON.parse(await reply.text(), (_, value, context) =>
+/** Parses a response. Whole numbers too long for JavaScript, such as codes, stay exact as text. */
+export async function read(response) {
+  return JSON.parse(await response.text(), (_, value, context) =>
     Math.abs(value) > Number.MAX_SAFE_INTEGER && /^-?\d+$/.test(context?.source)
       ? context.source
       : value,
@@ -92,10 +92,10 @@ function signed(headers) {
   return session.key() ? { ...headers, Authorization: `Bearer ${session.key()}` } : { ...headers };
 }
 
-async function checked(reply) {
-  if (reply.ok) return reply;
-  if (reply.status === 401) session.dispatchEvent(new Event("refused"));
+async function checked(response) {
+  if (response.ok) return response;
+  if (response.status === 401) session.dispatchEvent(new Event("refused"));
   // A proxy's error is not in the service's own form.
-  const problem = await reply.json().catch(() => ({}));
-  throw new ApiError(reply.status, problem.detail ?? `The service answered ${reply.status}.`);
+  const problem = await response.json().catch(() => ({}));
+  throw new ApiError(response.status, problem.detail ?? `The service answered ${response.status}.`);
 }

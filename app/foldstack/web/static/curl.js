@@ -1,21 +1,17 @@
-// A call as a command for a POSIX shell.
+// Formats a request as a curl command for a POSIX shell.
 
 import { session } from "./api.js";
 
 // Characters that a terminal would act on or hide. JSON.stringify leaves these as they are.
 const UNSEEN = /[\x7f-\x9f\p{Cf}\p{Zl}\p{Zp}]/gu;
 
-/** `json` is the body as a value; `filename` names a file to send instead. */
-export function curl(method, url, { json, filename } = {}) {
-  const isImplied = method === "GET" || json !== undefined || filename;
-  const lines = [`curl ${isImplied ? "" : `-X ${method} `}${quoted(url.href)}`];
-  // The variable, not the key, so that the command is safe to share.
+/** Returns the command that posts `json` to `url`. */
+export function curl(url, json) {
+  const lines = [`curl ${quoted(url.href)}`];
+  // The command names the variable instead of the key, so that it is safe to share.
   if (session.key()) lines.push('-H "Authorization: Bearer $FOLDSTACK_API_KEY"');
-  if (filename) lines.push(`--data-binary ${quoted(`@./${filename}`)}`);
-  else if (json !== undefined) {
-    const body = JSON.stringify(json).replace(UNSEEN, escaped);
-    lines.push("-H 'Content-Type: application/json'", `--data-raw ${quoted(body)}`);
-  }
+  const body = JSON.stringify(json).replace(UNSEEN, escaped);
+  lines.push("-H 'Content-Type: application/json'", `--data-raw ${quoted(body)}`);
   return lines.join(" \\\n  ");
 }
 

@@ -13,9 +13,9 @@ export async function* jobEvents(id, signal) {
   while (!signal.aborted) {
     try {
       const headers = { "Last-Event-ID": last };
-      const reply = await request(path`jobs/${id}/events`, { headers, signal });
+      const response = await request(path`jobs/${id}/events`, { headers, signal });
       yield { event: "connected" };
-      for await (const fields of blocks(reply.body)) {
+      for await (const fields of blocks(response.body)) {
         if (!fields.data) continue;
         last = fields.id ?? last;
         yield { event: fields.event, data: JSON.parse(fields.data) };

@@ -30,7 +30,7 @@ export function score(value) {
 export function percent(share, decimals = 0) {
   if (share === null) return NONE;
   const step = 10 ** -decimals;
-  // Rounding must not turn a small chance into none, or a large one into certainty.
+  // Rounding must not turn a small probability into zero, or a large one into certainty.
   if (share > 0 && share * 100 < step) return `<${step.toFixed(decimals)}%`;
   if (share < 1 && share * 100 > 100 - step) return `>${100 - step}%`;
   return `${(share * 100).toFixed(decimals)}%`.replace("-", "−");

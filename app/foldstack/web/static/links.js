@@ -1,4 +1,4 @@
-// The page's own addresses. They follow a `#`, so the server has one page to serve.
+// The web UI's own addresses. They follow a `#`, so the server has one page to serve.
 
 import { path } from "./api.js";
 

@@ -1,8 +1,7 @@
 // Shows the page that the address names. A page is an async function that returns its elements.
 
-import { session } from "./api.js";
-import { docsPage } from "./docs/page.js";
-import { fill } from "./dom.js";
+import { get, session } from "./api.js";
+import { fill, h } from "./dom.js";
 import { datasetPage } from "./pages/dataset.js";
 import { failurePage } from "./pages/failure.js";
 import { homePage } from "./pages/home.js";
@@ -23,6 +22,13 @@ const ROUTES = [
 const main = document.querySelector("main");
 const signOut = document.querySelector("#sign-out");
 let visit = new AbortController();
+
+/** Opens Swagger UI. The request comes first, so that a missing key leads to the sign-in page. */
+async function docsPage(signal) {
+  await get("openapi.json");
+  if (!signal.aborted) location.replace("docs");
+  return h("h1", "API");
+}
 
 function addressedPage(signal) {
   for (const [pattern, page] of ROUTES) {
@@ -73,5 +79,4 @@ signOut.addEventListener("click", () => {
   show(addressedPage);
 });
 
-if (location.pathname.endsWith("/docs")) history.replaceState(null, "", "./#/docs");
 show(addressedPage);

@@ -1,4 +1,4 @@
-// The API's names, as the page says them.
+// The labels that the web UI shows for the API's names.
 
 export const TYPES = {
   number: "Number",

@@ -6,7 +6,7 @@ import { bytes, counted, duration, number, percent, score, sentence } from "../f
 import { toDataset } from "../links.js";
 import { card, clipped, figures, named, table } from "../parts/layout.js";
 import { attempt } from "../parts/messages.js";
-import { save } from "../parts/taking.js";
+import { save } from "../parts/export.js";
 import { METRICS } from "../words.js";
 
 export function details(model) {
@@ -14,8 +14,8 @@ export function details(model) {
   const failure = h("div");
   const download = (route, ending, label) => {
     const onclick = attempt(failure, async () => {
-      const reply = await request(path`models/${model.id}/${route}`);
-      save(await reply.blob(), `${model.name}-${model.version}${ending}`);
+      const response = await request(path`models/${model.id}/${route}`);
+      save(await response.blob(), `${model.name}-${model.version}${ending}`);
     });
     return h("button", { onclick }, label);
   };

@@ -7,7 +7,7 @@ import { bytes } from "../format.js";
 import { reference } from "../links.js";
 import { card, named } from "../parts/layout.js";
 import { problem, warnings } from "../parts/messages.js";
-import { copyable, save } from "../parts/taking.js";
+import { copyable, save } from "../parts/export.js";
 import { uploader } from "../parts/uploader.js";
 import { answerView } from "./answer.js";
 import { rowFields } from "./row.js";
@@ -28,7 +28,7 @@ export async function predictTab(model, signal) {
     ]);
     if (asked !== latest) return;
     fill(answer, view).ariaBusy = null;
-    fill(command, copyable(curl("POST", address("predict"), { json: sent })));
+    fill(command, copyable(curl(address("predict"), sent)));
   }
 
   function soon(event) {
@@ -72,7 +72,7 @@ export async function predictTab(model, signal) {
   ];
 }
 
-/** The call that was made, and its answer. A small table may not support the coverage. */
+/** Returns the request that was sent and its response. A small table may not support the coverage. */
 async function ask(model, body) {
   const view = async (sent) => answerView(model, sent, await post("predict", sent));
   const covered = { ...body, coverage: COVERAGE };
@@ -86,8 +86,8 @@ async function ask(model, body) {
 
 async function scoreFile(model, file, transfer) {
   const query = { ...transfer.query, model: model.id };
-  const reply = await upload("predict", file, { ...transfer, query, accept: "text/csv" });
-  const scored = await reply.blob();
+  const response = await upload("predict", file, { ...transfer, query, accept: "text/csv" });
+  const scored = await response.blob();
   const filename = `${file.name.replace(/\.\w+$/, "")}-predictions.csv`;
   save(scored, filename);
   return [
@@ -96,6 +96,6 @@ async function scoreFile(model, file, transfer) {
       h("span", "Scored into ", named(filename), ` (${bytes(scored.size)}).`),
       h("button", { onclick: () => save(scored, filename) }, "Save again"),
     ),
-    warnings(JSON.parse(reply.headers.get("Foldstack-Warnings"))),
+    warnings(JSON.parse(response.headers.get("Foldstack-Warnings"))),
   ];
 }

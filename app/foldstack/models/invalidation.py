@@ -1,8 +1,8 @@
-"""How a change of models reaches every API process before it happens.
+"""Invalidating the leases of every API process before a model or a name changes.
 
 A process may trust what it read about a model for LEASE_SECONDS, unless the model or its name is
-recalled. So a writer records a recall, outwaits all leases, and then lifts the recall in the
-transaction that makes its change. From that moment no process anywhere gives the old answer.
+being invalidated. A writer records an invalidation, waits for all leases to expire, and removes
+the record in the transaction that makes its change. After that, no process serves the old model.
 """
 
 import time
@@ -24,33 +24,33 @@ _SUBJECTS = sa.select(RecallRecord.subject)
 
 
 @contextmanager
-def recalling(database: Database, subject: str) -> Iterator[Callable[[Session], None]]:
-    """Recall a name or a model's id. The block calls what it is given in its transaction."""
-    recall = RecallRecord(id=new_id(), subject=subject)
-    removal = sa.delete(RecallRecord).where(RecallRecord.id == recall.id)
+def invalidating(database: Database, subject: str) -> Iterator[Callable[[Session], None]]:
+    """Invalidate a name or an id. The block must call the yielded function in its transaction."""
+    record = RecallRecord(id=new_id(), subject=subject)
+    removal = sa.delete(RecallRecord).where(RecallRecord.id == record.id)
 
-    def lift(session: Session) -> None:
+    def clear(session: Session) -> None:
         if not session.connection().execute(removal).rowcount:
             raise Unavailable("The change took too long and was not made; try again.")
 
     with database.write() as session:
-        session.add(recall)
+        session.add(record)
     try:
         time.sleep(LEASE_SECONDS)
-        yield lift
+        yield clear
     except Exception:
         with database.write() as session:
             session.execute(removal)
         raise
 
 
-def recalled(database: Database) -> set[str]:
+def invalidated(database: Database) -> set[str]:
     with database.engine.connect() as connection:
         return set(connection.scalars(_SUBJECTS))
 
 
-def lift_abandoned(database: Database) -> None:
-    """Those whose writer was killed, which would send requests to the database for ever."""
+def clear_abandoned(database: Database) -> None:
+    """Remove the records of killed writers, which would otherwise prevent leases for ever."""
     abandoned = RecallRecord.since < now() - ABANDONED_AFTER
     with database.read() as session:
         if not session.scalar(sa.select(sa.exists().where(abandoned))):

@@ -1,4 +1,4 @@
-// Taking things away from the page: copying and saving.
+// Copying text and saving files.
 
 import { h } from "../dom.js";
 

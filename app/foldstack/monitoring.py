@@ -1,0 +1,92 @@
+"""The endpoints for liveness, readiness and Prometheus metrics."""
+
+import logging
+from collections.abc import Iterator
+from typing import Literal, get_args
+
+import prometheus_client as prometheus
+import sqlalchemy as sa
+from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import multiprocess
+from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+from pydantic import BaseModel, Field
+
+from foldstack.http.access import Role
+from foldstack.http.problems import problems
+from foldstack.http.routing import Policy, PolicyRoute
+from foldstack.predictions.v2.schemas import ServerLive, ServerReady
+from foldstack.services import Services, WithServices
+from foldstack.store.records import JobRecord, JobStatus
+from foldstack.store.storage import no_such_place
+
+router = APIRouter(tags=["operations"], route_class=PolicyRoute)
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"
+
+
+class Readiness(Health):
+    workers: int = Field(description="The number of live workers. With none, jobs stay queued.")
+
+
+@router.get("/health")
+@Policy(Role.PUBLIC, log_level=logging.DEBUG)
+async def health() -> Health:
+    """Return 200 while this process can serve requests. Nothing else is checked."""
+    return Health()
+
+
+@router.get("/ready", responses=problems(503))
+@Policy(Role.READ, log_level=logging.DEBUG)
+def ready(services: WithServices) -> Readiness:
+    """Return 200 only if the database and the file store can be reached."""
+    try:
+        services.storage.check()
+    except FileNotFoundError as error:
+        raise no_such_place() from error
+    return Readiness(workers=len(services.live_workers()))
+
+
+@router.get("/v2/health/live")
+@Policy(Role.PREDICT, log_level=logging.DEBUG)
+async def server_live() -> ServerLive:
+    """Report liveness in the form of the Open Inference Protocol."""
+    return ServerLive()
+
+
+@router.get("/v2/health/ready", responses=problems(503))
+@Policy(Role.PREDICT, log_level=logging.DEBUG)
+def server_ready(services: WithServices) -> ServerReady:
+    """Report readiness in the form of the Open Inference Protocol."""
+    ready(services)
+    return ServerReady()
+
+
+class _DatabaseCollector(Collector):
+    def __init__(self, services: Services) -> None:
+        self._services = services
+
+    def collect(self) -> Iterator[Metric]:
+        query = sa.select(JobRecord.status, sa.func.count()).group_by(JobRecord.status)
+        with self._services.database.read() as session:
+            counts = dict(session.execute(query).all())
+        jobs = GaugeMetricFamily("foldstack_jobs", "Jobs on record.", labels=["status"])
+        for status in get_args(JobStatus):
+            jobs.add_metric([status], counts.get(status, 0))
+        yield jobs
+        workers = len(self._services.live_workers())
+        yield GaugeMetricFamily("foldstack_workers", "Training workers alive.", workers)
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+@Policy(Role.READ, log_level=logging.DEBUG)
+def metrics(services: WithServices) -> Response:
+    """Count the requests and rows of this machine's API processes, and the jobs of all machines."""
+    registry = prometheus.CollectorRegistry()
+    multiprocess.MultiProcessCollector(registry)
+    registry.register(_DatabaseCollector(services))
+    content = prometheus.generate_latest(registry)
+    return Response(content, media_type=prometheus.CONTENT_TYPE_PLAIN_0_0_4)
