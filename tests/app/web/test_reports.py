@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from ensemble_core.combiners.blends import Weights
 from ensemble_core.report import Method
 from ensemble_core.scoring.metrics import METRICS
-from ensemble_core.combiners.blends import Weights
 from ensemble_core.tables import ColumnType
 from tests.app.harness import QUICK, csv_bytes
 from tests.app.web.steps import card, link, title, visit
