@@ -9,11 +9,10 @@ from typing import ClassVar, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from ensemble_core.arrays import Floats, Indices
+from ensemble_core.arrays import Floats, Indices, Task
 from ensemble_core.errors import InputError
 from ensemble_core.features.training_set import Feature, Outline, TrainingSet
 from ensemble_core.learners.predictor import Predictor
-from ensemble_core.report import Task
 
 
 @dataclass(frozen=True)

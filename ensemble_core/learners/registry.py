@@ -4,11 +4,11 @@ from typing import Annotated, Any, TypeAlias, get_args
 
 from pydantic import BaseModel, Field
 
+from ensemble_core.arrays import Task
 from ensemble_core.learners.bagged import MAX_MEMBERS, Bagged, SampleSize
 from ensemble_core.learners.base import Learner
 from ensemble_core.learners.single import Single, name_or_object
 from ensemble_core.learners.trees.learner import Tree
-from ensemble_core.report import Task
 
 __all__ = ["MAX_MEMBERS", "AnyLearner", "LearnerInfo", "SampleSize", "Tree", "describe"]
 
