@@ -1,4 +1,4 @@
-"""How each type of column becomes features, one value or one column at a time."""
+"""Encoders, which turn each type of column into features, a value or a column at a time."""
 
 import math
 from collections import Counter
@@ -33,17 +33,17 @@ from ensemble_core.tables.values.words import words
 LISTED_VALUES = 100
 # A vocabulary is drawn from this many texts.
 VOCABULARY_SAMPLE = 4_000
-_LONGEST_TEXT = 2**16 - 1  # words; a longer one counts as this long
+_LONGEST_TEXT = 2**16 - 1  # A text with more words counts as this long.
 _MISSING = (math.nan,)
 
 
 class Unseen(Exception):
-    """A category that training never met."""
+    """The category was not seen in training."""
 
 
 @dataclass(frozen=True)
 class Encoder(Stored):
-    """A column that a model needs."""
+    """An encoder turns one column that the model needs into one or more features."""
 
     type: ClassVar[ColumnType]
     expected: ClassVar[str]
@@ -54,7 +54,7 @@ class Encoder(Stored):
 
     @property
     def values(self) -> list[Label] | None:
-        """The commonest values of a category."""
+        """List the commonest values, if the column is a category."""
         return None
 
     @property
@@ -62,11 +62,11 @@ class Encoder(Stored):
         return (Feature(self.name, self.name),)
 
     def encode_value(self, value: Any) -> tuple[float, ...] | list[float]:
-        """One number for each feature. Raises Unreadable or Unseen."""
+        """Return one number for each feature, or raise Unreadable or Unseen."""
         raise NotImplementedError
 
     def encode_column(self, series: pl.Series, spelling: Spelling) -> Parsed:
-        """One value for each row, or one row of values for each if there are several features."""
+        """Return one value for each row, or a row of values if there are several features."""
         raise NotImplementedError
 
     def warning(self, invalid: Counter[str]) -> Notice:
@@ -120,7 +120,7 @@ class CategoryEncoder(Encoder):
     type: ClassVar[ColumnType] = "category"
     expected: ClassVar[str] = "one text or finite number"
 
-    levels: tuple[Label, ...]  # commonest first
+    levels: tuple[Label, ...]  # The commonest comes first.
 
     @classmethod
     def fit(cls, column: Column) -> "CategoryEncoder":
@@ -204,9 +204,9 @@ class DateEncoder(Encoder):
 
 
 def calendar(timestamp: Any) -> dict[str, Any]:
-    """The parts of one timestamp, or of an array of them, by the same integer arithmetic."""
+    """Split a timestamp, or an array of them, into calendar parts by the same arithmetic."""
     days = timestamp // dates.DAY
-    # In years that start in March, so that a leap day comes last; they repeat every 400.
+    # These years start in March, so that a leap day comes last. They repeat every 400 years.
     day_of_era = (days + 719_468) % 146_097
     year = (day_of_era - day_of_era // 1460 + day_of_era // 36_524 - day_of_era // 146_096) // 365
     day_of_year = day_of_era - (365 * year + year // 4 - year // 100)
@@ -222,7 +222,7 @@ def calendar(timestamp: Any) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class TextEncoder(Encoder):
-    """A text's length in words, and whether it holds each word of a vocabulary."""
+    """This encodes a text's length in words, and whether it has each word of a vocabulary."""
 
     kind: ClassVar[str] = "text_input"
     type: ClassVar[ColumnType] = "text"
@@ -257,8 +257,8 @@ class TextEncoder(Encoder):
     def encode_column(self, series: pl.Series, spelling: Spelling) -> Parsed:
         texts, codes = factorize(series)
         width = 1 + len(self.vocabulary)
-        marks = np.zeros(len(texts) * width, np.uint16).data  # quicker to index than the array
-        scan = lru_cache(2**16)(self._scan)  # texts seldom repeat, but their pieces do
+        marks = np.zeros(len(texts) * width, np.uint16).data  # A memoryview is quicker to index.
+        scan = lru_cache(2**16)(self._scan)  # Texts seldom repeat, but their words do.
         for row, text in enumerate(texts):
             length = 0
             for count, present in map(scan, to_text(text).split()):

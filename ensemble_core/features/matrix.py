@@ -1,4 +1,4 @@
-"""Whole columns as the matrix of features."""
+"""Encode whole columns into the feature matrix."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -16,16 +16,16 @@ from ensemble_core.tables.values.text import Spelling
 
 @dataclass(slots=True)
 class Encoded:
-    x: Floats  # rows by features, C order
+    x: Floats  # The shape is (rows, features), in C order.
     warnings: list[Notice] = field(default_factory=list)
 
 
 class MatrixEncoder:
     def __init__(self, encoders: Sequence[Encoder]) -> None:
         self._encoders = encoders
-        # Each encoder's first feature, and then the total.
+        # These are the positions of each encoder's first feature, and then the total.
         self._starts = np.cumsum([0, *(len(encoder.features) for encoder in encoders)])
-        # Numbers of one spelling are read in one group. Every other encoder has a group of its own.
+        # Numeric columns with one spelling share a group. Every other column has its own.
         first: dict[Spelling, int] = {}
         self._groups = [
             first.setdefault(encoder.spelling, position) if encoder.type == "number" else position
@@ -43,7 +43,7 @@ class MatrixEncoder:
             encoder = self._encoders[batch[0]]
             series = bulk.end_to_end([columns[position] for position in batch])
             parsed = encoder.encode_column(series, adapt(encoder.spelling))
-            if parsed.invalid and len(batch) > 1:  # each column has a warning of its own
+            if parsed.invalid and len(batch) > 1:  # Each column needs its own warning.
                 waiting += ([position] for position in batch)
                 continue
             if parsed.invalid:
@@ -62,7 +62,7 @@ class MatrixEncoder:
         return Encoded(x, [warnings[position] for position in sorted(warnings)])
 
     def _batches(self, rows: int, columns: Sequence[pl.Series]) -> list[Sequence[int]]:
-        """The positions of the encoders, in batches that can be read as one column."""
+        """Group the encoders' positions into batches that can be read as one column."""
         groups: dict[object, list[int]] = {}
         for position, (group, series) in enumerate(zip(self._groups, columns, strict=True)):
             groups.setdefault((group, series.dtype), []).append(position)

@@ -1,4 +1,4 @@
-"""The saved rules that turn rows into features. At prediction they alone decide."""
+"""The schema, which is fitted at training and alone decides how rows become features."""
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -54,7 +54,7 @@ class Schema(Stored):
 
     inputs: tuple[Encoder, ...]
     dropped: tuple[DroppedFeature, ...]
-    # The orders in which columns without names may come, told apart by their number.
+    # Columns without names may come in these orders, which are told apart by their length.
     layouts: tuple[tuple[str, ...], ...]
 
     @classmethod
@@ -65,7 +65,7 @@ class Schema(Stored):
         categorical: Collection[str] = (),
         target: str | None = None,
     ) -> "Schema":
-        """`target` is only a name: it tells where a file without a header may lack a column."""
+        """Fit an encoder to each column. `target` names the column that a file may leave out."""
         offered = [table.profile(name) for name in columns]
         categories = {table.profile(name).name for name in categorical}
         table.load(c.name for c in offered if c.type != "number" or c.name in categories)
@@ -87,11 +87,11 @@ class Schema(Stored):
         return tuple(feature for encoder in self.inputs for feature in encoder.features)
 
     def encode(self, source: Source) -> Encoded:
-        """A list of dicts by the rules for rows, and any other source by those for files."""
+        """Encode a list of dicts as `encode_rows` does, and anything else as a file."""
         if isinstance(source, list) and (not source or isinstance(source[0], Mapping)):
             return self.encode_rows(source)
         if rows := few_rows(source):
-            with suppress(InputError):  # what the strict rules refuse, the lenient ones may read
+            with suppress(InputError):  # The lenient rules for files may still read it.
                 return self.encode_rows(rows)
         return self.encode_cells(read_cells(source))
 
@@ -101,7 +101,7 @@ class Schema(Stored):
         return self._matrix.encode(table.rows, columns, lambda saved: saved).x
 
     def encode_cells(self, cells: Cells) -> Encoded:
-        """What cannot be read is missing, with a warning, as it was at upload."""
+        """Encode a file's cells. An unreadable value is missing, with a warning, as at upload."""
         given = cells.frame.get_columns()
         names = cells.frame.columns if cells.named else self.layout(len(given))
         found = match_names([encoder.name for encoder in self.inputs], names)
@@ -111,7 +111,7 @@ class Schema(Stored):
         return Encoded(encoded.x, [*cells.warnings, *encoded.warnings])
 
     def encode_rows(self, rows: Sequence[Mapping[str, Any]]) -> Encoded:
-        """Refuses a feature that is left out and a value that cannot be read."""
+        """Encode dicts strictly: refuse an absent key or a value that cannot be read."""
         x = np.empty((len(rows), len(self.features)))
         unseen: dict[str, dict[str, None]] = {}
         for number, row in enumerate(rows):
@@ -157,7 +157,7 @@ class Schema(Stored):
         return values
 
     def _complete(self, row: Mapping[str, Any], number: int) -> dict[str, Any]:
-        """The row with its keys read as a file's would be: cleaned, and nested ones joined."""
+        """Clean the row's keys and flatten nested ones, as the file reader does."""
         flat = flatten(row)
         nulls = tuple(f"{key}." for key, value in flat.items() if value is None)
         complete = {}
@@ -191,7 +191,7 @@ def _fit(column: Column, rows: int, categorical: bool, most_words: int) -> Encod
     if not present:
         return DroppedFeature(name, "It is empty.")
     is_text = column.type in ("category", "text")
-    # One value with gaps is kept, since the gaps may tell something.
+    # A single value among missing ones is kept, since being missing may be informative.
     if not column.missing and (
         column.distinct == 1 if is_text else column.minimum == column.maximum
     ):

@@ -28,11 +28,11 @@ class Target(Stored):
     kind: ClassVar[str] = "target"
 
     name: str
-    classes: tuple[Label, ...] | None  # sorted by value; None for regression
-    # The classes as they were understood: the class "1.50" has the value 1.5.
+    classes: tuple[Label, ...] | None  # They are sorted by value, or None for regression.
+    # These are the parsed classes: the class "1.50" has the value 1.5.
     values: tuple[Label, ...]
     spelling: Spelling
-    # Where it stood among how many columns, for a file without a header.
+    # Its position and the table's width locate it in a file without a header.
     column: int
     width: int
 
@@ -59,7 +59,7 @@ class Target(Stored):
         return cls(name, _as_written(column, values), values, column.spelling, *place)
 
     def encode_table(self, table: Table) -> Floats:
-        """Values or class numbers: NaN where missing, -1 for a label that training never saw."""
+        """Return values or class numbers, with NaN where missing and -1 for an unseen label."""
         return self._encode(table.profile(self.name).values, self.spelling)
 
     def encode_cells(self, cells: Cells) -> Floats:
@@ -95,7 +95,7 @@ class Target(Stored):
 
 
 def _as_written(column: Column, values: tuple[Label, ...]) -> tuple[Label, ...]:
-    """Numbers and booleans that came as strings go back as those strings."""
+    """Restore the original strings of numbers and booleans that came as strings."""
     written: dict[Label, str] = {}
     for text in column.strings:
         with contextlib.suppress(Unreadable):

@@ -25,11 +25,11 @@ class Feature:
 
 @dataclass(frozen=True)
 class Outline:
-    """What is known of a training before its features are computed."""
+    """The size of a training set, which is known before its features are computed."""
 
     rows: int
     features: tuple[Feature, ...]
-    n_classes: int  # 0 for regression
+    n_classes: int  # This is 0 for regression.
 
     @property
     def outputs(self) -> int:
@@ -38,12 +38,12 @@ class Outline:
 
 @dataclass(frozen=True)
 class TrainingSet:
-    x: Floats  # rows by features, C order; NaN is missing or unseen
-    y: Floats  # values, or class numbers from 0
-    weight: Floats  # positive, with a mean of 1
-    units: Indices  # rows that share a unit stay on one side of every split
+    x: Floats  # The shape is (rows, features), in C order. NaN is missing or unseen.
+    y: Floats  # These are values, or class numbers from 0.
+    weight: Floats  # Weights are positive, with a mean of 1.
+    units: Indices  # Rows that share a unit stay on one side of every split.
     features: tuple[Feature, ...]
-    n_classes: int  # 0 for regression
+    n_classes: int  # This is 0 for regression.
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
     _lock: threading.RLock = field(default_factory=threading.RLock, init=False, repr=False)
 
@@ -64,7 +64,7 @@ class TrainingSet:
         return np.array([feature.levels for feature in self.features], np.int64)
 
     def shared(self, key: Hashable, compute: Callable[[], Shared]) -> Shared:
-        """Work that every fit needs, done once. It must not look at `y`, or it would leak."""
+        """Compute once what every fit needs. It must not look at `y`, or it would leak."""
         with self._lock:
             if key not in self._shared:
                 self._shared[key] = compute()
@@ -80,7 +80,7 @@ class TrainingSet:
 
 
 def columns_of(features: Sequence[Feature]) -> dict[str, Indices]:
-    """The positions of each column's features."""
+    """Map each column's name to the positions of its features."""
     positions: dict[str, list[int]] = {}
     for position, feature in enumerate(features):
         positions.setdefault(feature.column, []).append(position)

@@ -1,6 +1,6 @@
-"""From a file or a frame to a typed table, and from there to features.
+"""Read a file or a data frame as a typed table.
 
-source → `formats` → Cells → `inference` → Table → Schema and Target → arrays
+source → `formats` → Cells → `inference` → Table
 
 Each rule for reading a value is written once, in `values`, for uploads and requests alike.
 """

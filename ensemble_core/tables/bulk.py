@@ -1,4 +1,4 @@
-"""Short columns read end to end, as one long column. Each call into polars has a fixed cost."""
+"""Process many short columns as one long one, since each polars call has a fixed cost."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeVar
@@ -18,7 +18,7 @@ def batches(columns: Sequence[Item], rows: int) -> list[Sequence[Item]]:
 
 
 def end_to_end(columns: Sequence[pl.Series]) -> pl.Series:
-    """Without a name, since polars takes one such as ^x$ for a pattern."""
+    """Concatenate the columns into an unnamed series, since polars reads ^x$ as a pattern."""
     return (pl.concat(columns) if len(columns) > 1 else columns[0]).alias("")
 
 
@@ -30,7 +30,7 @@ def apart(joined: pl.Series, columns: int) -> list[pl.Series]:
 def changed(
     frame: pl.DataFrame, positions: Sequence[int], change: Callable[[pl.Series], pl.Series]
 ) -> pl.DataFrame:
-    """With `change`, which treats each value by itself, applied to these columns of one dtype."""
+    """Apply the elementwise function `change` to these columns, which share one dtype."""
     columns = frame.get_columns()
     for batch in batches(positions, frame.height):
         before = end_to_end([columns[position] for position in batch])

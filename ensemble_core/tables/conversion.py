@@ -1,4 +1,4 @@
-"""Reading a whole column as one type."""
+"""Convert a column to one type, after deciding its decimal mark or its day order."""
 
 import math
 from collections import Counter
@@ -23,18 +23,18 @@ from ensemble_core.tables.values.distinct import (
 from ensemble_core.tables.values.text import EXACT_INTEGERS, Spelling, clean, read_truth, to_text
 from ensemble_core.tables.values.words import length_in_words
 
-# How many values show what a column is like.
+# This many values are sampled to judge a column.
 SAMPLE = 32
 MANY_ROWS = 10_000
 
 _USUAL, _EITHER_MARK = Spelling(), Spelling(thousands="")
 
-_MAX_TYPOS = 2  # this many dates in the other order may be typing errors
+_MAX_TYPOS = 2  # This many dates in the other order may be typing errors.
 
 
 @dataclass(frozen=True)
 class Conversion:
-    """A column read as one type."""
+    """The result of converting a column to one type."""
 
     type: ColumnType
     values: pl.Series
@@ -147,7 +147,7 @@ def _distinct(series: pl.Series) -> pl.Series:
 
 
 def _replacements(series: pl.Series, distinct: pl.Series) -> dict[str, str | None]:
-    """The values that differ from their clean form, or from the usual case of yes and no."""
+    """Map each value to its clean form, or to the usual case of yes and no, if that differs."""
     if len(distinct) <= 12 and {clean(text).lower() for text in distinct} <= {"yes", "no", ""}:
         usual: dict[str, str] = {}
         texts = commonest_first(series)["value"].to_list()
@@ -180,7 +180,7 @@ def would_round(values: pl.Series) -> bool:
 
 
 def thousands_mark(name: str, series: pl.Series, cells: Cells) -> tuple[str, list[Notice]]:
-    """The column's `Spelling.thousands`."""
+    """Decide the column's `Spelling.thousands` from all its values."""
     expects_points = usual_mark(cells.decimal, cells.separator) == "."
     if expects_points and not series.str.contains_any([",", "€"]).any():
         several_points = series.str.count_matches(".", literal=True).gt(1).any()
@@ -225,7 +225,7 @@ def _unproven_mark(name: str, example: str, proofs: Counter[str], cells: Cells) 
 
 
 def day_order(name: str, series: pl.Series, stated: bool | None) -> bool | None:
-    """The column's `Spelling.dayfirst`. A few dates in the other order are left as invalid."""
+    """Decide the column's `Spelling.dayfirst`. A few dates in the other order stay invalid."""
     if series.dtype != pl.String:
         return stated
     proofs, ambiguous, rows = _day_evidence(series)
@@ -250,7 +250,7 @@ def day_order(name: str, series: pl.Series, stated: bool | None) -> bool | None:
 
 
 def check_day_order(name: str, series: pl.Series, dayfirst: bool) -> None:
-    """Refuses a column that is plainly in the other order, since some of it would be misread."""
+    """Refuse a column that is clearly in the other order, since some dates would be misread."""
     if series.dtype != pl.String:
         return
     proofs, ambiguous, _ = _day_evidence(series)
@@ -263,7 +263,7 @@ def check_day_order(name: str, series: pl.Series, dayfirst: bool) -> None:
 
 
 def _day_evidence(series: pl.Series) -> tuple[dict[bool, Counter[str]], list[str], int]:
-    """Dates that prove each order, those that could have either, and the rows that have one."""
+    """Return the dates that prove each order, the ambiguous ones, and the number of rows."""
     ordered = series.filter(series.str.contains(r"^\D*\d\d?[-/.] ?\d\d?[-/.]"))
     texts, codes = factorize(ordered.str.extract(r"(\d\d?[-/.] ?\d\d?[-/.] ?\d+)"))
     proofs: dict[bool, Counter[str]] = {True: Counter(), False: Counter()}

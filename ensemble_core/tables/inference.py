@@ -1,4 +1,4 @@
-"""Giving each column its type. A sample proposes one, and the whole column must bear it out."""
+"""Infer each column's type. A sample proposes one, and the whole column must confirm it."""
 
 import re
 from collections import Counter
@@ -35,7 +35,7 @@ from ensemble_core.tables.values.text import EXACT_INTEGERS, MISSING_MARKERS, Sp
 # A column with no more distinct numbers than this may well be a set of grades or codes.
 FEW_VALUES = 10
 
-_SORTED_ROWS = 4_000  # in longer columns, hashing is quicker
+_SORTED_ROWS = 4_000  # In longer columns, hashing is quicker than sorting.
 _SORTABLE = (pl.Float64, pl.Int64, pl.Int32, pl.Int16, pl.Int8)
 
 _MISSING = "|".join(map(re.escape, sorted(MISSING_MARKERS)))
@@ -137,7 +137,7 @@ def _propose(series: pl.Series) -> tuple[ColumnType | None, list[str]]:
 
 
 def _fits_column(converted: Conversion) -> bool:
-    """Whether the values that did not fit are rare enough to be slips."""
+    """Check that the invalid values are rare enough to be typing errors."""
     read = len(converted.values) - converted.values.null_count()
     invalid = sum(count for text, count in converted.invalid.items() if not is_failed_number(text))
     if not invalid and not converted.spelling.unit:
@@ -147,19 +147,19 @@ def _fits_column(converted: Conversion) -> bool:
     if converted.spelling.unit and not many_values:
         return False
     if distinct > 2 * FEW_VALUES and len(converted.invalid) <= 2:
-        return True  # the column's own word for missing, such as "unknown"
+        return True  # They are the column's own words for missing, such as "unknown".
     allowed = read // (20 if many_values or converted.type == "datetime" else 100)
     return invalid <= max(allowed, 1 if read >= 5 else 0)
 
 
 def _has_padded_integers(series: pl.Series) -> bool:
-    """Leading zeros anywhere in a column of whole numbers. Among decimals one is a slip."""
+    """Check for leading zeros among whole numbers. Among decimals, they are typing errors."""
     padded = series.str.contains(r"^\s*0\d+\s*$").any()
     return bool(padded and not series.str.contains(r"\d[.,]\d").any())
 
 
 def _has_long_integers(series: pl.Series) -> bool:
-    """Whether it holds only whole numbers, and float64 would round some of them."""
+    """Check whether the column holds only whole numbers, some of which float64 would round."""
     long = series.filter(series.str.len_bytes() > 15)
     if long.is_empty() or series.str.contains(r"\d[.,]\d").any():
         return False
@@ -168,7 +168,7 @@ def _has_long_integers(series: pl.Series) -> bool:
 
 
 def parse_plain(cells: Cells, names: Sequence[str]) -> dict[str, pl.Series]:
-    """The numbers of those that are such columns."""
+    """Parse, in bulk, the named columns that hold only plain numbers and missing values."""
     mark = usual_mark(cells.decimal, cells.separator)
     pattern = f"^(?:{plain_pattern(mark)}|(?i:{_MISSING}))$"
     spelling, columns = Spelling("" if mark == "," else ","), cells.columns

@@ -1,4 +1,4 @@
-"""The most that the reader takes. Each limit lies well above real use."""
+"""The reader's size limits, each of which lies well above real use."""
 
 from ensemble_core.errors import InputError
 
@@ -7,7 +7,7 @@ MAX_CELLS = 500_000_000
 # Sheets and JSON pass through Python cell by cell, the empty ones included.
 MAX_SHEET_CELLS = 50_000_000
 MAX_JSON_CELLS = 100_000_000
-# Cells that short rows leave out, in each 8 MB of a text file.
+# Short rows may leave out this many cells in each 8 MB of a text file.
 MAX_ABSENT_CELLS = 20_000_000
 MAX_CELL_CHARACTERS = 1_000_000
 MAX_LINE_BYTES = 16 * 2**20

@@ -1,4 +1,4 @@
-"""Column names: making them unique, and finding them again."""
+"""Make column names unique, and match requested names to them."""
 
 from collections.abc import Collection, Sequence
 
@@ -12,7 +12,7 @@ def numbered(width: int) -> list[str]:
 
 
 def unique_names(given: Sequence[str]) -> tuple[list[str], list[Notice]]:
-    """Renames blank and repeated names, never to a name that another column has."""
+    """Rename blank and repeated names, never to a name that another column has."""
     reserved, used = set(given), set()
     last_copy: dict[str, int] = {}
     names, renamed = [], []

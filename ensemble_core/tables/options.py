@@ -1,4 +1,4 @@
-"""What a user can say about a file, where the reader would guess wrongly or will not guess."""
+"""The options that control how a file is read."""
 
 from enum import Enum, auto
 from typing import Literal
@@ -26,6 +26,6 @@ class ReadOptions(BaseModel):
 
 
 class Purpose(Enum):
-    CELLS = auto()  # one piece, with all text as it was written
-    TYPING = auto()  # one piece, in which plain numbers may be parsed already
-    BATCHES = auto()  # pieces of bounded size, where the format allows
+    CELLS = auto()  # Read one batch, with all text as it was written.
+    TYPING = auto()  # Read one batch, in which plain numbers may be parsed already.
+    BATCHES = auto()  # Read batches of bounded size, where the format allows.

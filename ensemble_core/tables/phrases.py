@@ -1,4 +1,4 @@
-"""Users' names and values as they appear in messages: quoted, short and few."""
+"""Quote and shorten users' names and values for messages."""
 
 import difflib
 from collections.abc import Collection
@@ -27,7 +27,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def nearest(name: str, names: Collection[str]) -> str | None:
-    """The name most like `name`, if any comes close."""
+    """Return the name most like `name`, if any comes close."""
     folded = {other[:LONGEST_QUOTE].casefold(): other for other in islice(names, 5_000)}
     close = difflib.get_close_matches(name[:LONGEST_QUOTE].casefold(), folded, n=1)
     return folded[close[0]] if close else None

@@ -1,4 +1,4 @@
-"""A table as it was found: rows and names are settled, types are not."""
+"""A raw table, whose rows and column names are known but whose types are not."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,15 +12,15 @@ from ensemble_core.tables.values.text import Spelling
 
 @dataclass(frozen=True)
 class Cells:
-    # Text, or the source's own numbers, booleans and dates.
+    # The frame holds text, or the source's own numbers, booleans and dates.
     frame: pl.DataFrame
     warnings: tuple[Notice, ...] = ()
-    # False when the source gave no names, so that only the order of the columns counts.
+    # This is false if the source gave no names, so only the order of the columns counts.
     named: bool = True
-    # The columns in which "1" is a string, as in JSON, and not how a number is written, as in CSV.
+    # In these columns "1" is a string, as in JSON, and not a written number, as in CSV.
     strings: frozenset[str] = frozenset()
     separator: str | None = None
-    # What the user stated, or the source itself shows.
+    # The user stated these settings, or the source itself shows them.
     decimal: str | None = None
     dayfirst: bool | None = None
     types: dict[str, ColumnType] = field(default_factory=dict)
@@ -31,14 +31,14 @@ class Cells:
 
     @cached_property
     def columns(self) -> dict[str, pl.Series]:
-        """By name. The series have none, since polars takes a name such as ^x$ for a pattern."""
+        """Map names to series. The series are unnamed, since polars reads ^x$ as a pattern."""
         return {series.name: series.alias("") for series in self.frame.get_columns()}
 
     def warned(self, notices: list[Notice]) -> "Cells":
         return replace(self, warnings=(*notices, *self.warnings))
 
     def spelling(self, saved: Spelling) -> Spelling:
-        """A spelling saved at training, adapted to the dialect of this file."""
+        """Adapt a spelling that was saved at training to this file's conventions."""
         if self.decimal:
             saved = replace(saved, thousands="," if self.decimal == "." else ".")
         if self.dayfirst is not None:
@@ -47,7 +47,7 @@ class Cells:
 
 
 def usual_mark(decimal: str | None, separator: str | None) -> str | None:
-    """The decimal mark to expect. Beside semicolons, either is likely."""
+    """Return the expected decimal mark, or None beside semicolons, where either is likely."""
     return decimal or (None if separator == ";" else ".")
 
 

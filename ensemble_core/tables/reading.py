@@ -19,20 +19,20 @@ from ensemble_core.tables.phrases import quote
 from ensemble_core.tables.raw import Cells
 from ensemble_core.tables.table import Table
 
-# A path, a file's bytes, a list of dicts, a polars or pandas frame, a 2-D array, or Cells.
+# A source is a path, bytes, a list of dicts, a polars or pandas frame, a 2-D array, or Cells.
 Source: TypeAlias = Any
 
 _DEFAULTS = ReadOptions()
 
 
 def read_table(source: Source, options: ReadOptions = _DEFAULTS) -> Table:
-    """The table with a type for each column, decided from all its values."""
+    """Read a table, and infer each column's type from all its values."""
     [cells] = _read(source, options, Purpose.TYPING)
     return type_cells(cells)
 
 
 def read_cells(source: Source, options: ReadOptions = _DEFAULTS) -> Cells:
-    """The table without types, for a model to read with its own."""
+    """Read a table without inferring types, so that a model can apply its own."""
     [cells] = _read(source, options, Purpose.CELLS)
     return cells
 
@@ -40,7 +40,7 @@ def read_cells(source: Source, options: ReadOptions = _DEFAULTS) -> Cells:
 def read_batches(
     source: Source, options: ReadOptions = _DEFAULTS, rows: int = 50_000
 ) -> Iterator[Cells]:
-    """`read_cells` in pieces of at most `rows`. Each warning comes with one piece only."""
+    """Read as `read_cells` does, in batches of at most `rows`. Each warning comes only once."""
     for cells in _read(source, options, Purpose.BATCHES):
         for start in range(0, max(cells.rows, 1), rows):
             warnings = () if start else cells.warnings

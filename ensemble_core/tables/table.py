@@ -1,4 +1,4 @@
-"""A typed table, in memory or in its Parquet file."""
+"""A typed table and its columns, whose values and statistics are loaded on demand."""
 
 import json
 from collections.abc import Callable, Iterable, Sequence
@@ -25,7 +25,7 @@ from ensemble_core.tables.values.distinct import sample
 from ensemble_core.tables.values.text import Spelling, clean
 
 LONGEST_EXAMPLE = 200
-# Past both, counting a column of decimals exactly takes as long as reading it.
+# Above both limits, counting distinct decimals exactly takes as long as reading them.
 EXACT_ROWS, EXACT_DISTINCT = 100_000, 10_000
 
 FORMAT_VERSION = 1
@@ -52,12 +52,12 @@ class Column:
     type: ColumnType
     load: Callable[[], pl.Series]
     spelling: Spelling
-    # The strings that numbers or booleans were read from, if few: a target answers with them.
+    # If numbers or booleans came from a few strings, predictions use those strings as labels.
     strings: tuple[str, ...] = ()
 
     @cached_property
     def values(self) -> pl.Series:
-        """Null where missing, and never NaN or infinite."""
+        """The values are null where missing, and never NaN or infinite."""
         return self.load()
 
     @cached_property
@@ -92,13 +92,13 @@ class Column:
         return as_json(some[len(some) // 2])
 
     def with_cached(self, **stats: Any) -> "Column":
-        """Takes stats that were counted elsewhere, so that they are not counted again."""
+        """Cache properties that were computed elsewhere, and return the column."""
         vars(self).update(stats)
         return self
 
 
 def sorted_stats(numbers: pl.Series, kind: type[int | float]) -> dict[str, Any]:
-    """All of a short column's stats from one sort, which is quicker than counting each."""
+    """Compute all of a short column's statistics from one sort, which is quicker."""
     missing = numbers.null_count()
     ordered = np.sort(numbers.to_numpy())[: len(numbers) - missing]
     if not len(ordered):
@@ -117,7 +117,7 @@ def as_json(value: Any) -> Any:
 
 
 def column_threads(rows: int) -> int:
-    """On short columns, threads mostly wait for each other."""
+    """Choose a thread count. On short columns, threads mostly wait for each other."""
     return threads.available() if rows > 50_000 else 1
 
 
@@ -143,11 +143,11 @@ class Table:
         return self.columns[position]
 
     def describe(self) -> list[Profile]:
-        """Every column's stats, counted side by side."""
+        """Compute every column's profile, in parallel."""
         return threads.parallel_map(Profile.model_validate, self.columns, column_threads(self.rows))
 
     def load(self, names: Iterable[str]) -> None:
-        """Fetches columns in one pass over the file, which is far quicker than one by one."""
+        """Load columns in one pass over the file, which is far quicker than one by one."""
         absent = [column for column in map(self.profile, names) if "values" not in vars(column)]
         if self._file and absent:
             positions = sorted({self._positions[column.name] for column in absent})
@@ -155,7 +155,7 @@ class Table:
                 self.columns[position].with_cached(values=values)
 
     def records(self, offset: int = 0, limit: int | None = None) -> list[dict[str, Any]]:
-        """Rows as they were understood, ready for JSON."""
+        """Return the typed rows, ready for JSON."""
         offset = min(offset, self.rows)
         limit = self.rows if limit is None else min(limit, self.rows)
         if self._file:
@@ -167,7 +167,7 @@ class Table:
         return [dict(zip(self.names, row, strict=True)) for row in rows]
 
     def numbers(self, name: str) -> Floats:
-        """NaN where missing. Dates are seconds since 1970."""
+        """Return a column as floats, with NaN where missing. Dates are seconds since 1970."""
         column = self.profile(name)
         values = column.values
         if column.type == "datetime":
@@ -182,12 +182,12 @@ class Table:
         return values.cast(pl.Float64).to_numpy(writable=True)
 
     def codes(self, name: str) -> Indices:
-        """Each value's rank among the distinct values, from 0, or -1 where missing."""
+        """Return each value's rank among the distinct values, from 0, or -1 where missing."""
         ranks = self.profile(name).values.rank("dense").cast(pl.Int64)
         return ranks.fill_null(0).to_numpy() - 1
 
     def take(self, rows: ArrayLike) -> "Table":
-        """The rows at these positions, or where this mask is true."""
+        """Select the rows at these positions, or where this mask is true."""
         self.load(self.names)
         chosen = pl.Series(np.arange(self.rows)[np.asarray(rows)])
         columns = (replace(c, load=partial(c.values.gather, chosen)) for c in self.columns)
@@ -204,7 +204,7 @@ class Table:
                 for c, profile in zip(self.columns, self.describe(), strict=True)
             ],
         }
-        # Stored by position, because polars takes some names for patterns.
+        # Columns are stored by position, because polars reads some names as patterns.
         frame = pl.DataFrame({str(i): column.values for i, column in enumerate(self.columns)})
         with Path(path).open("wb") as file:
             frame.write_parquet(

@@ -99,7 +99,7 @@ def short_years(name: str, some: list[str], spelling: Spelling) -> list[Notice]:
 
 
 def totals_within(name: str, series: pl.Series, distinct: pl.Series) -> list[Notice]:
-    """Totals at the footer of a sheet are left out. Elsewhere they may be data, so they stay."""
+    """Warn of totals inside the table. They may be data, so only those in the footer are cut."""
     pattern = r"(?i)^(sub-?total\b.*|(grand )?totals?:?)$"
     if len(distinct) < 200:
         labels = list(filter(re.compile(pattern).match, distinct.to_list()))

@@ -1,1 +1,1 @@
-"""From each kind of source to Cells. A file is known by its content, never by its name."""
+"""Readers that turn each kind of source into Cells. A file's content decides its format."""

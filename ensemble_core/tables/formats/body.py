@@ -1,4 +1,4 @@
-"""The rows under a header, without those that are not data."""
+"""Turn the rows under a header into Cells, leaving out those that are not data."""
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -19,7 +19,7 @@ from ensemble_core.tables.values.text import Spelling, clean, to_text
 
 
 class Body:
-    """Turns frames whose columns are named by position into Cells, a piece at a time."""
+    """This turns frames whose columns are named by position into Cells, a batch at a time."""
 
     def __init__(self, header: Header, texts: Iterable[str], separator: str | None = None):
         """`texts` are the cells of the first rows, which may show the file's decimal mark."""
@@ -61,7 +61,7 @@ class Body:
         return cells
 
     def _only_data(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """Without blank rows, comment lines and repeats of the header."""
+        """Remove blank rows, comment lines and repeats of the header."""
         if frame.width == 1:
             # Here a quoted blank is the only group to write a row whose value is missing.
             series = frame.to_series()

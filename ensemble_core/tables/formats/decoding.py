@@ -1,4 +1,4 @@
-"""Bytes to text: every text format is read as UTF-8 with lines that end in a line feed."""
+"""Convert a text file to UTF-8 with lines that end in a line feed, which every parser expects."""
 
 import codecs
 import io
@@ -7,85 +7,74 @@ import tempfile
 from contextlib import ExitStack
 from typing import IO
 
-import charset_normalizer
-import polars as pl
+import chardet
 
 from ensemble_core.errors import InputError, Notice
 from ensemble_core.tables.phrases import quote
 
-WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-# With more than these, short files in the commonest encoding are guessed wrongly.
-LEGACY_ENCODINGS = ["cp1252", "gb18030"]
+_UTF_8 = ["ascii", "utf-8", "utf-8-sig"]
+# With more legacy encodings than these two, short Windows-1252 files are guessed wrongly.
+_LEGACY = ["cp1252", "gb18030"]
+ENCODINGS = [*_UTF_8, "utf-16", "utf-16-le", "utf-16-be", "utf-32", *_LEGACY]
+
 _BLOCK = 2**20
+_NOT_ASCII = re.compile(rb"[\x80-\xff]")
 _LONE_RETURN = re.compile(rb"\r[^\n]")
 _CONTROLS = re.compile(rb"[\x01-\x08\x0e-\x19]")
 
 
 class NotText(Exception):
-    """The bytes are not text in any encoding that can be detected."""
+    """The bytes are not text."""
 
 
 def as_utf8(
     stream: IO[bytes], encoding: str | None, scratch: ExitStack
 ) -> tuple[IO[bytes], list[Notice]]:
-    """The stream itself if it is in that form already, placed after any byte-order mark."""
+    """Return the text, positioned after any byte-order mark. It is copied only if it changes."""
     notices = []
     if encoding is None:
-        evidence, ready = _survey(stream)
-        encoding = _guess(evidence) if evidence else "utf_8"
-        if not encoding.startswith("utf"):
-            line = quote(evidence.splitlines()[0].decode(encoding, "replace"))
-            message = f"The text was read as {encoding}; if {line} looks wrong, set `encoding`."
+        sample = _sample(stream)
+        guess = chardet.detect(sample, include_encodings=ENCODINGS, compat_names=False)
+        encoding = guess["encoding"] or "utf-8"
+        if encoding in _LEGACY:
+            line = next(filter(_NOT_ASCII.search, sample.splitlines()), b"")
+            shown = quote(line.decode(encoding, "replace"))
+            message = f"The text was read as {encoding}; if {shown} looks wrong, set `encoding`."
             notices.append(Notice("encoding", message))
-    else:
-        ready = False
-    text = stream if ready else _recoded(stream, encoding, scratch)
-    text.seek(0)
-    start = text.read(4096)
+    if encoding not in _UTF_8 or not _needs_no_copy(stream):
+        stream = _recoded(stream, encoding, scratch)
+    stream.seek(0)
+    start = stream.read(4096)
     if len(_CONTROLS.findall(start)) > len(start) / 50:
         raise NotText
-    text.seek(len(codecs.BOM_UTF8) if start.startswith(codecs.BOM_UTF8) else 0)
-    return text, notices
+    stream.seek(len(codecs.BOM_UTF8) if start.startswith(codecs.BOM_UTF8) else 0)
+    return stream, notices
 
 
-def _survey(stream: IO[bytes]) -> tuple[bytes, bool]:
-    """The first bytes that are not UTF-8, if any, and whether the file can be read as it is."""
-    stream.seek(0)
-    start = stream.read(_BLOCK)
-    if _is_wide(start[: 2**16]):
-        return start[: 2**16], False
-    stream.seek(0)
-    ready = True
+def _sample(stream: IO[bytes]) -> bytes:
+    """Return the bytes around the first one that is not ASCII, which may lie far into the file."""
+    start = stream.seek(0)
     while block := stream.read(_BLOCK):
-        block += stream.readline(_BLOCK)
-        if not block.isascii():
-            block += _rest_of_character(stream)
-            try:
-                pl.Series([block]).cast(pl.String)  # far quicker than decoding
-            except pl.exceptions.ComputeError:
-                lines = [line for line in block.splitlines() if not line.isascii()]
-                return b"\n".join(lines[:500]), False
-        ready = ready and not (b"\r" in block and _LONE_RETURN.search(block))
-    return b"", ready
+        if not block.isascii() and (found := _NOT_ASCII.search(block)):
+            # A multiple of four never splits a UTF-16 or UTF-32 code unit.
+            start = max(stream.tell() - len(block) + found.start() - 1024, 0) // 4 * 4
+            break
+    stream.seek(start)
+    return stream.read(2**16).rstrip(b"\x1a")  # Old programs end a text file with Ctrl-Z.
 
 
-def _rest_of_character(stream: IO[bytes]) -> bytes:
-    ahead = stream.read(3)
-    beyond = len(ahead.lstrip(bytes(range(0x80, 0xC0))))
-    stream.seek(-beyond, io.SEEK_CUR)
-    return ahead[: len(ahead) - beyond]
-
-
-def _is_wide(start: bytes) -> bool:
-    return start.count(0) > len(start) / 10 or start.startswith((b"\xff\xfe", b"\xfe\xff"))
-
-
-def _guess(evidence: bytes) -> str:
-    candidates = WIDE_ENCODINGS if _is_wide(evidence) else LEGACY_ENCODINGS
-    best = charset_normalizer.from_bytes(evidence, cp_isolation=candidates, threshold=1).best()
-    if best is None:
-        raise NotText
-    return best.encoding
+def _needs_no_copy(stream: IO[bytes]) -> bool:
+    stream.seek(0)
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    try:
+        while block := stream.read(_BLOCK) + stream.readline(_BLOCK):
+            decoder.decode(block)
+            if b"\r" in block and _LONE_RETURN.search(block):
+                return False
+        decoder.decode(b"", final=True)
+    except UnicodeError:
+        return False
+    return True
 
 
 def _recoded(stream: IO[bytes], encoding: str, scratch: ExitStack) -> IO[bytes]:

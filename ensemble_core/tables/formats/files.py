@@ -1,4 +1,4 @@
-"""Telling formats apart, and unpacking those that hold another file."""
+"""The registry of file formats. A file is unpacked, then given to its format's reader."""
 
 import bz2
 import gzip
@@ -95,7 +95,7 @@ def _start(stream: IO[bytes]) -> bytes:
 def _unpacked(stream: IO[bytes], scratch: ExitStack) -> IO[bytes]:
     size = stream.seek(0, io.SEEK_END)
     try:
-        # Twice, for a compressed workbook or a zip of a compressed file.
+        # A compressed workbook, or a zip of a compressed file, has two layers.
         for _ in range(2):
             inner = _inner_file(stream, size)
             if inner is None:

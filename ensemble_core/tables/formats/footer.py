@@ -1,4 +1,4 @@
-"""Finding the totals and the notes below a table."""
+"""Find the totals and the notes below a table."""
 
 import re
 from collections import Counter
@@ -19,7 +19,7 @@ from ensemble_core.tables.values.text import Spelling, to_text
 FOOTER_ROWS = 60
 SUMMED_COLUMNS = 8
 
-# By a column's position, its values in the rows of a file that are no longer in memory.
+# Given a column's position, this returns its values in the batches that were already passed on.
 Earlier = Callable[[int], pl.Series]
 
 _TOTAL = re.compile(
@@ -38,7 +38,7 @@ _NOTE = re.compile(
 def cut_footer(
     frame: pl.DataFrame, spelling: Spelling, earlier: Earlier | None
 ) -> tuple[pl.DataFrame, list[Notice]]:
-    """The frame has its blank rows still, since a gap sets a note apart."""
+    """Remove totals and notes. Pass the frame with its blank rows, which set notes apart."""
     tail = frame.tail(FOOTER_ROWS if frame.width < 500 else 12)
     rows = [list(map(to_text, row)) for row in tail.rows()]
     hidden, end = frame.height - len(rows), len(rows)
@@ -133,7 +133,7 @@ def _is_total(
     sums = _count_sums(amounts, above, data, spelling, earlier, labelled=bool(labels))
     if is_labelled:
         return sums > 0
-    # Unmarked, it must be past chance: 1, 2, 3 ends in its own sum.
+    # An unlabelled total must be more than a coincidence: 1, 2, 3 ends in its own sum.
     enough_rows = data.height >= (3 if gaps else 5)
     return enough_rows and 2 * sums >= len(amounts) and sums >= (1 if gaps or new_words else 2)
 
@@ -162,7 +162,7 @@ def _count_sums(
     earlier: Earlier | None,
     labelled: bool,
 ) -> int:
-    """How many of the amounts sum their column. A wide table is judged by its first columns."""
+    """Count the amounts that sum their column. A wide table is judged by its first columns."""
     count = 0
     for position, amount in islice(amounts.items(), SUMMED_COLUMNS):
         recent = _column_above(above, position, spelling)
@@ -175,7 +175,7 @@ def _count_sums(
         if np.count_nonzero(values) < 2 or not amount:
             continue
         if not labelled and abs(amount) <= np.abs(values).max():
-            continue  # values of both signs sum to one of their own size by chance
+            continue  # Values of both signs can sum to one of their own size by accident.
         # A spreadsheet sums values that it shows rounded.
         places = len(to_text(amount).partition(".")[2])
         slack = 10.0**-places * (min(len(values), 8) / 2 if places else 0.5)

@@ -1,4 +1,4 @@
-"""Finding where a table starts, below any titles, and whether its first row is names or data."""
+"""Find where a table starts, below any titles, and whether its first row is a header."""
 
 import re
 import statistics
@@ -18,7 +18,7 @@ from ensemble_core.tables.values.numbers import CURRENCY, UNIT, are_bare, parse_
 from ensemble_core.tables.values.text import to_text
 
 COMMENT_MARKS = ("# ", "##", "//")
-# How far below the first wide row the header may lie.
+# The header may lie this many rows below the first wide row.
 PREAMBLE_ROWS = 30
 
 _UNIT_CELL = re.compile(rf"[(\[]\D.*[)\]]|{UNIT}|{CURRENCY}|%")
@@ -26,15 +26,15 @@ _RULE_CELL = re.compile(r":?[-=+]{3,}:?")
 
 
 def head_size(width: int) -> int:
-    """How many rows to look at."""
+    """Return how many rows to inspect when looking for the header."""
     return max(20, min(200, 40_000 // max(width, 1)))
 
 
 @dataclass(frozen=True)
 class Row:
     line: int
-    cells: list[str]  # clean
-    lines: int = 1  # more if a cell has line breaks
+    cells: list[str]  # They have been cleaned.
+    lines: int = 1  # A row spans more lines if a cell has line breaks.
 
     @cached_property
     def filled(self) -> list[str]:
@@ -42,7 +42,7 @@ class Row:
 
     @property
     def end(self) -> int:
-        """The position after its last filled cell."""
+        """Return the position after the last filled cell."""
         return len(self.cells) - self.cells[::-1].index(self.filled[-1])
 
     @property
@@ -54,7 +54,7 @@ class Row:
         return self.filled[0].startswith(COMMENT_MARKS)
 
     def follows(self, above: "Row") -> bool:
-        """Whether no blank line comes between."""
+        """Check that no blank line comes between the two rows."""
         return self.line == above.line + above.lines
 
     def cell(self, position: int) -> str:
@@ -68,15 +68,15 @@ def columns_of(rows: Sequence[Row]) -> list[tuple[str, ...]]:
 @dataclass(frozen=True)
 class Header:
     names: list[str]
-    # The header's cells as written, or None if there is no header.
+    # These are the header's cells as written, or None if there is no header.
     written: list[str] | None
-    margin: int  # empty columns to the left
+    margin: int  # This many empty columns lie to the left.
     first_line: int
     notices: list[Notice]
-    line_word: str  # what the file's user calls a line
+    line_word: str  # Messages say "Line" for text and "Row" for a sheet.
 
     def fit(self, row: Sequence[Any], line: int) -> Sequence[Any]:
-        """The row with one cell for each column."""
+        """Pad or trim the row to one cell for each column. Refuse extra values."""
         start, end = self.margin, self.margin + len(self.names)
         if len(row) == end and not start:
             return row
@@ -91,7 +91,7 @@ class Header:
 
 
 class _DataShape:
-    """What the rows of data are like, going by the later ones of the first rows."""
+    """The width and column types of the data, judged from the later of the sampled rows."""
 
     def __init__(self, rows: list[Row]) -> None:
         self.rows = rows = [row for row in rows if not row.is_comment] or rows
@@ -99,7 +99,7 @@ class _DataShape:
         wide = [row for row in rows if 2 * len(row.filled) > self.filled]
         later = wide[max(len(wide) // 2, len(wide) - 20) :]
         self.width = max(len(row.cells) for row in later)
-        # The columns of numbers, dates or booleans, in which a name stands out.
+        # These columns hold numbers, dates or booleans, so a name in them stands out.
         self.kinds: dict[int, Kind] = {}
         self._fit_counts: dict[int, tuple[int, int]] = {}
         for position, cells in enumerate(columns_of(later)):
@@ -113,7 +113,7 @@ class _DataShape:
                 self.kinds[position] = kinds.most_common(1)[0][0]
 
     def count_fits(self, row: Row) -> tuple[int, int]:
-        """How many of its cells in those columns fit them, and how many do not."""
+        """Count the row's cells that fit their column's type, and those that do not."""
         if row.line not in self._fit_counts:
             fits = list(self._fits(row))
             self._fit_counts[row.line] = sum(fits), len(fits) - sum(fits)
@@ -145,7 +145,7 @@ class _DataShape:
 
 
 def find_header(rows: list[Row], header: bool | None, line_word: str) -> Header:
-    """From the first rows that are not blank."""
+    """Find the header among the first rows that are not blank."""
     if not rows:
         raise InputError("The file is empty; send a table with a header and at least one row.")
     check_shape(1, max(len(row.cells) for row in rows))
@@ -179,13 +179,13 @@ def find_header(rows: list[Row], header: bool | None, line_word: str) -> Header:
         return Header(numbered(end - margin), None, margin, first.line, notices, line_word)
     written = [first.cell(position) for position in range(margin, end)]
     if written[0].startswith("# ") and len(written) > 1 and " " not in written[0][2:]:
-        written[0] = written[0][2:]  # as numpy writes a header
+        written[0] = written[0][2:]  # numpy writes its header as a comment.
     names, renamed = unique_names(written)
     return Header(names, written, margin, data[0].line, notices + renamed, line_word)
 
 
 def _first_row(rows: list[Row], shape: _DataShape, header: bool | None) -> int:
-    """The position of the header, or of the first row of data if there is none."""
+    """Return the position of the header, or of the first row of data if there is none."""
     best = next((i for i, row in enumerate(rows) if not shape.is_title(row)), 0)
     if header is False:
         while best and _may_be_sparse_row(rows[best - 1], rows[best], shape):
@@ -237,7 +237,7 @@ def _is_header(row: Row, below: list[Row], shape: _DataShape) -> bool:
 
 
 def _recurs(row: Row, below: list[Row], shape: _DataShape) -> bool | None:
-    """Whether its cells come again in every column of a few words. None if there is none."""
+    """Check whether the row's values recur in the categorical columns, if there are any."""
     others = [other for other in below if other.cells != row.cells] or below
     verdicts = []
     for position in range(len(row.cells)):
@@ -252,7 +252,7 @@ def _recurs(row: Row, below: list[Row], shape: _DataShape) -> bool | None:
 
 
 def _numbers_are_names(row: Row, below: list[Row], shape: _DataShape) -> bool:
-    """Years, positions or wavelengths in a row, above values that are unlike them."""
+    """Check for years, positions or wavelengths in a row, above values that are unlike them."""
     positions = [position for position in shape.kinds if row.cell(position)]
     names = [parse_number(row.cell(position)) for position in positions]
     numbers = [number for number in names if number is not None]
@@ -278,10 +278,11 @@ def _numbers_are_names(row: Row, below: list[Row], shape: _DataShape) -> bool:
 
 
 def _is_under_header(row: Row, shape: _DataShape) -> bool:
-    """A row of units, or a ruled line."""
+    """Check for a row of units, or a ruled line."""
     if all(map(_RULE_CELL.fullmatch, row.filled)):
         return True
-    if len(row.filled) > 1 and set(row.filled) == {"-"}:  # no units, unless it marks gaps here
+    # Dashes mean no unit, unless data has them.
+    if len(row.filled) > 1 and set(row.filled) == {"-"}:
         return sum("-" in other.cells for other in shape.rows) == 1 and len(shape.rows) > 5
     if not shape.is_names(row):
         return False
@@ -293,7 +294,7 @@ def _is_under_header(row: Row, shape: _DataShape) -> bool:
 
 
 def _extent(first: Row, data: list[Row], named: bool) -> tuple[int, int]:
-    """The first column and the one past the last, without the empty ones at either side."""
+    """Return the start and end of the table's columns, without empty ones at either side."""
     margin = min(row.cells.index(row.filled[0]) for row in (first, *data))
     ends = sorted(row.end for row in (first, *data))
     usual = statistics.median_high(len(row.cells) for row in data)

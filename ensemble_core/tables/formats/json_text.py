@@ -18,7 +18,7 @@ from ensemble_core.tables.raw import Cells, no_rows
 
 BLOCK_BYTES = 2**18
 
-# What may stand between values: space, commas, comment lines and the fences of a pasted block.
+# Spaces, commas, comment lines and Markdown fences may stand between values.
 _GAP = r"(?:[\s,\x1e]|(?://|#|```)[^\n]*+)*+"
 _SKIP = re.compile(_GAP)
 _START = re.compile(
@@ -72,7 +72,7 @@ def _in_groups(stream: IO[bytes]) -> Iterator[list[Any]]:
 
 
 def _values(stream: IO[bytes]) -> Iterator[Any]:
-    """Each JSON value in turn: by orjson, for as long as the lines are plain."""
+    """Yield each JSON value, using orjson for as long as every line holds one value."""
     number, start = 1, stream.tell()
     while (lines := stream.readlines(BLOCK_BYTES)) and (values := _decode_quickly(lines)):
         yield from values
@@ -94,7 +94,7 @@ def _decode_quickly(lines: list[bytes]) -> list[Any] | None:
 
 
 def _careful_values(stream: IO[bytes], first_line: int) -> Iterator[Any]:
-    """A line at a time, until a value spans several lines."""
+    """Parse a line at a time, until a value spans several lines."""
     for number, line in enumerate(stream, first_line):
         text = line.decode(errors="replace")
         try:
@@ -125,7 +125,7 @@ def _decode(text: str) -> list[Any]:
 
 
 def _rows(document: Any) -> list[Any]:
-    """The rows of one document, in whichever of the usual shapes it has."""
+    """Return the rows of one document, in whichever of the usual shapes it has."""
     if not isinstance(document, dict):
         return document
     names, data = document.get("columns"), document.get("data", document.get("rows"))
@@ -148,7 +148,7 @@ def _rows(document: Any) -> list[Any]:
     if _is_list_of(columns, dict):
         if all(key.isdecimal() for key in document):
             return columns
-        if all(key.isdecimal() for key in columns[0]):  # as pandas writes by default
+        if all(key.isdecimal() for key in columns[0]):  # pandas writes this by default.
             index = dict.fromkeys(key for column in columns for key in column)
             return [{name: column.get(key) for name, column in document.items()} for key in index]
     return [document]

@@ -44,7 +44,7 @@ def read(source: Any) -> Cells:
 
 
 def few_rows(source: Any) -> list[dict[str, Any]] | None:
-    """A short frame as dicts, which are encoded without the fixed cost of each column."""
+    """Return a short frame as dicts, which are encoded without a fixed cost for each column."""
     if isinstance(source, pl.DataFrame) and source.height <= FEW_ROWS:
         return source.to_dicts()
     if hasattr(source, "iloc") and source.ndim == 2 and len(source) <= FEW_ROWS:
@@ -89,10 +89,10 @@ def _unnested(name: str, series: pl.Series, depth: int) -> Iterator[tuple[str, p
 
 
 def _supported(series: pl.Series) -> pl.Series:
-    """As strings, booleans, integers, float64 or dates."""
+    """Cast the series to strings, booleans, integers, float64 or dates."""
     dtype = series.dtype
     if isinstance(dtype, pl.Decimal):
-        # Through text, which gives the nearest float.
+        # Casting through text gives the nearest float.
         return series.cast(pl.String).cast(pl.Float64 if dtype.scale else pl.Int128)
     if type(dtype) in _AS_THEY_ARE:
         return series
@@ -129,7 +129,7 @@ def _from_pandas_column(column: Any) -> pl.Series:
         timestamps = _from_numpy_column(column.dt.tz_convert(None).to_numpy())
         return timestamps.dt.replace_time_zone("UTC")
     if hasattr(dtype, "categories"):
-        column = column.astype(object)  # or gaps would turn whole numbers into floats
+        column = column.astype(object)  # Otherwise missing values turn integers into floats.
     return series_of(column.to_numpy(object, na_value=None).tolist())
 
 
@@ -144,7 +144,7 @@ def _from_array(source: Any) -> Cells:
     if array.flags.f_contiguous:
         columns = array.T
     else:
-        # By blocks that fit the cache, which is several times quicker than column by column.
+        # Transposing in blocks that fit the cache is several times quicker than column by column.
         columns = np.empty(array.shape[::-1], array.dtype)
         for block in threads.blocks(len(array), 512):
             columns[:, block] = array[block].T

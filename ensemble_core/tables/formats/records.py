@@ -1,4 +1,4 @@
-"""Python values and dicts as columns."""
+"""Convert Python values and dicts to columns."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -21,7 +21,7 @@ _PLAIN_TYPES = {str, int, float, bool, type(None)}
 
 
 def series_of(values: Sequence[Any], types: set[type] | None = None) -> pl.Series:
-    """Numbers, booleans or strings if the values agree, and otherwise each one's text."""
+    """Build a series of numbers, booleans or strings. Mixed values are converted to text."""
     types = types or set(map(type, values))
     if not types <= _PLAIN_TYPES:
         values = [to_python(value) for value in values]
@@ -55,7 +55,7 @@ def not_a_record(number: int) -> InputError:
 
 
 def flatten(record: Mapping[Any, Any], prefix: str = "", depth: int = 1) -> dict[str, Any]:
-    """`{"a": {"b": 1}}` as `{"a.b": 1}`."""
+    """Flatten `{"a": {"b": 1}}` to `{"a.b": 1}`."""
     if depth > MAX_NESTING:
         raise too_deep()
     flat: dict[str, Any] = {}
@@ -82,7 +82,7 @@ def _check_depth(value: Any, depth: int) -> None:
 
 
 class RecordCollector:
-    """Records collector into columns. A key that a record lacks is a missing value."""
+    """This collects records into columns. A key that a record lacks is a missing value."""
 
     def __init__(self) -> None:
         self.rows = 0
@@ -117,7 +117,7 @@ class RecordCollector:
     def _by_key(
         self, records: Sequence[dict[Any, Any]]
     ) -> tuple[dict[Any, list[Any]], dict[Any, set[type]]]:
-        """Each key's values, and their types."""
+        """Return each key's values, and their types."""
         found, first = list(chain.from_iterable(records)), list(records[0])
         is_regular = set(map(len, records)) == {len(first)} and found == first * len(records)
         keys = dict.fromkeys(first if is_regular else found)
@@ -133,7 +133,7 @@ class RecordCollector:
         return columns, {key: set(map(type, column)) for key, column in columns.items()}
 
     def clear(self) -> None:
-        """Forgets the rows, and keeps the columns."""
+        """Forget the rows, and keep the columns."""
         self.rows = 0
         self._pieces = {key: [] for key in self._pieces}
         self._not_only_strings.clear()

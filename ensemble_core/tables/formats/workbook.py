@@ -32,7 +32,7 @@ ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
 # A zip archive with one of these entries is a workbook, so it is not unpacked.
 ZIP_ENTRIES = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
-# The address of a cell that is not merely formatted.
+# This matches the address of a cell that is not merely formatted.
 _FILLED_CELL = re.compile(rb"""r=(?<=\sr=)["']([A-Za-z]++\d++)["'][^<>]*+(?<!/)>""")
 
 
@@ -53,7 +53,7 @@ def read(stream: IO[bytes], options: ReadOptions, purpose: Purpose) -> Iterator[
         raise
     except PasswordError:
         raise InputError("The workbook has a password; save a copy without one.") from None
-    except BaseException:  # a panic in Rust is no Exception
+    except BaseException:  # A Rust panic is not an Exception.
         raise InputError("The file is not a workbook, or is damaged; save it again.") from None
     if CellError in set(map(type, chain.from_iterable(found))):
         found = [[v.value if type(v) is CellError else v for v in row] for row in found]
@@ -110,7 +110,7 @@ def _choose(book: CalamineWorkbook, wanted: str | None) -> tuple[CalamineSheet, 
 def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
     try:
         return book.get_sheet_by_name(name, load_merged_cells=True)
-    except MergedCellsNotSupported:  # OpenDocument
+    except MergedCellsNotSupported:  # OpenDocument files do not report merged cells.
         return book.get_sheet_by_name(name, load_merged_cells=False)
 
 

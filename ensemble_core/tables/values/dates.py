@@ -12,10 +12,10 @@ import polars as pl
 from ensemble_core.tables.values.distinct import FEW_ROWS, Parsed, read_each
 from ensemble_core.tables.values.text import Spelling, Unreadable, is_missing, to_text
 
-# A timestamp is a count of microseconds since 1970. This one is missing: numpy's NaT.
+# A timestamp counts microseconds since 1970. This one is numpy's NaT, and means missing.
 NO_TIMESTAMP = np.iinfo(np.int64).min
 DAY = 86_400_000_000
-# A spreadsheet's day numbers from 1954 to 2064.
+# These are a spreadsheet's day numbers from 1954 to 2064.
 SERIAL_DAYS = (20_000, 60_000)
 
 _EPOCH = datetime(1970, 1, 1)
@@ -51,7 +51,7 @@ _TIME = re.compile(
     r"(?:t|,? (?:at )?|_)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([ap])\.?m\.?)?"
     rf" ?({'|'.join(_ZONES)})? ?(?:([-+]\d\d):?(\d\d)?)?(?= |$)"
 )
-_LEAP_SECOND = re.compile(r"(:\d\d):60")  # read as polars does: the start of the next minute
+_LEAP_SECOND = re.compile(r"(:\d\d):60")  # As in polars, it is the next minute's start.
 _DAY_AND_CLOCK = (
     r"^(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}) ((?:[01]?\d|2[0-3]):\d\d(?::\d\d)?(?: ?[AaPp][Mm])?)$"
 )
@@ -67,7 +67,7 @@ BothOrders = tuple[datetime | None, datetime | None]
 
 
 def parse_both_orders(text: str) -> BothOrders:
-    """What clean text means with the day first, and with the month first."""
+    """Parse clean text twice: with the day first, and with the month first."""
     if not 6 <= len(text) <= 64:
         return None, None
     if _ISO.fullmatch(text):
@@ -128,7 +128,7 @@ def _read_each(series: pl.Series, spelling: Spelling) -> Parsed:
 
 
 def _read_in_halves(series: pl.Series, spelling: Spelling) -> Parsed:
-    """Timestamps seldom repeat, but their days and their clocks do."""
+    """Parse dates and times of day apart, since they repeat far more than timestamps do."""
     if not series.str.contains(":", literal=True).any():
         return _read_each(series, spelling)
     day, clock = series.str.extract_groups(_DAY_AND_CLOCK).struct.unnest()
@@ -142,7 +142,7 @@ def _read_in_halves(series: pl.Series, spelling: Spelling) -> Parsed:
 
 
 def read_iso(series: pl.Series) -> pl.Series | None:
-    """The column as polars reads it, if every value is ISO 8601 in the form of the first."""
+    """Parse with polars if every value is ISO 8601 in the same form, or else return None."""
     if series.dtype != pl.String or series.null_count() == len(series):
         return None
     first = series.drop_nulls().item(0)
@@ -195,7 +195,7 @@ def _days(text: str) -> tuple[date | None, date | None]:
     text = _FILLERS.sub("", text)
     if found := _YEAR_LAST.fullmatch(text):
         first, mark, second, year = found.groups()
-        if mark != "/" and len(text) < 8:  # a version or a score, such as 1.2.10
+        if mark != "/" and len(text) < 8:  # It is a version or a score, such as 1.2.10.
             return None, None
         return _day(year, second, first), _day(year, first, second)
     if found := _YEAR_FIRST.fullmatch(text):
@@ -223,7 +223,7 @@ def _named_day(tokens: list[str]) -> date | None:
 
 
 def _day(year: str, month: str | int, day: str | int) -> date | None:
-    century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900  # as POSIX has it
+    century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900  # This follows POSIX.
     try:
         return date(century + int(year), int(month), int(day))
     except ValueError:

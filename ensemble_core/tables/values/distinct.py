@@ -1,4 +1,4 @@
-"""Applying a rule for one value to a column, once for each distinct value."""
+"""Apply a function to a column, once for each distinct value."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -25,7 +25,7 @@ class Parsed:
 
 
 def factorize(series: pl.Series) -> tuple[list[Any], Indices]:
-    """The distinct values, None among them, and each row's position in that list."""
+    """Return the distinct values, including None, and each row's position in that list."""
     if len(series) < FEW_ROWS:
         values = series.to_list()
         positions = {value: position for position, value in enumerate(dict.fromkeys(values))}
@@ -61,7 +61,7 @@ def read_each(series: pl.Series, read: Callable[[Any], Any], missing: Any = np.n
 
 
 def sample(series: pl.Series, size: int) -> list[Any]:
-    """Up to `size` values from all over the column, the same each time, none of them null."""
+    """Return a repeatable sample of up to `size` non-null values from all over the column."""
     if len(series) < FEW_ROWS:
         values = [value for value in series.to_list() if value is not None]
         return values if len(values) <= size else [values[i] for i in _scattered(len(values), size)]
@@ -75,12 +75,12 @@ def sample(series: pl.Series, size: int) -> list[Any]:
 
 @lru_cache(maxsize=64)
 def _scattered(rows: int, size: int) -> list[int]:
-    """Steps of the golden ratio fall in with no cycle that the rows may have."""
+    """Pick rows in golden-ratio steps, which cannot line up with a cycle in the data."""
     steps = (np.arange(size) * 0.6180339887498949 % 1 * rows).astype(np.int64)
     return list(dict.fromkeys(steps.tolist()))
 
 
 def commonest_first(series: pl.Series) -> pl.DataFrame:
-    """Columns `value` and `count`, without nulls. Ties go by value."""
+    """Return the columns `value` and `count`, without nulls. Ties are ordered by value."""
     counts = series.alias("value").drop_nulls().value_counts()
     return counts.sort(["count", "value"], descending=[True, False])

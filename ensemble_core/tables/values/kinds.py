@@ -1,4 +1,4 @@
-"""What a cell looks like, before its column has a type."""
+"""Classify a single cell, before its column has a type."""
 
 from typing import Literal
 
@@ -12,7 +12,7 @@ _ERRORS = frozenset({"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!",
 
 
 def kind_of(text: str) -> Kind:
-    """Of clean text."""
+    """Classify text that has been cleaned already."""
     if parse_number(text) is not None:
         return "number"
     if is_missing(text) or is_failed_number(text):
@@ -23,6 +23,6 @@ def kind_of(text: str) -> Kind:
 
 
 def is_failed_number(text: str) -> bool:
-    """What a calculation leaves where it has no finite result."""
+    """Check for an infinity or a spreadsheet error, such as #DIV/0!."""
     text = text.lower()
     return text in _ERRORS or text.lstrip("+-") in ("inf", "infinity", "∞")

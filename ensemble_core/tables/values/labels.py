@@ -1,4 +1,4 @@
-"""Finding a value among the known ones of a category or a target, however it is spelled."""
+"""Match a value to the known labels of a category or a target, however it is written."""
 
 import math
 from collections.abc import Hashable, Sequence
@@ -20,7 +20,7 @@ UNKNOWN = -1.0
 
 
 def is_padded(text: str) -> bool:
-    """Whether it has a leading zero, as codes do and numbers do not."""
+    """Check for a leading zero, which codes have and numbers do not."""
     return text[:1] == "0" and text[1:2].isdecimal()
 
 
@@ -33,7 +33,7 @@ class Labels:
         self.exact = {to_text(label): float(position) for position, label in enumerate(labels)}
 
     def position(self, value: Any, spelling: Spelling) -> float:
-        """NaN if the value is missing, UNKNOWN if it is none of the labels."""
+        """Return the label's index, NaN if the value is missing, or UNKNOWN if none matches."""
         text = to_text(value)
         if not text or (not self._are_text and is_missing(text)):
             return math.nan

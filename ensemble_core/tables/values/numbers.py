@@ -28,7 +28,7 @@ UNIT = (
     r"[mkµ]?g|lbs?|oz|t|[cmkµn]?m[²³23]?|mi|ft|in|sq ?ft|ha|m?[lL]|°[CF]?|℃|[kM]?Wh?|k?V|k?Hz"
     r"|[kKMGT]B|ms|s|sec|min|h|hrs?|km/h|m/s|mph|h?Pa|bar|psi|kcal|(?:hour|day|week|month|year)s?"
 )
-# Whole with one decimal mark and a fraction with the other. Python and polars both read this.
+# This matches numbers such as 1.234, whose mark may be decimal or not, in Python and polars.
 AMBIGUOUS = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*$"
 
 _PLAIN = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
@@ -53,7 +53,7 @@ _LONGEST = 100
 
 
 def parse_number(text: str, thousands: str = ",") -> float | None:
-    """The finite number that clean text spells, if any. A percentage is a fraction of 1."""
+    """Parse clean text as a finite number, or return None. 12% is 0.12."""
     if _PLAIN.fullmatch(text) and not (thousands == "." and _AMBIGUOUS.match(text)):
         number = float(text)
     elif found := _match(text):
@@ -64,7 +64,7 @@ def parse_number(text: str, thousands: str = ",") -> float | None:
 
 
 def read_number(value: Any, spelling: Spelling) -> float:
-    """NaN if missing."""
+    """Read any value as a number, or as NaN if it is missing."""
     value = to_python(value)
     if value is None:
         return math.nan
@@ -103,7 +103,7 @@ def read_numbers(series: pl.Series, spelling: Spelling) -> Parsed:
 
 
 def plain_pattern(mark: str | None) -> str:
-    """Numbers as programs write them, and whole ones only if the decimal mark is unknown.
+    """Return a pattern for unformatted numbers, or only for integers if `mark` is None.
 
     It allows no leading zero, which marks a code, and no more digits than a float holds.
     """
@@ -112,17 +112,17 @@ def plain_pattern(mark: str | None) -> str:
 
 
 def are_bare(texts: Iterable[str]) -> bool:
-    """Whether all are numbers with nothing around them."""
+    """Check that all the texts are numbers without a currency, unit or grouping."""
     return all(map(_PLAIN.fullmatch, texts))
 
 
 def forms(texts: Iterable[str]) -> set[str]:
-    """A stand-in for each group in which these numbers are written: 1.11 for both 3.14 and 2.70."""
+    """Return one example of each number format: 1.11 stands for both 3.14 and 2.70."""
     return set(_INNER_ZERO.sub("1", "\0".join(texts).translate(_ONES)).split("\0"))
 
 
 def proven_marks(texts: Iterable[str]) -> Counter[str]:
-    """How many of the texts can only be read with a decimal point, or with a decimal comma."""
+    """Count the texts that can only have a decimal point, and those that need a comma."""
     proofs: Counter[str] = Counter()
     for text in texts:
         if ("." in text or "," in text) and (found := _match(text)) and not is_ambiguous(text):
@@ -173,7 +173,7 @@ def _value(found: re.Match[str], thousands: str) -> float:
 
 
 def _to_castable(series: pl.Series, spelling: Spelling) -> pl.Series:
-    """The commonest spellings in the form that polars casts. It fails on the rest, as it should."""
+    """Rewrite the commonest formats so that polars can cast them. The rest cast to null."""
     if spelling.thousands == ",":
         cast = series.cast(pl.Float64, strict=False)
         return cast if cast.null_count() == series.null_count() else series.str.strip_chars(" ")

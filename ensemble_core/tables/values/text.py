@@ -1,4 +1,4 @@
-"""Any value as text, and the words that stand for missing, true and false."""
+"""Convert values to text, and recognize the words for missing, true and false."""
 
 import datetime
 import decimal
@@ -13,7 +13,7 @@ import numpy as np
 from ensemble_core.stored import Stored
 from ensemble_core.tables.limits import too_deep
 
-# Missing among numbers, dates and booleans, but ordinary values among other text.
+# These mean missing among numbers, dates and booleans, but are ordinary values among text.
 MISSING_MARKERS = frozenset(
     {"", "na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "n/d", "n.d."}
     | {"null", "(null)", "\\n", "none", "nil", "(blank)", "k.a."}
@@ -34,12 +34,12 @@ _PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\u20
 class Spelling(Stored):
     kind: ClassVar[str] = "spelling"
 
-    # The mark that makes 1,234 or 1.234 a whole number. Empty if both are decimal marks.
+    # This mark makes 1,234 or 1.234 a whole number. It is empty if both are decimal marks.
     thousands: str = ","
     unit: str = ""
     # The numbers are 0 and 1, so false and true mean the same.
     truths: bool = False
-    # None if no date showed the order of day and month.
+    # This is None if no date showed the order of day and month.
     dayfirst: bool | None = None
     # Dates may be a spreadsheet's day numbers.
     serial: bool = False
@@ -50,7 +50,7 @@ class Unreadable(ValueError):
 
 
 def clean(text: str) -> str:
-    """Without the differences that nobody sees: padding, line ends and the form of accents."""
+    """Remove invisible differences: padding, line ends and the Unicode form of accents."""
     text = text.strip(_PADDING)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -68,7 +68,7 @@ def is_missing(text: str) -> bool:
 
 
 def to_python(value: Any) -> Any:
-    """A value from numpy, pandas or a database as Python's own None, bool, number or text."""
+    """Convert a numpy, pandas or database value to Python's None, bool, number or str."""
     if value is None or type(value) in (str, int, float, bool):
         return value
     if isinstance(value, np.datetime64 | np.timedelta64):
@@ -96,7 +96,7 @@ def to_python(value: Any) -> Any:
 
 
 def to_text(value: Any) -> str:
-    """The one text of a value, so that 3, 3.0 and " 3" agree. Empty if it is missing."""
+    """Return a value's canonical text, so 3, 3.0 and " 3" agree. A missing value gives ""."""
     if type(value) is not float:
         value = to_python(value)
     if isinstance(value, float):
@@ -111,7 +111,7 @@ def to_text(value: Any) -> str:
 
 
 def read_truth(value: Any) -> float:
-    """1 or 0, or NaN if missing."""
+    """Read a boolean as 1 or 0, or as NaN if it is missing."""
     text = to_text(value).lower()
     if text in TRUTHS:
         return float(TRUTHS[text])

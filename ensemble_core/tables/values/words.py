@@ -1,4 +1,4 @@
-"""The words of free text, in any script."""
+"""Split free text into words, in any script."""
 
 import re
 import unicodedata
@@ -10,7 +10,7 @@ _UNSPACED = re.compile(
 
 
 class _Breaks(dict[int, str]):
-    """For `str.translate`: punctuation parts words, and an emoji is a word of its own."""
+    """This `str.translate` table splits words at punctuation, and makes each emoji a word."""
 
     def __missing__(self, code: int) -> str:
         letter = chr(code)
@@ -23,7 +23,7 @@ _BREAKS = _Breaks()
 
 
 def words(text: str) -> list[str]:
-    """In lower case. Unspaced scripts give each character and each pair of neighbours."""
+    """Return lower-case words. Scripts without spaces give characters and adjacent pairs."""
     text = text.casefold().translate(_BREAKS)
     if not text.isascii():
         text = _UNSPACED.sub(_characters_and_pairs, text)
@@ -31,7 +31,7 @@ def words(text: str) -> list[str]:
 
 
 def length_in_words(text: str) -> float:
-    """Roughly, and by spaces only, so that a code such as A-17-X is one word."""
+    """Estimate the word count by spaces only, so that a code such as A-17-X is one word."""
     return max(len(text.split()), sum(map(len, _UNSPACED.findall(text))) / 2)
 
 

@@ -209,6 +209,22 @@ def test_a_stated_encoding():
     refused(content, "klingon", encoding="klingon")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+@pytest.mark.parametrize("word", ["£x", "°C", "Ñ", "Café", "Größe"])
+def test_one_special_letter_is_enough_to_find_the_encoding(encoding, word):
+    assert rows(read(f"n,name\n1,{word}".encode(encoding))) == [(1, word)]
+
+
+def test_chinese_text_is_detected():
+    table = read("城市,数量\n北京,1\n上海,2\n".encode("gb18030"))
+    assert table.records(0, 1) == [{"城市": "北京", "数量": 1}]
+
+
+def test_a_late_change_of_encoding_is_refused():
+    content = ("town,n\n" + "Zürich,1\n" * 20_000).encode() + "Málaga,2\n".encode("cp1252")
+    refused(content, "not valid utf-8")
+
+
 def test_a_late_legacy_letter_decides_the_encoding():
     content = "town,n\n" + "Rome,1\n" * 200_000 + "Zürich,2\n"
     assert read(content.encode("cp1252")).records(200_000) == [{"town": "Zürich", "n": 2}]

@@ -1,4 +1,4 @@
-"""How a text file separates and quotes its values."""
+"""Detect how a text file separates and quotes its values, and split it into records."""
 
 import csv
 import re
@@ -15,7 +15,7 @@ from ensemble_core.tables.values.text import clean
 
 # A tie goes to the earlier, because commas turn up in names and numbers too.
 SEPARATORS = ("\t", ";", "|", ",")
-# Stands in for the separator of a file with one column.
+# This stands in for the separator of a file with one column.
 NO_SEPARATOR = "\x1f"
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
@@ -41,13 +41,13 @@ class Dialect:
 
 
 def stated_separator(line: str) -> str | None:
-    """From the first line that Excel understands, `sep=;`."""
+    """Return the separator that a first line such as `sep=;` states, as Excel does."""
     found = re.fullmatch(r'(?i)"?sep=([\t -~])"?[,;\t]*\s*', line)
     return found[1] if found and found[1] not in "\"'\\" else None
 
 
 def sniff(lines: list[str], separator: str | None) -> Dialect:
-    """From the first lines of the file."""
+    """Detect the dialect from the first lines of the file."""
     lines = [line for line in lines if line.strip() and not line.startswith("```")]
     lines = [line for line in lines if not line.startswith(COMMENT_MARKS)] or lines
     text = "".join(lines)
@@ -67,7 +67,7 @@ def _separator(lines: list[str], dialect: Dialect) -> str:
         except csv.Error:
             return []
 
-    # Such as 1,5 or 31 Jan 2024: each line is one value, under a name that holds no separator.
+    # Each line may be one value that contains a separator, such as 1,5 or 31 Jan 2024.
     all_values = len(lines) > 1 and all(kind_of(clean(line)) != "word" for line in lines[1:])
     scores = {}
     for separator in (s for s in SEPARATORS if any(s in line for line in lines)):
@@ -94,7 +94,7 @@ def _evenness(rows: list[list[str]]) -> float:
 
 
 def _ends_evenly(rows: list[list[str]]) -> bool:
-    """Whether a table follows the unsplit first line, and not just prose with commas in it."""
+    """Check that a table follows the unsplit first line, and not prose with commas in it."""
     split = [position for position, row in enumerate(rows) if len(row) > 1]
     return (
         len(split) > 1
@@ -104,7 +104,7 @@ def _ends_evenly(rows: list[list[str]]) -> bool:
 
 
 def _share_of_values(rows: list[list[str]]) -> float:
-    """How much of the text is numbers and dates. A wrong separator cuts them or joins them."""
+    """Return the share of numbers and dates in the text, which a wrong separator lowers."""
     cells = [clean(cell) for row in rows[-10:] if len(row) > 1 for cell in row[:30]]
     values = sum(len(cell) for cell in cells if kind_of(cell) not in ("word", "missing"))
     return values / max(sum(map(len, cells)), 1)
@@ -113,7 +113,7 @@ def _share_of_values(rows: list[list[str]]) -> float:
 class Lines:
     def __init__(self, stream: IO[bytes], number: int) -> None:
         self.stream = stream
-        self.number = number  # of the next line
+        self.number = number  # This is the next line's number, for error messages.
 
     def __iter__(self) -> Iterator[str]:
         while line := self.stream.readline(MAX_LINE_BYTES):
@@ -126,14 +126,14 @@ class Lines:
             yield line.decode(errors="replace")
 
     def records(self, dialect: Dialect) -> Iterator[tuple[int, list[str]]]:
-        """Each record with the number of its first line."""
+        """Yield each record with the number of its first line."""
         start, taken = self.number, []
 
         def keeping() -> Iterator[str]:
             for line in self:
                 taken.append(line)
                 yield line
-            taken.append("")  # only an open quotation mark makes the parser ask past the end
+            taken.append("")  # Only an open quote makes the parser read past the end.
 
         try:
             for record in dialect.split(keeping()):

@@ -1,4 +1,4 @@
-"""A block of CSV read by polars, unless polars would refuse it or might misread it."""
+"""Parse a block of CSV with polars, unless polars would refuse it or might misread it."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from ensemble_core.tables.formats.csv.dialect import Dialect
 from ensemble_core.tables.formats.header import Header, Row, columns_of
 from ensemble_core.tables.values.numbers import plain_pattern
 
-# By position, the columns to parse as numbers.
+# This maps the position of each numeric column to its dtype.
 Numbers = dict[int, type[pl.DataType]]
 
 
@@ -25,7 +25,7 @@ class FastParser:
         self._fields = max(self._width, min(len(row.cells) for row in head))
 
     def plain_numbers(self) -> Numbers:
-        """Columns that start as plain numbers. Parsing them at once saves time and memory."""
+        """Find the columns that start as plain numbers, which polars can parse directly."""
         if not self._is_able or self._width == 1:
             return {}
         numbers: Numbers = {}
@@ -87,7 +87,7 @@ class FastParser:
 
 
 def count(data: bytes, byte: bytes) -> int:
-    """Several times quicker than `bytes.count`."""
+    """Count one byte, several times quicker than `bytes.count` does."""
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == byte[0])) if byte in data else 0
 
 

@@ -67,7 +67,7 @@ class _File:
         self.header = find_header([row for row in head if row.filled], options.header, "Line")
         self.first_line = self.header.first_line
         if len(self.header.names) == 1:
-            # Quoted blanks straight under the header are rows too.
+            # Quoted blanks directly under the header are rows too.
             while self.first_line - 1 in {row.line for row in head if not row.filled}:
                 self.first_line -= 1
         self.start = offsets[self.first_line]
@@ -105,7 +105,7 @@ class _File:
         return self.body.last(frame, earlier)
 
     def plain_blocks(self) -> list[pl.DataFrame] | None:
-        """Several blocks at a time. None if a column of plain numbers turns out to hold more."""
+        """Parse blocks in parallel. Return None if a numeric column holds anything else."""
         numbers = {} if self.options.types else self.fast.plain_numbers()
         frames, line = [], self.first_line
         self.stream.seek(self.start)
@@ -150,7 +150,7 @@ class _File:
         return not latest.endswith(b"\n") and bool(self.stream.read(1))
 
     def _next_block(self) -> bytes:
-        """Up to a line end that lies outside quotation marks, if there is one within reach."""
+        """Read up to a line end outside quotation marks, if there is one nearby."""
         start, quote = self.stream.tell(), self.dialect.quote.encode()
         self.stream.seek(start + BLOCK_BYTES)
         size = BLOCK_BYTES + len(self.stream.readline(MAX_LINE_BYTES))
@@ -181,7 +181,7 @@ class _File:
 
 
 def _within(lines: list[str], characters: int) -> list[str]:
-    """The first lines that fit, and at least five."""
+    """Return the first lines that fit in `characters`, and at least five."""
     return lines[: max(5, characters // max(map(len, lines), default=1))]
 
 
