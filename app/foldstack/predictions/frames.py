@@ -21,22 +21,12 @@ def from_lists(lists: Sequence[Any], names: Sequence[str] | None, schema: Schema
     if not lists:
         return []
     if names is None:
-        names = _layout(schema, len(lists[0]))
+        names = schema.layout(len(lists[0]))
     check_unique(names)
     for number, values in enumerate(lists, 1):
         if not isinstance(values, list | tuple) or len(values) != len(names):
             raise InputError(f"Row {number} is not a list of {len(names)} values, one a column.")
     return [_row(zip(names, values, strict=True)) for values in lists]
-
-
-def _layout(schema: Schema, width: int) -> Sequence[str]:
-    names = next((layout for layout in schema.layouts if len(layout) == width), None)
-    if names is None:
-        raise InputError(
-            f"The rows have {width} values without names, but the model has {len(schema.inputs)} "
-            "features; give those in the model's order, or name the columns."
-        )
-    return names
 
 
 def from_columns(columns: Mapping[str, Sequence[Any]]) -> list[Row]:
