@@ -182,7 +182,7 @@ class Schema(Stored):
         raise InputError(
             f"The table has {counted(width, 'column')} without names, but the model needs "
             f"{quote_some([encoder.name for encoder in self.inputs])}; give those "
-            f"{len(self.inputs)} in that order, or name the columns in a header."
+            f"{len(self.inputs)} in that order, or name the columns."
         )
 
 

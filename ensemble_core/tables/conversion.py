@@ -20,7 +20,7 @@ from ensemble_core.tables.values.distinct import (
     read_each,
     sample,
 )
-from ensemble_core.tables.values.text import EXACT_INTEGERS, Spelling, clean, read_truth, to_text
+from ensemble_core.tables.values.text import Spelling, clean, read_truth, to_text
 from ensemble_core.tables.values.words import length_in_words
 
 # This many values are sampled to judge a column.
@@ -88,16 +88,11 @@ def _written_numbers(name: str, texts: pl.Series, cells: Cells) -> Conversion:
 
 
 def whole_if_so_written(values: pl.Series, texts: pl.Series) -> pl.Series:
-    if is_whole(values) and not any(
+    if numbers.is_whole(values) and not any(
         clean(text).endswith((".0", ",0")) for text in sample(texts, SAMPLE)
     ):
         return values.cast(pl.Int64)
     return values
-
-
-def is_whole(floats: pl.Series) -> bool:
-    values = floats.to_numpy()
-    return not (np.floor(values) < values).any() and not would_round(floats)
 
 
 def _as_dates(name: str, series: pl.Series, cells: Cells) -> Conversion:
@@ -172,11 +167,6 @@ def _is_free_text(series: pl.Series, distinct: int) -> bool:
     some = sample(series, 2 * SAMPLE)
     length = sum(map(length_in_words, some)) / len(some)
     return length >= 5 or (length >= 2.5 and distinct > max(20, rows / 10))
-
-
-def would_round(values: pl.Series) -> bool:
-    edges = (values.min(), values.max())
-    return any(isinstance(edge, int | float) and abs(edge) > EXACT_INTEGERS for edge in edges)
 
 
 def thousands_mark(name: str, series: pl.Series, cells: Cells) -> tuple[str, list[Notice]]:

@@ -17,7 +17,6 @@ from ensemble_core.tables.conversion import (
     as_text,
     read_as,
     whole_if_so_written,
-    would_round,
 )
 from ensemble_core.tables.limits import MAX_CLASSES
 from ensemble_core.tables.names import match_names
@@ -92,12 +91,12 @@ def _short_column_stats(values: pl.Series) -> dict[str, Any]:
         return {}
     if dtype is pl.Float64:
         return sorted_stats(values, float)
-    return {} if would_round(values) else sorted_stats(values, int)
+    return {} if numbers.would_round(values) else sorted_stats(values, int)
 
 
 def _guess(name: str, series: pl.Series, cells: Cells) -> Conversion:
     dtype = series.dtype
-    if dtype.is_integer() and would_round(series):
+    if dtype.is_integer() and numbers.would_round(series):
         return as_text(name, series, "category", warnings.long_digits(name))
     if dtype != pl.String:
         return read_as(_type_of(dtype), name, series, cells)

@@ -21,12 +21,12 @@ from python_calamine import (
 )
 
 from ensemble_core.errors import InputError, Notice
-from ensemble_core.tables.conversion import is_whole
 from ensemble_core.tables.formats.body import read_grid
 from ensemble_core.tables.limits import MAX_SHEET_CELLS, check_shape
 from ensemble_core.tables.options import Purpose, ReadOptions
 from ensemble_core.tables.phrases import quote, quote_some
 from ensemble_core.tables.raw import Cells
+from ensemble_core.tables.values.numbers import is_whole
 
 ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
 # A zip archive with one of these entries is a workbook, so it is not unpacked.

@@ -12,6 +12,7 @@ import polars as pl
 
 from ensemble_core.tables.values.distinct import Parsed, read_each
 from ensemble_core.tables.values.text import (
+    EXACT_INTEGERS,
     Spelling,
     Unreadable,
     clean,
@@ -100,6 +101,16 @@ def read_numbers(series: pl.Series, spelling: Spelling) -> Parsed:
     values = values.copy()
     values[unread] = rest.values
     return Parsed(values, rest.invalid)
+
+
+def is_whole(floats: pl.Series) -> bool:
+    values = floats.to_numpy()
+    return not (np.floor(values) < values).any() and not would_round(floats)
+
+
+def would_round(values: pl.Series) -> bool:
+    edges = (values.min(), values.max())
+    return any(isinstance(edge, int | float) and abs(edge) > EXACT_INTEGERS for edge in edges)
 
 
 def plain_pattern(mark: str | None) -> str:
