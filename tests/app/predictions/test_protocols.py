@@ -103,7 +103,7 @@ def test_v2_labels_keep_their_type(api, labels, datatype):
     ("inputs", "fields", "words"),
     [
         ([tensor("x", [2, 2], [1, 2, 3])], {}, ["'x'", "3 values"]),
-        ([tensor("x", [1, 7], [1] * 7)], {}, ["7 values", "2 features"]),
+        ([tensor("x", [1, 7], [1] * 7)], {}, ["7 columns", "those 2"]),
         ([tensor("x", [2, 2], [[1], [2, 3, 4]])], {}, ["differ"]),
         ([tensor("a", [1], [1]), tensor("b", [2], [1, 2])], {}, ["'a'", "'b'"]),
         ([tensor("a", [1], [1]), tensor("a", [1], [2])], {}, ["twice"]),
