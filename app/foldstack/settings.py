@@ -81,8 +81,7 @@ class Settings(BaseSettings):
     @field_validator("predict_key")
     @classmethod
     def _differs_from_api_key(cls, key: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
-        api_key = info.data.get("api_key")
-        if key and key == api_key:
+        if key and key == info.data.get("api_key"):
             raise ValueError("it is the same as FOLDSTACK_API_KEY, so it could do everything")
         return key
 

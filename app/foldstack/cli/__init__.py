@@ -8,7 +8,6 @@ import typer
 from ensemble_core.errors import FoldstackError
 from foldstack.cli import records, scoring, service, training
 from foldstack.cli.errors import CommandError
-from foldstack.cli.text import printable
 
 cli = typer.Typer(
     help="Bagged, blended and stacked ensembles on tabular data.",
@@ -33,5 +32,7 @@ def main() -> None:
     try:
         cli()
     except (FoldstackError, OSError) as error:
+        from foldstack.cli.terminal import printable
+
         print(printable(error), file=sys.stderr)
         sys.exit(error.exit_code if isinstance(error, CommandError) else 1)

@@ -73,10 +73,8 @@ class Client:
 
     def events(self, path: str, after: str) -> Iterator[dict[str, str]]:
         """Yield the fields of each server-sent event."""
-        headers = {"Last-Event-ID": after}
-        with self.stream(
-            "GET", path, {}, headers=headers, timeout=EVENT_TIMEOUT_SECONDS
-        ) as response:
+        options = {"headers": {"Last-Event-ID": after}, "timeout": EVENT_TIMEOUT_SECONDS}
+        with self.stream("GET", path, {}, **options) as response:
             rest = ""
             for text in response.iter_text():  # `iter_lines` would also split at U+2028.
                 *blocks, rest = (rest + text).split("\n\n")

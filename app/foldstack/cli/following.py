@@ -10,17 +10,16 @@ from rich.progress import TimeElapsedColumn
 from foldstack.cli import terminal, views
 from foldstack.cli.client import Client, route
 from foldstack.cli.errors import CommandError, Interrupted, Refused, Unreachable
-from foldstack.cli.text import number, printable
+from foldstack.cli.terminal import number, printable
 
 RECONNECT_SECONDS = 60
 
 
 def start(client: Client, path: str, request: dict[str, Any]) -> dict[str, Any]:
     try:
-        job: dict[str, Any] = client.post(path, request)
+        return client.post(path, request)
     except KeyboardInterrupt:
         raise Interrupted("Interrupted; `foldstack jobs` shows whether the job began.") from None
-    return job
 
 
 def report(client: Client, job: dict[str, Any], as_json: bool, detach: bool = False) -> None:

@@ -16,10 +16,7 @@ def models(
     as_json: Json = False,
 ) -> None:
     """List models, with their scores."""
-    from foldstack.cli import terminal, views
-    from foldstack.cli.client import Client
-
-    terminal.result(Client().get("/models", name=name, limit=limit), as_json, views.models)
+    _list("models", as_json, name=name, limit=limit)
 
 
 def jobs(
@@ -28,18 +25,19 @@ def jobs(
     as_json: Json = False,
 ) -> None:
     """List jobs."""
-    from foldstack.cli import terminal, views
-    from foldstack.cli.client import Client
-
-    terminal.result(Client().get("/jobs", status=status, limit=limit), as_json, views.jobs)
+    _list("jobs", as_json, status=status, limit=limit)
 
 
 def datasets(limit: Limit = DEFAULT_LIMIT, as_json: Json = False) -> None:
     """List datasets."""
+    _list("datasets", as_json, limit=limit)
+
+
+def _list(collection: str, as_json: bool, **query: object) -> None:
     from foldstack.cli import terminal, views
     from foldstack.cli.client import Client
 
-    terminal.result(Client().get("/datasets", limit=limit), as_json, views.datasets)
+    terminal.result(Client().get(f"/{collection}", **query), as_json, getattr(views, collection))
 
 
 def inspect(

@@ -1,8 +1,10 @@
 """Results go to standard output, and progress and warnings to standard error."""
 
 import json
+import math
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from io import TextIOWrapper
 from typing import Any, TextIO
 
@@ -12,7 +14,6 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from foldstack.cli.client import in_command_terms
-from foldstack.cli.text import printable
 
 
 def _console(file: TextIO) -> Console:
@@ -23,6 +24,11 @@ def _console(file: TextIO) -> Console:
 
 
 out, err = _console(sys.stdout), _console(sys.stderr)
+
+# These make a table's columns. A value that users copy, such as an id, is never wrapped.
+folded = partial(Column, overflow="fold")
+unwrapped = partial(Column, no_wrap=True)
+numeric = partial(Column, justify="right", no_wrap=True)
 
 
 def result(value: Any, as_json: bool, view: Callable[[Any], None]) -> None:
@@ -43,19 +49,6 @@ def note(line: str, style: str = "dim") -> None:
 def warn(warnings: Iterable[dict[str, Any]]) -> None:
     for warning in warnings:
         note(f"Warning: {in_command_terms(warning['message'])}", "yellow")
-
-
-def text_column(title: str) -> Column:
-    return Column(title, overflow="fold")
-
-
-def unwrapped_column(title: str) -> Column:
-    """Make a column for values that users copy, such as ids."""
-    return Column(title, no_wrap=True)
-
-
-def number_column(title: str) -> Column:
-    return Column(title, justify="right", no_wrap=True)
 
 
 def table(columns: Sequence[Column], rows: Iterable[Sequence[object]]) -> None:
@@ -80,3 +73,25 @@ def bar(detail: progress.ProgressColumn) -> progress.Progress:
         redirect_stdout=False,
         disable=not err.is_terminal,
     )
+
+
+def printable(value: object) -> str:
+    """Escape control characters, so that users' text cannot control the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
+
+
+def number(value: float | None) -> str:
+    """Show four significant digits, but keep every digit before the point."""
+    if value is None:
+        return "-"
+    if value == 0 or not 1e-4 <= abs(value) < 1e12:
+        return f"{value:.4g}"
+    return f"{value:,.{max(0, 3 - math.floor(math.log10(abs(value))))}f}"
+
+
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.0%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -15,7 +15,7 @@ from foldstack.cli import terminal
 from foldstack.cli.client import Client, route
 from foldstack.cli.errors import CommandError, Interrupted, Refused
 from foldstack.cli.options import ReadFlags
-from foldstack.cli.text import printable
+from foldstack.cli.terminal import printable
 
 BLOCK_BYTES = 1 << 20
 

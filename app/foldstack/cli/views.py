@@ -8,15 +8,17 @@ from typing import Any
 from rich.table import Column
 
 from foldstack.cli.terminal import (
+    counted,
+    folded,
     note,
-    number_column,
+    number,
+    numeric,
+    percent,
     say,
     table,
-    text_column,
-    unwrapped_column,
+    unwrapped,
     warn,
 )
-from foldstack.cli.text import counted, number, percent
 
 Body = dict[str, Any]
 
@@ -71,16 +73,14 @@ def _members(report: Body) -> None:
     if more := len(members) - len(rows):
         rows.append((f"and {more:,} more", "", ""))
     rows.append(("Ensemble", number(report["score"]), ""))
-    table([text_column("Member"), number_column(report["metric"]), number_column("Weight")], rows)
+    table([folded("Member"), numeric(report["metric"]), numeric("Weight")], rows)
 
 
 def evaluation(scored: Body) -> None:
     _score(scored)
     say("")
     rows = [(name, number(value)) for name, value in scored["metrics"].items()]
-    table(
-        [text_column("Metric"), number_column(f"On {counted(scored['rows_scored'], 'row')}")], rows
-    )
+    table([folded("Metric"), numeric(f"On {counted(scored['rows_scored'], 'row')}")], rows)
     warn(scored["warnings"])
 
 
@@ -96,12 +96,7 @@ def job(found: Body) -> None:
 def dataset(found: Body) -> None:
     say(f"{found['name']}: {counted(found['rows'], 'row')}", "bold")
     table(
-        [
-            text_column("Column"),
-            text_column("Type"),
-            number_column("Distinct"),
-            number_column("Missing"),
-        ],
+        [folded("Column"), folded("Type"), numeric("Distinct"), numeric("Missing")],
         [
             (c["name"], c["type"], f"{c['distinct']:,}", f"{c['missing']:,}")
             for c in found["columns"]
@@ -112,11 +107,11 @@ def dataset(found: Body) -> None:
 
 def models(page: Body) -> None:
     columns = [
-        text_column("Model"),
-        unwrapped_column("Live"),
-        text_column("Predicts"),
-        unwrapped_column("Method"),
-        number_column("Score"),
+        folded("Model"),
+        unwrapped("Live"),
+        folded("Predicts"),
+        unwrapped("Method"),
+        numeric("Score"),
     ]
     rows = [
         (
@@ -133,22 +128,12 @@ def models(page: Body) -> None:
 
 def jobs(page: Body) -> None:
     rows = [(each["id"], each["name"], _status(each)) for each in page["items"]]
-    _page(
-        page,
-        "jobs",
-        [unwrapped_column("Job"), text_column("Model"), unwrapped_column("Status")],
-        rows,
-    )
+    _page(page, "jobs", [unwrapped("Job"), folded("Model"), unwrapped("Status")], rows)
 
 
 def datasets(page: Body) -> None:
     rows = [(each["id"], each["name"], f"{each['rows']:,}") for each in page["items"]]
-    _page(
-        page,
-        "datasets",
-        [unwrapped_column("Dataset"), text_column("Name"), number_column("Rows")],
-        rows,
-    )
+    _page(page, "datasets", [unwrapped("Dataset"), folded("Name"), numeric("Rows")], rows)
 
 
 def _page(page: Body, plural: str, columns: list[Column], rows: Sequence[Sequence[str]]) -> None:
@@ -157,11 +142,11 @@ def _page(page: Body, plural: str, columns: list[Column], rows: Sequence[Sequenc
         return
     times = [datetime.fromisoformat(each["created_at"]).astimezone() for each in page["items"]]
     dated = [(*row, f"{time:%Y-%m-%d %H:%M}") for row, time in zip(rows, times, strict=True)]
-    table([*columns, unwrapped_column("Created")], dated)
+    table([*columns, unwrapped("Created")], dated)
     if len(rows) < page["total"]:
         note(f"The newest {len(rows):,} of {page['total']:,}; --limit lists more.")
 
 
 def _status(found: Body) -> str:
-    status: str = found["status"]
+    status = found["status"]
     return f"running {percent(found['progress'])}" if status == "running" else status

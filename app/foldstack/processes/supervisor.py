@@ -11,7 +11,6 @@ import subprocess
 import sys
 import time
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
 
 from ensemble_core.errors import FoldstackError
 from foldstack.logs import configure_logging
@@ -24,13 +23,9 @@ _STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 _STARTING_SECONDS = 60
 
 
-@dataclass
 class _Supervised:
-    module: str
-    descriptors: list[int]
-    process: subprocess.Popen[bytes] = field(init=False)
-
-    def __post_init__(self) -> None:
+    def __init__(self, module: str, descriptors: list[int]) -> None:
+        self.module, self.descriptors = module, descriptors
         self.start()
 
     def start(self) -> None:

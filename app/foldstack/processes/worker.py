@@ -14,9 +14,9 @@ def main() -> None:
 
     with gc_paused():
         from foldstack.services import start_services
-        from foldstack.worker.loop import work
+        from foldstack.worker.loop import Worker
 
-    work(start_services(), children, wake_pipe)
+    Worker(start_services(), children).run_until_terminated(wake_pipe)
 
 
 if __name__ == "__main__":

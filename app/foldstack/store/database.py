@@ -24,8 +24,10 @@ _WRITE_LOCK = 0x466F6C64  # Any number that no other user of the database locks 
 
 
 class LimitOffset(Protocol):
-    limit: int
-    offset: int
+    @property
+    def limit(self) -> int: ...
+    @property
+    def offset(self) -> int: ...
 
 
 class Database:

@@ -38,8 +38,8 @@ class Files:
             for key, source in sources.items():
                 self._storage.put(source, key)
             with self._database.write() as session:
-                rows = sa.delete(LooseFileRecord).where(LooseFileRecord.key.in_(sources))
-                if session.connection().execute(rows).rowcount < len(sources):
+                unlist = sa.delete(LooseFileRecord).where(LooseFileRecord.key.in_(sources))
+                if session.connection().execute(unlist).rowcount < len(sources):
                     raise Unavailable("Saving took longer than FOLDSTACK_SWEEP_SECONDS allows.")
                 yield session
         except Exception:
@@ -64,10 +64,10 @@ class Files:
         key = LooseFileRecord.key
         try:
             with self._database.write() as session:
-                rows = session.scalars(sa.select(key).where(which)).all()
+                listed = session.scalars(sa.select(key).where(which)).all()
                 unmarked = sa.update(LooseFileRecord).where(which, ~key.startswith(_DELETING))
                 session.connection().execute(unmarked.values(key=_DELETING + key))
-            keys = [row.removeprefix(_DELETING) for row in rows]
+            keys = [each.removeprefix(_DELETING) for each in listed]
             for each in keys:
                 self._storage.delete(each)
             if keys:

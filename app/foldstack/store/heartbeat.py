@@ -16,10 +16,10 @@ _DATABASE_TIME = sa.type_coerce(sa.func.now(), UtcDateTime)  # All machines use 
 def beat(database: Database, worker_id: str) -> None:
     with database.write() as session:
         now = session.execute(sa.select(_DATABASE_TIME)).scalar_one()
-        host = socket.gethostname()
-        session.merge(WorkerRecord(id=worker_id, host=host, pid=os.getpid(), seen_at=now))
+        host, pid = socket.gethostname(), os.getpid()
+        session.merge(WorkerRecord(id=worker_id, host=host, pid=pid, seen_at=now))
         # Forget long-silent workers, and one that had this pid before a container's restart.
-        same_pid = (WorkerRecord.host == host) & (WorkerRecord.pid == os.getpid())
+        same_pid = (WorkerRecord.host == host) & (WorkerRecord.pid == pid)
         dead = same_pid | (WorkerRecord.seen_at < now - timedelta(days=1))
         session.execute(sa.delete(WorkerRecord).where(dead, WorkerRecord.id != worker_id))
 

@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from dbos import DBOS, DBOSClient
+from dbos import DBOS, DBOSClient, EnqueueOptions
 from sqlalchemy.orm import Session
 
 from foldstack.store.database import Database
@@ -24,16 +24,13 @@ class JobQueue:
 
     def enqueue(self, session: Session, job_id: str) -> None:
         """Enqueue in the caller's transaction, so that a job is never recorded but not queued."""
-        self._client.enqueue_in_transaction(
-            session,
-            {
-                "workflow_name": WORKFLOW,
-                "queue_name": QUEUE,
-                "workflow_id": job_id,
-                "app_version": WORKFLOW_VERSION,
-            },
-            job_id,
-        )
+        options: EnqueueOptions = {
+            "workflow_name": WORKFLOW,
+            "queue_name": QUEUE,
+            "workflow_id": job_id,
+            "app_version": WORKFLOW_VERSION,
+        }
+        self._client.enqueue_in_transaction(session, options, job_id)
 
     def wake_workers(self) -> None:
         """Make this supervisor's workers poll the queue now, and not at their next interval."""

@@ -1,7 +1,6 @@
 """File storage: a folder, or an object store with local copies. Files never change."""
 
 import os
-from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,8 +13,8 @@ from foldstack.settings import Settings
 from foldstack.store.records import new_id
 
 
-class Storage(ABC):
-    """Keys are made from ids alone, never from anything that a user chose."""
+class Storage:
+    """Files in a folder. Keys are made from ids alone, never from anything that a user chose."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -31,26 +30,8 @@ class Storage(ABC):
         finally:
             path.unlink(missing_ok=True)
 
-    @abstractmethod
     def put(self, source: Path, key: str) -> None:
         """Move a scratch file into storage, atomically and durably."""
-
-    @abstractmethod
-    def local(self, key: str) -> Path:
-        """Return a local path that can be memory-mapped, or raise FileNotFoundError."""
-
-    @abstractmethod
-    def check(self) -> None:
-        """Raise if the storage cannot be reached."""
-
-    def delete(self, key: str) -> None:
-        (self.folder / key).unlink(missing_ok=True)
-
-    def sweep(self, before: float) -> None:
-        """Remove what this machine no longer needs, if it was last touched before that time."""
-        _remove_older(self.scratch_folder.iterdir(), before)
-
-    def _move_in(self, source: Path, key: str) -> None:
         target = self.folder / key
         if not target.parent.exists():
             target.parent.mkdir(exist_ok=True)
@@ -59,20 +40,24 @@ class Storage(ABC):
         source.replace(target)
         _fsync(target.parent)
 
-
-class FolderStorage(Storage):
-    def put(self, source: Path, key: str) -> None:
-        self._move_in(source, key)
-
     def local(self, key: str) -> Path:
+        """Return a local path that can be memory-mapped, or raise FileNotFoundError."""
         return (self.folder / key).resolve(strict=True)
 
     def check(self) -> None:
+        """Raise if the storage cannot be reached."""
         self.scratch_folder.stat()
+
+    def delete(self, key: str) -> None:
+        (self.folder / key).unlink(missing_ok=True)
+
+    def sweep(self, before: float) -> None:
+        """Remove what this machine no longer needs, if it was last touched before that time."""
+        _remove_older(self.scratch_folder.iterdir(), before)
 
 
 class ObjectStorage(Storage):
-    """An fsspec store such as S3. Local copies are dropped after a week without use."""
+    """Files in a store such as S3. The folder holds copies, dropped after a week without use."""
 
     UNUSED_SECONDS = 7 * 24 * 3600
 
@@ -86,7 +71,7 @@ class ObjectStorage(Storage):
                 self._store.put_file(str(source), f"{self._root}/{key}")
         except FileNotFoundError as error:
             raise no_such_place() from error
-        self._move_in(source, key)
+        super().put(source, key)
 
     def local(self, key: str) -> Path:
         path = self.folder / key
@@ -96,7 +81,7 @@ class ObjectStorage(Storage):
             with self.scratch() as copy:
                 with self._as_unavailable():
                     self._store.get_file(f"{self._root}/{key}", str(copy))
-                self._move_in(copy, key)
+                super().put(copy, key)
         return path
 
     def check(self) -> None:
@@ -127,10 +112,10 @@ class ObjectStorage(Storage):
 
 def open_storage(settings: Settings) -> Storage:
     if settings.storage_url is None:
-        return FolderStorage(settings.data_dir / "files")
+        return Storage(settings.data_dir / "files")
     store, root = fsspec.url_to_fs(settings.storage_url, use_listings_cache=False)
     if isinstance(store, LocalFileSystem):
-        return FolderStorage(Path(root))
+        return Storage(Path(root))
     return ObjectStorage(store, root, settings.data_dir / "copies")
 
 

@@ -27,8 +27,7 @@ MIN_WINDOW_SECONDS = 3.0
 
 
 class ChildDied(Exception):
-    def __init__(self, code: int) -> None:
-        self.code = code
+    """The child exited during a job. The argument is its exit code."""
 
 
 class Starved(Exception):

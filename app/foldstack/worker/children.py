@@ -38,10 +38,9 @@ class Child:
         return self._process.returncode
 
     def memory(self) -> int:
-        try:
+        with suppress(psutil.NoSuchProcess):
             return self._usage.memory_info().rss
-        except psutil.NoSuchProcess:
-            return 0
+        return 0
 
     def cpu_seconds(self) -> float | None:
         """Return the CPU time used so far, or None if the process is suspended or has ended."""

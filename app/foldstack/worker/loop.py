@@ -29,19 +29,6 @@ POLL_SECONDS = 0.5
 TRAIN_STEP = "Worker.start.<locals>.train"
 
 
-def work(services: Services, children: ChildPool, wake_pipe: int) -> None:
-    """Run until SIGTERM."""
-    worker = Worker(services, children)
-    signals: SimpleQueue[int] = SimpleQueue()  # An Event is not safe in a signal handler.
-    signal.signal(signal.SIGTERM, lambda number, _: signals.put(number))
-    worker.start(wake_pipe)
-    signals.get()
-    try:
-        worker.stop()
-    finally:
-        os._exit(0)  # A normal exit would wait for the workflow, which must stay pending.
-
-
 class Worker:
     def __init__(self, services: Services, children: ChildPool) -> None:
         self._services, self._children = services, children
@@ -49,7 +36,17 @@ class Worker:
         self._ended_jobs: SimpleQueue[str] = SimpleQueue()
         self._stopping = threading.Event()
 
-    def start(self, wake_pipe: int) -> None:
+    def run_until_terminated(self, wake_pipe: int) -> None:
+        signals: SimpleQueue[int] = SimpleQueue()  # An Event is not safe in a signal handler.
+        signal.signal(signal.SIGTERM, lambda number, _: signals.put(number))
+        self._start(wake_pipe)
+        signals.get()
+        try:
+            self._stop()
+        finally:
+            os._exit(0)  # A normal exit would wait for the workflow, which must stay pending.
+
+    def _start(self, wake_pipe: int) -> None:
         # Given a handler, DBOS adds none of its own, and its lines join the service's log.
         logging.getLogger("dbos").addHandler(logging.NullHandler())
         DBOS(
@@ -92,7 +89,7 @@ class Worker:
         self._services.keep_sweeping()
         log.info("Worker %s is taking jobs", self._id)
 
-    def stop(self) -> None:
+    def _stop(self) -> None:
         """Return the running job to the queue, without counting that as an interruption."""
         self._stopping.set()
         self._children.close()
@@ -123,7 +120,7 @@ class Worker:
             except ChildDied as death:
                 if self._stopping.is_set():
                     raise
-                code = death.code
+                [code] = death.args
                 log.warning("Job %s lost its process to %s", job_id, describe_exit(code))
         hint = "it most likely ran out of memory" if code == -signal.SIGKILL else "see the log"
         raise TrainingError(

@@ -141,3 +141,16 @@ def test_a_folder_can_be_named_in_any_usual_way(url, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     storage = open_storage(Settings(data_dir=tmp_path / "data", storage_url=url.format(tmp_path)))
     assert storage.folder == tmp_path / "kept"
+
+
+def test_an_object_store_serves_another_machine_from_its_own_copy(tmp_path):
+    url = f"memory://{tmp_path.name}"
+    ours, theirs = (open_storage(Settings(data_dir=tmp_path / m, storage_url=url)) for m in "ab")
+    with ours.scratch() as source:
+        source.write_text("trained")
+        ours.put(source, "models/m")
+    assert theirs.local("models/m") == tmp_path / "b/copies/models/m"
+    assert theirs.local("models/m").read_text() == ours.local("models/m").read_text() == "trained"
+    ours.delete("models/m")
+    with pytest.raises(FileNotFoundError):
+        ours.local("models/m")
