@@ -104,9 +104,8 @@ class Client:
                 f"The connection to {self.url} broke off; check the service, then try again."
             ) from error
         except UnicodeEncodeError as error:
-            raise CommandError(
-                f"'{error.object}' is not text in this terminal's encoding."
-            ) from error
+            message = f"'{error.object}' is not text in this terminal's encoding."
+            raise CommandError(message) from error
 
     def _problem(self, response: httpx.Response) -> CommandError:
         if response.headers.get("content-type") != "application/problem+json":

@@ -55,10 +55,9 @@ def _has_ended(database: Database, job_id: str) -> bool:
 
 
 def _events_after(database: Database, job_id: str, after: int) -> list[JobEventRecord]:
-    newer = (JobEventRecord.job_id == job_id) & (JobEventRecord.id > after)
+    query = sa.select(JobEventRecord).filter_by(job_id=job_id).where(JobEventRecord.id > after)
     with database.read() as session:
-        query = sa.select(JobEventRecord).where(newer).order_by(JobEventRecord.id)
-        return list(session.scalars(query))
+        return list(session.scalars(query.order_by(JobEventRecord.id)))
 
 
 async def _ticks(request: Request, seconds: float) -> AsyncIterator[None]:

@@ -11,7 +11,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from queue import SimpleQueue
@@ -99,7 +99,11 @@ def _train(request: TrainingRequest, send: Callable[[ChildMessage], None]) -> Ch
     from ensemble_core.tables import Table
 
     try:
-        with _joblib_backend(request.dask_address):
+        with ExitStack() as stack:
+            if request.dask_address:
+                from foldstack.worker.cluster import dask_backend
+
+                stack.enter_context(dask_backend(request.dask_address))
             trained = training.train(
                 Table.open(Path(request.table_file)),
                 Spec.model_validate(request.spec),
@@ -118,14 +122,6 @@ def _train(request: TrainingRequest, send: Callable[[ChildMessage], None]) -> Ch
         traceback.print_exc()
         cause = f"Training failed with {type(error).__name__}: {error}"
     return ChildMessage("failed", cause)
-
-
-def _joblib_backend(dask_address: str | None) -> AbstractContextManager[None]:
-    if dask_address is None:
-        return nullcontext()
-    from foldstack.worker.cluster import dask_backend
-
-    return dask_backend(dask_address)
 
 
 if __name__ == "__main__":
