@@ -8,6 +8,7 @@ from typing import Any
 
 from fastapi import FastAPI
 from fastapi.middleware.asyncexitstack import AsyncExitStackMiddleware
+from fastapi.routing import iter_route_contexts
 from starlette.types import ASGIApp
 
 from ensemble_core.model import predictors
@@ -27,9 +28,6 @@ from foldstack.predictions.dispatch import Dispatcher
 from foldstack.predictions.v2 import routes as v2
 from foldstack.services import Services
 from foldstack.web import routes as web
-
-# Routes are tried in this order, so predictions come first.
-FEATURES = (predictions, v2, datasets, jobs, models, monitoring, web)
 
 
 class Api(FastAPI):
@@ -68,10 +66,13 @@ def create_app(services: Services) -> FastAPI:
     app.state.offload = OffloadPool(services.settings.scorers, preload=__name__)
     app.state.dispatcher = Dispatcher(services, app.state.leases, app.state.offload)
     app.state.draining = False  # Setting this ends waiting requests and event streams.
-    for feature in FEATURES:
-        if not all(isinstance(route, PolicyRoute) for route in feature.router.routes):
-            raise TypeError(f"The router of {feature.__name__} needs route_class=PolicyRoute.")
+    # The prediction routes are tried first, and without the cost of an included router.
+    app.router.routes.extend(predictions.router.routes)
+    for feature in (v2, datasets, jobs, models, monitoring, web):
         app.include_router(feature.router)
+    for route in iter_route_contexts(app.routes):
+        if not isinstance(route.original_route, PolicyRoute):
+            raise TypeError(f"The router of {route.path} needs route_class=PolicyRoute.")
     app.router.default = not_found
     app.mount("/static", web.Assets())
     return app

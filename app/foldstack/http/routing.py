@@ -9,6 +9,7 @@ from fastapi import HTTPException, Query, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.datastructures import MutableHeaders
+from starlette.routing import request_response
 from starlette.types import Receive, Scope, Send
 
 from foldstack.http.access import Role, require
@@ -59,11 +60,13 @@ class PolicyRoute(APIRoute):
 class StarletteRoute(PolicyRoute):
     """A route whose endpoint takes a Request and returns a Response, as in plain Starlette.
 
-    It appears in OpenAPI, but FastAPI resolves no parameters or dependencies for it.
+    It appears in OpenAPI, but skips FastAPI's parameters and dependencies, which cost about as
+    much as a one-row prediction. Add it to the app's own routes, as `include_router` undoes this.
     """
 
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        return self.endpoint
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        super().__init__(path, endpoint, **options)
+        self.app = request_response(endpoint)
 
 
 class _JsonRequest(Request):

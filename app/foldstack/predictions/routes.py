@@ -23,7 +23,9 @@ from foldstack.predictions.request import JSON, NativeRequest
 from foldstack.predictions.schemas import FileQuery, Invocation, PredictionRequest, Predictions
 from foldstack.predictions.writers import PARQUET
 
-router = APIRouter(tags=["predictions"], responses=problems(404, 409, 413), route_class=PolicyRoute)
+router = APIRouter(
+    tags=["predictions"], responses=problems(404, 409, 413, 422, "default"), route_class=PolicyRoute
+)
 
 _MEDIA_TYPES = {
     JSON: JSON,
@@ -72,7 +74,8 @@ router.add_api_route(
     "/predict",
     predict,
     methods=["POST"],
-    route_class_override=StarletteRoute,  # Resolving dependencies would slow one-row requests.
+    route_class_override=StarletteRoute,
+    operation_id="predict",
     response_model=Predictions,
     responses=_TABLES,
     openapi_extra=json_body(PredictionRequest, FILE_CONTENT) | {"parameters": _file_parameters()},
@@ -81,6 +84,7 @@ router.add_api_route(
 
 @router.post(
     "/models/{ref}/invocations",
+    operation_id="invoke",
     response_model=Predictions,
     openapi_extra=json_body(Invocation, {CSV: _TEXT}),
 )
