@@ -59,9 +59,9 @@ async def upload_dataset(
 ) -> Dataset:
     """Upload CSV, Excel, Parquet, JSON or JSON Lines, as the form field `file` or as the body."""
     options = query.read_options()
-    async with receive_upload(request, services.storage) as upload:
-        name = query.name or upload.filename or "dataset"
-        return await _create(request, response, upload.path, name, options)
+    async with receive_upload(request, services.storage) as (upload, filename):
+        name = query.name or filename or "dataset"
+        return await _create(request, response, upload, name, options)
 
 
 @router.get("")

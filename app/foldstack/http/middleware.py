@@ -23,7 +23,6 @@ log = logging.getLogger(__name__)
 
 _USABLE_ID = re.compile(rb"[\w.:=/+-]{1,128}")
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
-_LEVEL_NAMES = {logging.DEBUG: "debug", logging.INFO: "info", logging.ERROR: "error"}
 _NO_RESPONSE = 499
 _READABLE_HEADERS = (
     "Content-Disposition",
@@ -127,4 +126,4 @@ def _record(scope: Scope, status: int, seconds: float) -> None:
             "ms": round(seconds * 1e6) / 1e3,
             "client": scope["client"] and scope["client"][0],
         }
-        logs.write_line(_LEVEL_NAMES[level], line)
+        logs.write_line(logging.getLevelName(level).lower(), line)

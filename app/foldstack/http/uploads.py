@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -25,15 +24,11 @@ FILE_CONTENT: dict[str, Any] = {
 }
 
 
-@dataclass(frozen=True)
-class Upload:
-    path: Path
-    filename: str | None
-
-
 @asynccontextmanager
-async def receive_upload(request: Request, storage: Storage) -> AsyncIterator[Upload]:
-    """Save the upload as a scratch file, which lasts until the block ends."""
+async def receive_upload(
+    request: Request, storage: Storage
+) -> AsyncIterator[tuple[Path, str | None]]:
+    """Yield the upload's scratch file, which lasts until the block ends, and its original name."""
     content_type, options = parse_options_header(request.headers.get("content-type"))
     with storage.scratch() as path:
         if content_type == b"multipart/form-data" and b"boundary" in options:
@@ -42,7 +37,7 @@ async def receive_upload(request: Request, storage: Storage) -> AsyncIterator[Up
         else:
             filename = None
             await save_body(request, path)
-        yield Upload(path, filename)
+        yield path, filename
 
 
 class _FormParser(MultiPartParser):

@@ -8,10 +8,9 @@ from fastapi.concurrency import run_in_threadpool
 from sqlalchemy.orm import Session
 
 from foldstack.http.access import Role
-from foldstack.http.downloads import file_response, saved_as
+from foldstack.http.downloads import CSV, file_response, saved_as
 from foldstack.http.problems import problems
 from foldstack.http.routing import Page, Policy, PolicyRoute
-from foldstack.http.safe_csv import CSV
 from foldstack.jobs.routes import IdempotencyKey, WaitingQuery, accepted
 from foldstack.jobs.schemas import Job
 from foldstack.models import registry, retraining, scoring

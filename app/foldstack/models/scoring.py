@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from foldstack.datasets import catalog
-from foldstack.http.safe_csv import write_csv
+from foldstack.http.downloads import write_csv
 from foldstack.models import registry
 from foldstack.models.cache import load_offloaded, reading_files
 from foldstack.models.schemas import EvaluationResponse

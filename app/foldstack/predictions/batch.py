@@ -12,7 +12,7 @@ import polars as pl
 from ensemble_core.errors import InputError, Notice
 from ensemble_core.model.answer import Answer, Options
 from ensemble_core.tables import read_batches, read_cells
-from foldstack.http.safe_csv import CSV, write_csv
+from foldstack.http.downloads import CSV, write_csv
 from foldstack.models.cache import LoadedModel, load_offloaded
 from foldstack.predictions.request import JSON, Row
 from foldstack.predictions.schemas import FileQuery
@@ -35,8 +35,8 @@ class Written:
     name: str
     version: int
     rows: int
-    media_type: str
     headers: dict[str, str]
+    media_type: str | None = None  # None means that the headers hold it.
 
 
 def score_file(
@@ -110,7 +110,7 @@ class _ResponseWriter:
                 write_parquet(frames, target, self._storage, source if beside else None)
         warnings = _as_header(list(self._warnings.values()))
         headers = {"Foldstack-Model": loaded.id, "Foldstack-Warnings": warnings}
-        return Written(loaded.name, loaded.version, self._rows, media_type, headers)
+        return Written(loaded.name, loaded.version, self._rows, headers, media_type)
 
     def _counted(self, batches: Batches) -> Batches:
         for frame, answer in batches:

@@ -59,9 +59,9 @@ class Dispatcher:
 
     def _predict_here(self, parsed: ParsedRequest, loaded: LoadedModel) -> Response:
         answer = parsed.predict(loaded, self._max_rows, threads=1)
-        rendered = parsed.render(loaded, answer)
+        response = parsed.render(loaded, answer)
         metrics.predicted_rows(loaded.name, loaded.version).inc(len(answer.predictions))
-        return Response(rendered.content, 200, rendered.headers, rendered.media_type)
+        return response
 
     async def offload(
         self, request: Request, task: Callable[..., Written], *arguments: Any
@@ -105,7 +105,6 @@ def _predict_offloaded(
     if media_type != JSON:
         rows = parsed.rows(loaded.model.schema)
         return write_table(services.storage, target, loaded, rows, answer, media_type)
-    rendered = parsed.render(loaded, answer)
-    target.write_bytes(rendered.content)
-    count = len(answer.predictions)
-    return Written(loaded.name, loaded.version, count, rendered.media_type, rendered.headers)
+    response = parsed.render(loaded, answer)
+    target.write_bytes(response.body)
+    return Written(loaded.name, loaded.version, len(answer.predictions), dict(response.headers))

@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import orjson
 import pydantic_core
+from fastapi import Response
 
 from ensemble_core.errors import InputError
 from ensemble_core.features.schema import Schema
@@ -21,13 +21,6 @@ Row = dict[str, Any]
 JSON = "application/json"
 
 
-@dataclass(slots=True)
-class Rendered:
-    content: bytes
-    media_type: str = JSON
-    headers: dict[str, str] = field(default_factory=dict)
-
-
 class ParsedRequest(ABC):
     """Each protocol has a subclass, which parses its body and may render its own response."""
 
@@ -38,9 +31,9 @@ class ParsedRequest(ABC):
     @abstractmethod
     def rows(self, schema: Schema) -> Sequence[Row]: ...
 
-    def render(self, loaded: LoadedModel, answer: Answer) -> Rendered:
+    def render(self, loaded: LoadedModel, answer: Answer) -> Response:
         given = {name: value for name, value in vars(answer).items() if value is not None}
-        return Rendered(to_json({"model": loaded.id, **given}))
+        return Response(to_json({"model": loaded.id, **given}), media_type=JSON)
 
     def predict(self, loaded: LoadedModel, max_rows: int, threads: int | None) -> Answer:
         model = loaded.model

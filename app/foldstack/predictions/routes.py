@@ -10,10 +10,10 @@ from starlette.types import Scope
 from ensemble_core.errors import InputError
 from foldstack.http.access import Role
 from foldstack.http.bodies import BodyLimit, json_limit, upload_limit
+from foldstack.http.downloads import CSV
 from foldstack.http.openapi import json_body
 from foldstack.http.problems import problems
 from foldstack.http.routing import Policy, PolicyRoute, StarletteRoute
-from foldstack.http.safe_csv import CSV
 from foldstack.http.uploads import FILE_CONTENT, receive_upload
 from foldstack.http.validation import validated
 from foldstack.models.schemas import Reference
@@ -44,14 +44,11 @@ _TABLES: dict[int | str, dict[str, Any]] = {
         },
     }
 }
-
-
-def _file_parameters() -> list[dict[str, Any]]:
-    schemas = FileQuery.model_json_schema()["properties"]
-    return [
-        {"name": n, "in": "query", "description": schemas[n]["description"], "schema": schemas[n]}
-        for n in FileQuery.names()
-    ]
+_FILE_PARAMETERS = [
+    {"name": name, "in": "query", "description": schema["description"], "schema": schema}
+    for name, schema in FileQuery.model_json_schema()["properties"].items()
+    if name != "types"
+]
 
 
 def _predict_limit(scope: Scope) -> BodyLimit:
@@ -78,7 +75,7 @@ router.add_api_route(
     operation_id="predict",
     response_model=Predictions,
     responses=_TABLES,
-    openapi_extra=json_body(PredictionRequest, FILE_CONTENT) | {"parameters": _file_parameters()},
+    openapi_extra=json_body(PredictionRequest, FILE_CONTENT) | {"parameters": _FILE_PARAMETERS},
 )
 
 
@@ -99,10 +96,8 @@ async def invoke(ref: Reference, request: Request) -> Response:
 async def _score_file(request: Request, query: FileQuery, media_type: str) -> Response:
     state = request.app.state
     await state.leases.get(query.model)  # A wrong name is refused before a long upload.
-    async with receive_upload(request, state.services.storage) as upload:
-        return await state.dispatcher.offload(
-            request, batch.score_file, upload.path, query, media_type
-        )
+    async with receive_upload(request, state.services.storage) as (upload, _):
+        return await state.dispatcher.offload(request, batch.score_file, upload, query, media_type)
 
 
 def _file_query(request: Request) -> FileQuery:

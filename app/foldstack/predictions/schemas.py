@@ -36,10 +36,6 @@ class FileQuery(Options, ReadOptions):
 
     model: str = Field(description=f"Use this only with a file. {REFERENCE}")
 
-    @classmethod
-    def names(cls) -> list[str]:
-        return ["model", *(name for name in cls.model_fields if name not in ("model", "types"))]
-
 
 class Predictions(BaseModel):
     """Each list has an entry for each row, in order. What does not apply is left out."""

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from fastapi import Response
+
 from ensemble_core.errors import InputError
 from ensemble_core.features.schema import Schema
 from ensemble_core.model.answer import Answer, Options
@@ -9,7 +11,7 @@ from foldstack.http.bodies import parse_json
 from foldstack.http.validation import validated
 from foldstack.models.cache import LoadedModel
 from foldstack.predictions import frames
-from foldstack.predictions.request import ParsedRequest, Rendered, Row, to_json
+from foldstack.predictions.request import JSON, ParsedRequest, Row, to_json
 from foldstack.predictions.v2 import tensors
 from foldstack.predictions.v2.schemas import InferenceRequest, Parameters, RequestOutput
 
@@ -61,7 +63,7 @@ class V2Request(ParsedRequest):
             rest = rest[size or 0 :]
         return columns
 
-    def render(self, loaded: LoadedModel, answer: Answer) -> Rendered:
+    def render(self, loaded: LoadedModel, answer: Answer) -> Response:
         offered = tensors.outputs_of(loaded.model)
         asked = self._request.outputs or [RequestOutput(name=name) for name in offered]
         outputs, binaries = [], []
@@ -83,9 +85,9 @@ class V2Request(ParsedRequest):
             response["id"] = self._request.id
         text = to_json(response)
         if not any(binaries):
-            return Rendered(text)
+            return Response(text, media_type=JSON)
         content = b"".join([text, *binaries])
-        return Rendered(content, "application/octet-stream", {JSON_LENGTH: str(len(text))})
+        return Response(content, 200, {JSON_LENGTH: str(len(text))}, "application/octet-stream")
 
     def _tensor(
         self, output: RequestOutput, datatype: Any, width: int, answer: Answer

@@ -73,8 +73,7 @@ async def model_ready(ref: Reference, request: Request) -> ModelReady:
 @Policy(Role.PREDICT)
 async def infer(ref: Reference, request: Request, json_length: JsonLength = None) -> Response:
     """The outputs are `predict` and, for classes, `predict_proba`."""
-    parse = partial(V2Request, ref, json_length)
-    return await request.app.state.dispatcher.respond(request, parse)
+    return await request.app.state.dispatcher.respond(request, partial(V2Request, ref, json_length))
 
 
 @router.get("/models/{name}/versions/{version}", responses=_OF_A_MODEL)
