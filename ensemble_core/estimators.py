@@ -11,8 +11,7 @@ from sklearn.utils import Tags, check_array, check_consistent_length, column_or_
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ensemble_core.arrays import Floats
-from ensemble_core.report import Task
+from ensemble_core.arrays import Floats, Task
 from ensemble_core.spec import Spec
 from ensemble_core.tables import read_cells, read_table
 from ensemble_core.threads import available

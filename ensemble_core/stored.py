@@ -21,12 +21,12 @@ class Stored:
             Stored.kinds[cls.kind] = cls
 
 
-def to_plain(value: Any) -> Any:
+def to_stored(value: Any) -> Any:
     if isinstance(value, Stored) and dataclasses.is_dataclass(value):
         names = [field.name for field in dataclasses.fields(value) if field.init]
-        return {"kind": value.kind} | {name: to_plain(getattr(value, name)) for name in names}
+        return {"kind": value.kind} | {name: to_stored(getattr(value, name)) for name in names}
     if isinstance(value, tuple | list):
-        return [to_plain(item) for item in value]
+        return [to_stored(item) for item in value]
     if isinstance(value, np.generic):
         return value.item()
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:
@@ -36,10 +36,10 @@ def to_plain(value: Any) -> Any:
     raise TypeError(f"{type(value).__name__} is not plain data")
 
 
-def from_plain(value: Any) -> Any:
+def from_stored(value: Any) -> Any:
     if isinstance(value, dict):
-        fields = {name: from_plain(item) for name, item in value.items() if name != "kind"}
+        fields = {name: from_stored(item) for name, item in value.items() if name != "kind"}
         return Stored.kinds[value["kind"]](**fields)
     if isinstance(value, list):
-        return tuple(from_plain(item) for item in value)
+        return tuple(from_stored(item) for item in value)
     return value

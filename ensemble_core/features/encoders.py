@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 import numpy as np
 import polars as pl
 
+from ensemble_core.arrays import Label
 from ensemble_core.errors import Notice
 from ensemble_core.features.training_set import Feature
-from ensemble_core.report import Label
 from ensemble_core.stored import Stored
 from ensemble_core.tables import warnings
 from ensemble_core.tables.conversion import check_day_order, day_order

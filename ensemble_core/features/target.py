@@ -8,9 +8,8 @@ from typing import Any, ClassVar
 import numpy as np
 import polars as pl
 
-from ensemble_core.arrays import Floats
+from ensemble_core.arrays import Floats, Label
 from ensemble_core.errors import InputError
-from ensemble_core.report import Label
 from ensemble_core.stored import Stored
 from ensemble_core.tables.limits import MAX_CLASSES
 from ensemble_core.tables.names import match_names

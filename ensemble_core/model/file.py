@@ -10,13 +10,13 @@ import numpy as np
 
 from ensemble_core.errors import ModelFileError
 from ensemble_core.model import predictors  # noqa: F401  (Importing them registers their kinds.)
-from ensemble_core.stored import Stored, from_plain, to_plain
+from ensemble_core.stored import Stored, from_stored, to_stored
 
 FORMAT_VERSION = 1
 
 
 def write(model: Stored, path: str | os.PathLike[str]) -> None:
-    stored = to_plain(model)
+    stored = to_stored(model)
     contents = {"format_version": FORMAT_VERSION, "checksum": _checksum(stored), "model": stored}
     # An open model maps its file, so a file is replaced and never written over.
     draft = Path(f"{os.fspath(path)}.{os.getpid()}.tmp")
@@ -47,7 +47,7 @@ def read(path: str | os.PathLike[str]) -> Any:
         )
     if not is_whole:
         raise damaged
-    return from_plain(stored)
+    return from_stored(stored)
 
 
 def _within(whole: np.memmap, value: Any) -> Any:

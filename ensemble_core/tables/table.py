@@ -15,9 +15,8 @@ from numpy.typing import ArrayLike
 from pydantic import BaseModel, ConfigDict, Field
 
 from ensemble_core import threads
-from ensemble_core.arrays import Floats, Indices
+from ensemble_core.arrays import Floats, Indices, Label
 from ensemble_core.errors import InputError, Notice
-from ensemble_core.report import Label
 from ensemble_core.tables.names import no_such_column
 from ensemble_core.tables.options import ColumnType
 from ensemble_core.tables.phrases import quote

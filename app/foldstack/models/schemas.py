@@ -6,8 +6,11 @@ from typing import Annotated
 from fastapi import Path
 from pydantic import BaseModel, Field
 
+from ensemble_core.arrays import Label, Task
 from ensemble_core.errors import Notice
-from ensemble_core.report import Evaluation, Label, Method, MetricName, Report, Task
+from ensemble_core.report import Method, Report
+from ensemble_core.scoring.metrics import MetricName
+from ensemble_core.scoring.results import Evaluation
 from foldstack.http.routing import Paging, Strict
 
 EXAMPLE_ID = "9b1d4c7e2f6a48d0b3e5a7c9d1f20486"

@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from ensemble_core.arrays import Label
 from ensemble_core.errors import Notice
 from ensemble_core.model.answer import Explanation, Options
-from ensemble_core.report import Label
 from ensemble_core.tables import ReadOptions
 from foldstack.http.routing import Strict
 from foldstack.models.schemas import EXAMPLE_ID, REFERENCE

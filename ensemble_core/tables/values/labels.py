@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any
 
-from ensemble_core.report import Label
+from ensemble_core.arrays import Label
 from ensemble_core.tables.values.numbers import parse_number, read_number
 from ensemble_core.tables.values.text import (
     EXACT_INTEGERS,

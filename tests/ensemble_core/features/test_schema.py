@@ -9,7 +9,7 @@ import pytest
 from ensemble_core.errors import InputError
 from ensemble_core.features.schema import Schema
 from ensemble_core.features.target import Target
-from ensemble_core.stored import from_plain, to_plain
+from ensemble_core.stored import from_stored, to_stored
 from ensemble_core.tables import ReadOptions, read_cells, read_table
 from tests.ensemble_core.tables.helpers import codes, csv_of, fit, read
 
@@ -35,7 +35,7 @@ def test_features_of_each_type():
             day=["2024-02-29", "2024-03-29", ""],
         )
     )
-    schema = from_plain(to_plain(Schema.fit(table, table.names)))
+    schema = from_stored(to_stored(Schema.fit(table, table.names)))
     assert [(feature.name, feature.levels) for feature in schema.features] == [
         *[("size", 0), ("plan", 2), ("paid", 0)],
         *[("day: time", 0), ("day: month", 0), ("day: weekday", 0)],
@@ -212,7 +212,7 @@ def test_columns_without_names_go_by_position():
 def test_labels_keep_their_type_and_spelling(labels):
     rows = [{"y": labels[1]}, {"y": labels[0]}, {"y": None}]
     table = read(json.dumps(rows))
-    target = from_plain(to_plain(Target.fit(table, "y", classes=True)))
+    target = from_stored(to_stored(Target.fit(table, "y", classes=True)))
     assert json.dumps(target.classes) == json.dumps(labels)
     np.testing.assert_equal(target.encode_table(table), [1, 0, NAN])
     content = csv_of(x=[1, 2, 3, 4], y=[*labels, "", "8"]).encode()

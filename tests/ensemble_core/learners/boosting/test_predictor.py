@@ -4,7 +4,7 @@ import pytest
 
 from ensemble_core.learners.boosting.learner import Boosting
 from ensemble_core.learners.boosting.predictor import BoostedTrees
-from ensemble_core.stored import from_plain, to_plain
+from ensemble_core.stored import from_stored, to_stored
 from tests.ensemble_core.learners.boosting.sets import (
     awkward_rows,
     everything,
@@ -57,8 +57,8 @@ def test_shortening_applies_to_each_copy(folds):
 def test_opens_from_a_memory_map(folds, tmp_path):
     parts, x = folds
     joined = BoostedTrees.join(parts)
-    joblib.dump(to_plain(joined), tmp_path / "model")
-    opened = from_plain(joblib.load(tmp_path / "model", mmap_mode="c"))
+    joblib.dump(to_stored(joined), tmp_path / "model")
+    opened = from_stored(joblib.load(tmp_path / "model", mmap_mode="c"))
     np.testing.assert_array_equal(opened.predict(x), joined.predict(x))
 
 

@@ -10,7 +10,7 @@ from ensemble_core.learners.base import Sample
 from ensemble_core.learners.trees.learner import ExtraTrees, Forest, Tree
 from ensemble_core.learners.trees.predict_jit import average_trees, code_rows
 from ensemble_core.learners.trees.predictor import DeepTrees
-from ensemble_core.stored import from_plain, to_plain
+from ensemble_core.stored import from_stored, to_stored
 from tests.ensemble_core.learners.trees import twin
 from tests.ensemble_core.learners.trees.tables import fitted, messy, training_set
 
@@ -68,8 +68,8 @@ def test_a_stored_forest_is_small_and_compiles_nothing_new(tmp_path):
     compiled = len(average_trees.signatures), len(code_rows.signatures)
     data = messy(2, 2000, 5, classes=100)
     trees = fitted(ExtraTrees(n_trees=10), data)
-    joblib.dump(to_plain(trees), tmp_path / "trees")
-    opened = from_plain(joblib.load(tmp_path / "trees", mmap_mode="c"))
+    joblib.dump(to_stored(trees), tmp_path / "trees")
+    opened = from_stored(joblib.load(tmp_path / "trees", mmap_mode="c"))
     np.testing.assert_array_equal(opened.predict(data.x), trees.predict(data.x))
     assert (tmp_path / "trees").stat().st_size < 13 * 10 * 2000
     assert (len(average_trees.signatures), len(code_rows.signatures)) == compiled
