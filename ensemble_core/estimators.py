@@ -31,6 +31,7 @@ class _Ensemble(BaseEstimator):
         categorical: Sequence[str] = (),
         weight: str | None = None,
         validation: Any = None,
+        horizon: int | str | None = None,
         time_limit: float | None = None,
         seed: int = 0,
         bias_variance: bool = False,

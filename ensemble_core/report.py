@@ -9,6 +9,7 @@ from ensemble_core.scoring.metrics import MetricName
 from ensemble_core.scoring.results import Evaluation, Part
 
 Method = Literal["auto", "bagging", "select", "blend", "stack"]
+CaseName = Literal["known", "new"]
 
 
 class InputColumn(Part):
@@ -74,6 +75,44 @@ class Latency(Part):
     unlimited_score: float | None
 
 
+class TableStructure(Part):
+    """The columns that order and group the rows, as the user set them or as they were found."""
+
+    time: str | None = None
+    series: list[str] = Field(default_factory=list, description="The columns that name a series.")
+    group: list[str] = Field(default_factory=list, description="The columns that name a group.")
+    step: str | None = Field(None, description="The length of one step, such as `1 week`.")
+    horizon: int | None = Field(None, description="How many steps ahead the backtests look.")
+    last_time: str | float | None = Field(None, description="The time of the latest row.")
+
+
+class CaseScore(Part):
+    """The score for known, or for new, series, groups or rows."""
+
+    case: CaseName
+    score: float | None
+    score_interval: tuple[float, float] | None
+    rows_scored: int
+
+
+class DistanceScore(Part):
+    """The score for the rows from `first` to `last` steps ahead."""
+
+    first: int
+    last: int
+    score: float | None
+    rows_scored: int
+
+
+class Backtest(Part):
+    """One backtest. Values are means over its rows: the target, or the positive class's share."""
+
+    origin: str | float = Field(description="The last time that it trained on.")
+    times: list[str | float]
+    actual: list[float]
+    predicted: list[float]
+
+
 class Report(Evaluation):
     method: Method
     task: Task
@@ -85,6 +124,10 @@ class Report(Evaluation):
     features: list[InputColumn]
     dropped: list[DroppedColumn]
     validation: str = Field(description="How rows were held out, in words.")
+    structure: TableStructure = TableStructure()
+    cases: list[CaseScore] | None = Field(None, description="The first case gives `score`.")
+    by_distance: list[DistanceScore] | None = None
+    backtests: list[Backtest] | None = None
     combiner: str = Field(description="How the members are combined, in words.")
     members: list[MemberScore]
     spread: Spread | None = None

@@ -14,6 +14,9 @@ from ensemble_core.validation.splits import Kind
 Vote = Literal["soft", "hard"]
 RowNumbers = Annotated[tuple[Annotated[int, Field(ge=0, lt=2**31)], ...], Field(min_length=1)]
 
+HORIZON_PATTERN = r"^([1-9][0-9]{0,8}) ?(second|minute|hour|day|week|month|quarter|year)s?$"
+Horizon = Annotated[int, Field(ge=1, le=10**9)] | Annotated[str, Field(pattern=HORIZON_PATTERN)]
+
 AUTO_SECONDS = 60.0
 OWN_FIELDS: dict[Method, set[str]] = {
     "auto": {"max_latency_ms"},
@@ -30,13 +33,19 @@ class Validation(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     kind: Kind | None = Field(
-        None, description="Default: `time` with a time column, `bootstrap` for bagging, or `kfold`."
+        None, description="Default: what suits the table's structure. Setting it ends that search."
     )
-    folds: int | None = Field(None, ge=2, le=1000, description="Default: 5.")
+    folds: int | None = Field(None, ge=2, le=1000, description="Default: 5, or 6 backtests.")
     fraction: float | None = Field(None, gt=0, lt=1, description="Of a holdout. Default: 0.2.")
-    group: str | None = Field(None, description="A column whose groups are never split.")
+    group: str | Annotated[tuple[str, ...], Field(min_length=1, max_length=10)] | None = Field(
+        None, description="Columns whose groups are never split. With `time`, they name a series."
+    )
     time: str | None = Field(None, description="A column that orders the rows in time.")
     fold: str | None = Field(None, description="A column of your own folds.")
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        return (self.group,) if isinstance(self.group, str) else self.group or ()
 
     @model_validator(mode="after")
     def _is_one_scheme(self) -> Self:
@@ -65,6 +74,9 @@ class Spec(BaseModel):
     categorical: tuple[str, ...] = Field((), description="Numeric columns that are categories.")
     weight: str | None = Field(None, description="A column of row weights.")
     validation: Validation = Validation()
+    horizon: Horizon | None = Field(
+        None, description="How far ahead you predict, in steps or as text such as `8 weeks`."
+    )
     time_limit: float | None = Field(
         None, ge=1, le=604_800, description="Seconds for the whole job. `auto` defaults to 60."
     )

@@ -7,9 +7,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from ensemble_core.arrays import Floats, Label, Mask
+from ensemble_core.arrays import Floats, Indices, Label, Mask
 from ensemble_core.errors import InputError, Notice
 from ensemble_core.learners.predictor import Predictor
+from ensemble_core.series.clock import Clock
 from ensemble_core.stored import Stored
 
 
@@ -36,13 +37,26 @@ class Intervals(Stored):
     scores: Floats
     doubt: Predictor | None  # It predicts the size of the error.
     least_doubt: float
+    # Skewed errors reach further on one side of the prediction than on the other.
+    reach: tuple[float, float] = (1.0, 1.0)
+    least: float = -math.inf
+    clock: Clock | None = None
+    # The variance of an error rises by this share of its first value with each step ahead.
+    growth: float = 0.0
 
     def around(self, x: Floats, predicted: Floats, coverage: float) -> Floats:
         quantile = _quantile(self.scores, coverage)
         if math.isinf(quantile):
             raise _too_few(len(self.scores), coverage)
         size = 0.0 if self.doubt is None else self.doubt.predict(np.hstack([x, predicted]))
-        return predicted + quantile * (size + self.least_doubt) * np.array([-1.0, 1.0])
+        width = quantile * (size + self.least_doubt)
+        if self.clock is not None:
+            width = width * widening(self.growth, self.clock.steps_of(x))[:, None]
+        return np.maximum(predicted + width * np.array([-self.reach[0], self.reach[1]]), self.least)
+
+
+def widening(growth: float, distances: Indices) -> Floats:
+    return np.sqrt(1 + growth * np.maximum(distances - 1, 0))
 
 
 @dataclass(frozen=True)
@@ -54,7 +68,7 @@ class Sets(Stored):
     scores: tuple[Floats, ...]
 
     def holding(
-        self, probabilities: Floats, coverage: float, classes: Sequence[Label]
+        self, x: Floats, probabilities: Floats, coverage: float, classes: Sequence[Label]
     ) -> tuple[Mask, list[Notice]]:
         cutoffs = np.array([_quantile(scores, coverage) for scores in self.scores])
         if np.isfinite(cutoffs).sum() < 2:
@@ -68,6 +82,4 @@ class Sets(Stored):
             for c in np.flatnonzero(np.isinf(cutoffs)).tolist()
         ]
         held: Mask = 1 - probabilities <= cutoffs
-        empty = np.flatnonzero(~held.any(1))
-        held[empty, probabilities[empty].argmax(1)] = True
         return held, notices

@@ -12,7 +12,8 @@ from ensemble_core.errors import ModelFileError
 from ensemble_core.model import predictors  # noqa: F401  (Importing them registers their kinds.)
 from ensemble_core.stored import Stored, from_stored, to_stored
 
-FORMAT_VERSION = 1
+# Format 2 only adds kinds, and fields with defaults, so a file in format 1 needs no migration.
+FORMAT_VERSION = 2
 
 
 def write(model: Stored, path: str | os.PathLike[str]) -> None:

@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 
 from ensemble_core import threads
 from ensemble_core.arrays import Floats
-from ensemble_core.combiners.ensemble import Ensemble
 from ensemble_core.errors import InputError, InputWarning, Notice
 from ensemble_core.features.matrix import Encoded
 from ensemble_core.features.schema import Schema
 from ensemble_core.features.target import Target
 from ensemble_core.model import file
 from ensemble_core.model.answer import Answer, Options
+from ensemble_core.model.cases import Conformal, ServedEnsemble
 from ensemble_core.model.conformal import Intervals, Sets
 from ensemble_core.model.explain import explain
 from ensemble_core.report import Report
@@ -44,10 +44,10 @@ class Model(Stored):
 
     schema: Schema
     target: Target
-    ensemble: Ensemble
+    ensemble: ServedEnsemble
     scorer: Scorer
     decision: Decision
-    conformal: Intervals | Sets
+    conformal: Conformal
     typical: Floats  # Explanations start from these rows.
     trained_on: NDArray[np.uint64]  # These are fingerprints of the training rows.
     row_seconds: float  # A row took this long in a batch, on the machine that trained it.
@@ -116,7 +116,7 @@ class Model(Stored):
         if classes is not None:
             answer.classes, answer.probabilities = classes, outputs
         if options.coverage is not None:
-            self._add_coverage(answer, x, outputs, options.coverage)
+            self._add_coverage(answer, x, outputs, decision, options.coverage)
         if options.members:
             answer.members = self._by_member(x, decision)
         if options.explain:
@@ -134,12 +134,17 @@ class Model(Stored):
             )
         return answer
 
-    def _add_coverage(self, answer: Answer, x: Floats, outputs: Floats, coverage: float) -> None:
-        if isinstance(self.conformal, Intervals):
+    def _add_coverage(
+        self, answer: Answer, x: Floats, outputs: Floats, decision: Decision, coverage: float
+    ) -> None:
+        classes = self.target.classes
+        if classes is None:
+            assert not isinstance(self.conformal, Sets)
             answer.intervals = self.conformal.around(x, outputs, coverage)
             return
-        classes = self.target.classes or ()
-        held, notices = self.conformal.holding(outputs, coverage, classes)
+        assert not isinstance(self.conformal, Intervals)
+        held, notices = self.conformal.holding(x, outputs, coverage, classes)
+        held[np.arange(len(x)), decision.labels(outputs)] = True
         # Few distinct sets occur, so each is spelled out once.
         packed = np.packbits(held, axis=1)
         keys = packed.view(f"S{packed.shape[1]}")[:, 0].tolist()

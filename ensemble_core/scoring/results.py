@@ -41,7 +41,10 @@ class Evaluation(Part):
     higher_is_better: bool
     score: float | None
     score_interval: tuple[float, float] | None = Field(description="95% interval for the score.")
-    baseline: float | None = Field(description="What a constant prediction scores.")
+    baseline: float | None = Field(description="What the prediction `baseline_kind` scores.")
+    baseline_kind: str = Field(
+        "constant", description="`constant` or, for series, a forecast such as `last_value`."
+    )
     rows_scored: int
     metrics: dict[str, float | None] = Field(description="Every metric that suits the task.")
     confusion: list[list[int]] | None = Field(None, description="Actual by predicted class.")

@@ -1,43 +1,89 @@
 """Fitting intervals and sets to held-out errors."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.features.training_set import Feature, TrainingSet
 from ensemble_core.learners.base import Sample
 from ensemble_core.learners.trees.learner import Forest
-from ensemble_core.model.conformal import Intervals, Sets
+from ensemble_core.model.conformal import Intervals, Sets, widening
+from ensemble_core.structure.columns import bands
 from ensemble_core.threads import parallel_map
+from ensemble_core.training.run import HeldOut, Run
+from ensemble_core.training.views import ViewedData
 from ensemble_core.validation.sampling import at_most, fold_numbers
 
 MOST_SCORES = 5000
 FEWEST_TO_ADAPT = 100
 # No interval is narrower than this share of the typical error makes it.
 LEAST_SCALE = 0.1
+PERIODS = 6
+# Over the horizon, the variance of an error may grow by one of these multiples.
+GROWTHS = np.geomspace(0.05, 50, 25)
 
 
-def fit_intervals(data: TrainingSet, rows: Indices, predicted: Floats, threads: int) -> Intervals:
-    chosen = at_most(len(rows), MOST_SCORES)
-    rows, predicted = rows[chosen], predicted[chosen]
-    errors = np.abs(data.y[rows] - predicted[:, 0])
-    half = fold_numbers(data.units[rows], None, 2, seed=0)
+def fit_intervals(run: Run, viewed: ViewedData, width: int, held: HeldOut) -> Intervals:
+    """`width` counts the schema's features, which are all that an interval is given."""
+    data, chosen = run.data, at_most(len(held.rows), MOST_SCORES)
+    rows, predicted = held.rows[chosen], held.predictions[chosen]
+    errors = data.y[rows] - predicted[:, 0]
+    fitted = Intervals(errors, None, 1.0, least=0.0 if data.y.min() >= 0 else -math.inf)
+    x = np.hstack([data.x[rows, :width], predicted])
+    if viewed.clock is not None and viewed.distances is not None and errors.any():
+        distances = viewed.distances[rows]
+        growth = _growth(np.abs(errors), predicted[:, 0], distances)
+        fitted = replace(fitted, clock=viewed.clock, growth=growth)
+        errors = errors / widening(growth, distances)
+        x[:, viewed.clock.feature] = 0  # The latest errors say little about the next ones.
+    clusters = run.splitter.clusters(rows, PERIODS)
+    half = fold_numbers(clusters, None, 2, seed=0) if len(rows) else clusters
     if len(rows) < FEWEST_TO_ADAPT or not errors.any() or not half.any():
-        return Intervals(np.sort(errors), None, 1.0)
-    x = np.hstack([data.x[rows], predicted])
-    features = (*data.features, Feature("prediction", ""))
-    sizes = TrainingSet(x, errors, np.ones(len(x)), data.units[rows], features, 0)
+        return replace(fitted, scores=np.sort(np.abs(errors)))
+    features = (*data.features[:width], Feature("prediction", ""))
+    sizes = TrainingSet(x, np.abs(errors), np.ones(len(x)), data.units[rows], features, 0)
     forest = Forest(n_trees=8, min_leaf=max(15, len(x) // 150), max_features=0.5)
     halves = parallel_map(
         lambda h: forest.fit(sizes, Sample((half != h).astype(np.float64), h)).predictor,
         (0, 1),
-        threads,
+        run.threads,
     )
-    guess = np.where(half == 0, *(each.predict(x)[:, 0] for each in halves))
-    least = LEAST_SCALE * float(errors.mean())
-    return Intervals(np.sort(errors / (guess + least)), halves[0].join(halves), least)
+    least = LEAST_SCALE * float(sizes.y.mean())
+    errors = errors / (np.where(half == 0, *(each.predict(x)[:, 0] for each in halves)) + least)
+    below, above = _reach(errors, is_dated=run.splitter.time is not None)
+    return replace(
+        fitted,
+        scores=np.sort(np.maximum(-errors / below, errors / above)),
+        doubt=halves[0].join(halves),
+        least_doubt=least,
+        reach=(below, above),
+    )
 
 
-def fit_sets(data: TrainingSet, rows: Indices, predicted: Floats) -> Sets:
-    y = data.y[rows]
+def _growth(errors: Floats, predicted: Floats, distances: Indices) -> float:
+    """Choose the likeliest growth, once large and small predictions are on one scale."""
+    band = bands(predicted, 1 + len(errors) // 300)
+    sizes = np.bincount(band, errors) / np.maximum(np.bincount(band), 1)
+    errors = errors / np.maximum(sizes[band], 1e-3 * errors.mean())
+
+    def loss(growth: float) -> float:
+        wider = widening(growth, distances)
+        return float(np.log((errors / wider).mean()) + np.log(wider).mean())
+
+    return float(min(GROWTHS / distances.max(), key=loss))
+
+
+def _reach(errors: Floats, is_dated: bool) -> tuple[float, float]:
+    """Compare the two tails. In a backtest they also lean by a few periods' luck, so trust less."""
+    tails = np.abs(np.quantile(errors, [0.05, 0.95]))
+    tails = np.maximum(tails, 0.05 * np.abs(errors).mean())
+    below, above = (tails / tails.max()) ** (0.5 if is_dated else 1)
+    return float(below), float(above)
+
+
+def fit_sets(data: TrainingSet, held: HeldOut) -> Sets:
+    y, predicted = data.y[held.rows], held.predictions
     scores = (1 - predicted[y == c, c] for c in range(data.n_classes))
     return Sets(tuple(np.sort(each[at_most(len(each), MOST_SCORES)]) for each in scores))

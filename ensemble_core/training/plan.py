@@ -1,7 +1,7 @@
 """Checking a spec against a table, so that every mistake is found before any fit."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,10 +16,14 @@ from ensemble_core.learners.base import Learner
 from ensemble_core.report import DroppedColumn
 from ensemble_core.scoring.scorer import Scorer
 from ensemble_core.spec import Kind, Spec
+from ensemble_core.structure.search import Structure, find_structure
+from ensemble_core.structure.series import FEWEST_TIMES
 from ensemble_core.tables import Table
+from ensemble_core.tables.phrases import quote_some
 from ensemble_core.training import roles
 from ensemble_core.training.default_members import learners_of, with_names
-from ensemble_core.validation.columns import complete, read_folds, read_groups, read_weights
+from ensemble_core.training.timeline import Timeline, make_timeline
+from ensemble_core.validation.columns import read_folds, read_groups, read_weights
 from ensemble_core.validation.splits import Splitter
 
 MOST_LOO_FITS = 5000
@@ -40,7 +44,9 @@ class Plan:
     weight: Floats
     truth: Floats | None
     scorer: Scorer
-    splitter: Splitter
+    structure: Structure
+    timeline: Timeline | None
+    splitter: Splitter  # Its units are the groups, if there are any.
     dropped: list[DroppedColumn]
     notices: list[Notice]
 
@@ -49,7 +55,8 @@ class Plan:
         return Outline(len(self.y), self.schema.features, self.scorer.n_classes)
 
 
-def make_plan(whole: Table, spec: Spec) -> Plan:
+def make_plan(whole: Table, spec: Spec, searches: bool = True) -> Plan:
+    """Without `searches`, no structure is looked for, which is quicker on a large table."""
     spec = roles.with_own_names(spec, whole)
     reserved = roles.roles(spec)
     if spec.target in reserved:
@@ -71,7 +78,11 @@ def make_plan(whole: Table, spec: Spec) -> Plan:
     y = y[kept]
     roles.check_target(target, y)
     scorer = roles.make_scorer(spec, target, y)
-    schema, dropped = _choose_columns(table, spec, reserved)
+    structure = _structure(table, spec, y, scorer.n_classes, searches)
+    groups = read_groups(table, structure.keys)
+    key = groups if structure.keys else np.zeros_like(groups)
+    timeline = make_timeline(table, spec, structure, key, y)
+    schema, dropped = _choose_columns(table, spec, reserved, structure.keys)
     plan = Plan(
         spec=spec,
         table=table,
@@ -82,7 +93,9 @@ def make_plan(whole: Table, spec: Spec) -> Plan:
         weight=weight / weight.mean(),
         truth=None if spec.truth is None else roles.read_truth(table, spec.truth, target, scorer),
         scorer=scorer,
-        splitter=_make_splitter(table, spec, y if scorer.n_classes else None),
+        structure=structure,
+        timeline=timeline,
+        splitter=_make_splitter(table, spec, y if scorer.n_classes else None, groups, timeline),
         dropped=dropped,
         notices=notices,
     )
@@ -92,8 +105,30 @@ def make_plan(whole: Table, spec: Spec) -> Plan:
     return plan
 
 
+def _structure(table: Table, spec: Spec, y: Floats, n_classes: int, searches: bool) -> Structure:
+    """What the user sets always wins. A named time column still leaves its series to be found."""
+    given = spec.validation
+    if given.group:
+        count = read_groups(table, given.groups).max() + 1
+        is_series = given.time is not None and table.rows >= FEWEST_TIMES * count
+        return Structure(given.time, given.groups, is_series)
+    if not searches or (settles_the_split(spec) and not given.time):
+        return Structure(given.time)
+    return find_structure(table, structure_columns(table, spec), y, n_classes, given.time)
+
+
+def settles_the_split(spec: Spec) -> bool:
+    given = spec.validation
+    return bool(given.kind or given.fold or given.fraction or given.group or spec.samples)
+
+
+def structure_columns(table: Table, spec: Spec) -> list[str]:
+    """Ignored columns are searched too, since rows still share their customers and their dates."""
+    return [name for name in table.names if name not in (spec.target, spec.weight, spec.truth)]
+
+
 def _choose_columns(
-    table: Table, spec: Spec, reserved: dict[str, str]
+    table: Table, spec: Spec, reserved: dict[str, str], keys: tuple[str, ...]
 ) -> tuple[Schema, list[DroppedColumn]]:
     reasons = dict(reserved)
     columns = [name for name in table.names if name != spec.target]
@@ -102,7 +137,9 @@ def _choose_columns(
     if reads and None not in reads and spec.meta != "gate":
         reasons = {name: "No member uses it." for name in columns if name not in named} | reasons
     offered = [name for name in columns if name not in reasons]
-    schema = Schema.fit(table, offered, spec.categorical, spec.target)
+    # A numbered customer is a category, unless a learner asks for its column as it is.
+    numbered = [key for key in keys if key not in named and table.profile(key).type != "datetime"]
+    schema = Schema.fit(table, offered, (*spec.categorical, *numbered), spec.target)
     reasons |= {each.column: each.reason for each in schema.dropped}
     for name, column in named.items():
         if name != column.name:
@@ -118,11 +155,11 @@ def _choose_columns(
     ]
 
 
-def _default_kind(spec: Spec, rows: int) -> Kind:
+def _default_kind(spec: Spec, rows: int, is_dated: bool) -> Kind:
     validation = spec.validation
     if validation.fraction:
         return "holdout"
-    if validation.time:
+    if is_dated:
         return "time"
     if spec.method != "bagging" or validation.fold or validation.folds:
         return "kfold"
@@ -130,20 +167,22 @@ def _default_kind(spec: Spec, rows: int) -> Kind:
     return "bootstrap" if left_out >= LEAST_OUT_OF_BAG else "kfold"
 
 
-def _make_splitter(table: Table, spec: Spec, strata: Floats | None) -> Splitter:
-    validation, time = spec.validation, None
-    kind = validation.kind or _default_kind(spec, table.rows)
-    if validation.time:
-        time = complete(table.numbers(validation.time), validation.time, "time")
+def _make_splitter(
+    table: Table, spec: Spec, strata: Floats | None, groups: Indices, timeline: Timeline | None
+) -> Splitter:
+    validation = spec.validation
+    kind = validation.kind or _default_kind(spec, table.rows, timeline is not None)
     return Splitter(
         kind=kind,
         folds=validation.folds or (10 if kind == "bootstrap" else 5),
         fraction=validation.fraction or 0.2,
         seed=spec.seed,
-        units=read_groups(table, validation.group),
+        units=groups,
         strata=strata,
-        time=time,
+        time=timeline.steps if timeline else None,
         own_folds=read_folds(table, validation.fold) if validation.fold else None,
+        origins=timeline.origins if timeline and kind == "time" else (),
+        horizon=timeline.horizon if timeline else 0,
     )
 
 
@@ -170,14 +209,17 @@ def _check_learners(plan: Plan) -> None:
 
 def _check_validation(plan: Plan) -> None:
     validation, splitter = plan.spec.validation, plan.splitter
+    groups = () if plan.timeline else validation.groups
+    if not groups:
+        splitter = replace(splitter, units=np.arange(splitter.rows))
     units = np.count_nonzero(np.bincount(splitter.units))
-    noun = f"groups in '{validation.group}'" if validation.group else "rows"
+    noun = f"groups in {quote_some(groups)}" if groups else "rows"
     if units < 2 or (splitter.kind != "bootstrap" and (validation.folds or 0) > units):
         raise InputError(f"There are {units:,} {noun}, too few for {validation.folds or 2} folds.")
     if splitter.own_folds is not None and len(np.unique(splitter.own_folds)) > MOST_FOLDS:
         raise InputError(f"'{validation.fold}' names more than {MOST_FOLDS:,} folds.")
     if (column := validation.time or validation.fold) and not splitter.splits():
-        apart = f" that share no group of '{validation.group}'" if validation.group else ""
+        apart = f" that share no group of {quote_some(groups)}" if groups else ""
         raise InputError(f"'{column}' does not divide the rows into two parts{apart}.")
     if splitter.kind != "loo":
         return

@@ -12,7 +12,7 @@ def next_spec(model: Model, table: Table) -> Spec:
     for name in inputs:
         table.profile(name)
     validation = spec.validation
-    needed = {spec.target, spec.weight, spec.truth, validation.group, validation.fold, *inputs}
+    needed = {spec.target, spec.weight, spec.truth, validation.fold, *validation.groups, *inputs}
     changes = {
         "task": model.report.task,
         "metric": model.report.metric,

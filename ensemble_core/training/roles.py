@@ -21,10 +21,13 @@ def with_own_names(spec: Spec, table: Table) -> Spec:
     def own(name: str | None) -> str | None:
         return name if name is None else table.profile(name).name
 
-    keys = {key: own(getattr(spec.validation, key)) for key in ("group", "time", "fold")}
+    keys = {key: own(getattr(spec.validation, key)) for key in ("time", "fold")}
+    groups = tuple(map(own, spec.validation.groups))
     single = {key: own(getattr(spec, key)) for key in ("target", "weight", "truth")}
     lists = {key: tuple(map(own, getattr(spec, key))) for key in ("ignore", "categorical")}
-    validation = spec.validation.model_copy(update=keys)
+    validation = spec.validation.model_copy(
+        update=keys | {"group": groups[0] if len(groups) == 1 else groups or None}
+    )
     return spec.model_copy(update={**single, **lists, "validation": validation})
 
 
@@ -34,10 +37,11 @@ def roles(spec: Spec) -> dict[str, str]:
     named = {
         "It holds the row weights.": spec.weight,
         "It holds the noise-free targets.": spec.truth,
-        "It names the groups for validation.": validation.group,
         "It names the folds for validation.": validation.fold,
     }
     reasons = dict.fromkeys(spec.ignore, "It is listed in 'ignore'.")
+    if not validation.time:
+        reasons |= dict.fromkeys(validation.groups, "It names the groups for validation.")
     return reasons | {column: reason for reason, column in named.items() if column is not None}
 
 

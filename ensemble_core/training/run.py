@@ -16,6 +16,7 @@ from ensemble_core.report import Latency, MemberScore, Progress, Spread
 from ensemble_core.scoring.metrics import Outcomes
 from ensemble_core.scoring.scorer import Decision, Scorer
 from ensemble_core.spec import Spec
+from ensemble_core.training.series_members import SeriesMembers
 from ensemble_core.validation.splits import Split, Splitter
 
 Result = TypeVar("Result")
@@ -33,6 +34,7 @@ class Run:
     threads: int
     deadline: float  # The method must end by then, to leave time for the report.
     on_progress: Callable[[Progress], None] | None
+    series: SeriesMembers | None = None
     cut_short: bool = False
     notices: list[Notice] = field(default_factory=list)
     done: float = 0.0

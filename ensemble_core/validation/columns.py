@@ -1,5 +1,7 @@
 """Reading the columns that weight, group and divide the rows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
@@ -30,9 +32,18 @@ def read_folds(table: Table, column: str) -> Indices:
     return folds
 
 
-def read_groups(table: Table, column: str | None) -> Indices:
-    """A row with no group is a group of its own."""
-    if column is None:
+def read_groups(table: Table, columns: Sequence[str]) -> Indices:
+    """Number the groups that these columns name. A row with no group is a group of its own."""
+    if not columns:
         return np.arange(table.rows)
-    codes = table.codes(column)
-    return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
+    codes = [table.codes(column) for column in columns]
+    groups, is_missing = joined(codes, table.rows), np.min(codes, axis=0) < 0
+    return np.where(is_missing, groups.max() + np.cumsum(is_missing), groups)
+
+
+def joined(codes: Sequence[Indices], rows: int) -> Indices:
+    """Number the combinations of several columns' codes from 0."""
+    key = np.zeros(rows, np.int64)
+    for each in codes:
+        key = np.unique(key * (each.max() + 2) + each + 1, return_inverse=True)[1]
+    return key

@@ -39,6 +39,11 @@ class Splitter:
     strata: Floats | None
     time: Floats | None = None
     own_folds: Indices | None = None
+    # A backtest trains up to each origin, and holds out the `horizon` after it.
+    origins: tuple[float, ...] = ()
+    horizon: float = 0
+    # If set, a row is scored only where its key also has a training row.
+    known_keys: Indices | None = None
 
     @property
     def rows(self) -> int:
@@ -46,6 +51,8 @@ class Splitter:
 
     def splits(self) -> list[Split]:
         every = self._candidates()
+        if self.known_keys is not None:
+            every = [_of_known_keys(split, self.known_keys) for split in every]
         return [
             s for s in every if 0 < len(s.test) < self.rows and (s.drawn is None or s.drawn.any())
         ]
@@ -54,6 +61,8 @@ class Splitter:
         if self.own_folds is not None:
             folds = self.own_folds
             return [self._purged(folds != fold, folds == fold) for fold in np.unique(folds)]
+        if self.time is not None and self.origins:
+            return self._backtests(self.time)
         if self.time is not None:
             block = self._blocks(self.time)
             return [self._purged(block < step, block == step) for step in np.unique(block)[1:]]
@@ -67,6 +76,16 @@ class Splitter:
         if self.kind == "loo":
             return self._each(self.units)
         return self._each(fold_numbers(self.units, self.strata, self.folds, self.seed))
+
+    def _backtests(self, time: Floats) -> list[Split]:
+        """Each unit with earlier rows is held out at one origin, so that the rest can train."""
+        turn = fold_numbers(self.units, None, max(len(self.origins), 2), self.seed)
+        splits = []
+        for number, origin in enumerate(self.origins):
+            past, ahead = time <= origin, (time > origin) & (time <= origin + self.horizon)
+            has_past = np.isin(self.units, self.units[past], kind="table")
+            splits.append(self._purged(past, ahead & (~has_past | (turn == number))))
+        return splits
 
     def _each(self, fold: Indices) -> list[Split]:
         order = np.argsort(fold, kind="stable")
@@ -92,7 +111,7 @@ class Splitter:
         return Split(self.rows, np.flatnonzero(test), clean.astype(np.float64))
 
     def random_folds(self, folds: int) -> Self:
-        return replace(self, kind="kfold", folds=folds, time=None, own_folds=None)
+        return replace(self, kind="kfold", folds=folds, time=None, own_folds=None, origins=())
 
     def holding_out(self, rows: Indices) -> Split:
         test = np.isin(np.arange(self.rows), rows)
@@ -100,7 +119,9 @@ class Splitter:
 
     def spare(self) -> Split:
         """Return one split under these rules, for measurements that need no more."""
-        return (replace(self, kind="holdout", fraction=0.2).splits() or self.splits())[-1]
+        return (replace(self, kind="holdout", fraction=0.2, origins=()).splits() or self.splits())[
+            -1
+        ]
 
     def cross_fitting(self, rows: Indices) -> list[Split]:
         """Split the held-out `rows`, by position, under the same group and time rules."""
@@ -116,6 +137,14 @@ class Splitter:
         )
         return inner.splits() or inner.random_folds(CROSS_FIT_FOLDS).splits()
 
+    def clusters(self, rows: Indices, count: int) -> Indices:
+        """Number the sets of these rows whose errors go together: units, or `count` periods."""
+        if self.time is None:
+            return self.units[rows]
+        moments = np.unique(self.time[rows], return_inverse=True)[1]
+        periods: Indices = moments * count // (moments.max(initial=0) + 1)
+        return periods if periods.any() else self.units[rows]
+
     def describe(self, splits: int) -> str:
         if self.own_folds is not None:
             return f"your own {splits} folds"
@@ -126,6 +155,12 @@ class Splitter:
             "kfold": f"{splits} folds",
             "loo": "leave-one-out",
             "bootstrap": "out-of-bag",
-            "time": f"{splits} steps forward in time",
+            "time": f"{splits} backtest" + "s" * (splits != 1),
         }
         return words[self.kind]
+
+
+def _of_known_keys(split: Split, keys: Indices) -> Split:
+    counts = split.counts()
+    is_known = np.isin(keys[split.test], keys[counts > 0], kind="table")
+    return Split(split.rows, split.test[is_known], counts)

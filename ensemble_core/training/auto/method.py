@@ -16,6 +16,7 @@ from ensemble_core.training import blending
 from ensemble_core.training.auto.latency import within_budget
 from ensemble_core.training.auto.portfolio import candidates, choose_splitter
 from ensemble_core.training.auto.search import Search
+from ensemble_core.training.auto.series import series_candidates
 from ensemble_core.training.default_members import DEFAULT_META
 from ensemble_core.training.run import MethodResult, Run
 from ensemble_core.validation.sampling import at_most
@@ -31,8 +32,10 @@ CONVINCING = 2.0
 
 def train_auto(run: Run) -> MethodResult:
     run.splitter = choose_splitter(run)
-    deadline = share_of_time(run.deadline, 0.5 if _refits_all(run) else 0.96)
-    search = Search(run, candidates(run), partial(_weights, run), deadline)
+    deadline = share_of_time(run.deadline, _search_share(run))
+    usual = candidates(run)
+    tried = usual if run.series is None else series_candidates(run.series, usual)
+    search = Search(run, tried, partial(_weights, run), deadline)
     search.complete()
     run.report_progress(0.75, "Combining the members")
     members, matrix = search.members, blending.held_out_matrix(run, search.members)
@@ -51,8 +54,13 @@ def train_auto(run: Run) -> MethodResult:
 
 def _refits_all(run: Run) -> bool:
     """These fold models have missed the latest rows or a large part, or are too many to serve."""
-    given = run.spec.validation
-    return bool(given.time or given.fraction or given.kind in ("holdout", "loo"))
+    given, is_dated = run.spec.validation, run.splitter.time is not None
+    return is_dated or bool(given.fraction or given.kind in ("holdout", "loo"))
+
+
+def _search_share(run: Run) -> float:
+    """The rest of the time is for the refit, which costs about as much as two backtests."""
+    return max(0.5, 1 - 1.5 / (len(run.splitter.origins) or 1)) if _refits_all(run) else 0.96
 
 
 def _served(run: Run, search: Search, chosen: tuple[int, ...]) -> list[Predictor]:

@@ -55,9 +55,12 @@ def _boosting_cost(data: TrainingSet, rate: float) -> float:
 def choose_splitter(run: Run) -> Splitter:
     """More folds leave more rows to learn from, as long as there is time for the members."""
     given, data = run.spec.validation, run.data
-    if given.kind or given.folds or given.fraction or given.fold or given.time:
+    if given.folds or given.fraction or given.fold or given.kind not in (None, "time"):
         return run.splitter
     affordable = 0.25 * _core_seconds(run) / _boosting_cost(data, 0.1)
+    if origins := run.splitter.origins:
+        kept = np.linspace(len(origins) - 1, 0, 6 if affordable > 4 else 4 if affordable > 1 else 2)
+        return replace(run.splitter, origins=tuple(origins[j] for j in np.unique(kept.astype(int))))
     if (affordable < 1.5 and data.rows > 2 * HOLDOUT_ROWS) or (
         affordable < 1 and data.rows >= 1000
     ):
@@ -70,6 +73,7 @@ def candidates(run: Run) -> list[Candidate]:
     data = run.data
     rows, width = data.rows, len(data.features)
     folds = 1 if run.splitter.kind == "holdout" else run.splitter.folds
+    folds = len(run.splitter.origins) or folds
     tail = _upper_tail(data)
     ridge = 0.005 + 3e-8 * rows * (width + 10) * max(1, data.n_classes) * max(1, width / 200)
     kernel = (0.1 + 5e-5 * min(rows, 30_000)) * (1 + width / 150 + data.n_classes / 40)

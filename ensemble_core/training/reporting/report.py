@@ -5,9 +5,10 @@ import time
 
 from ensemble_core.errors import Notice
 from ensemble_core.report import InputColumn, Report
-from ensemble_core.scoring.evaluation import evaluate
 from ensemble_core.scoring.scorer import Decision
+from ensemble_core.training.fitted_cases import FittedCase
 from ensemble_core.training.plan import Plan
+from ensemble_core.training.reporting import structure
 from ensemble_core.training.reporting.bias_variance import decompose
 from ensemble_core.training.reporting.importance import importances
 from ensemble_core.training.reporting.sketch import sketch
@@ -18,11 +19,19 @@ SELECTION_RISK = 0.05
 
 
 def write_report(
-    run: Run, plan: Plan, result: MethodResult, decision: Decision, started: float, deadline: float
+    plan: Plan,
+    main: FittedCase,
+    second: FittedCase | None,
+    decision: Decision,
+    started: float,
+    deadline: float,
 ) -> Report:
+    run, result = main.run, main.result
     data, held, classes = run.data, result.held_out, plan.target.classes
-    seen = run.outcomes(held.rows, held.predictions)
-    scored = evaluate(run.scorer, seen, data.weight[held.rows], data.units[held.rows], classes)
+    scored, cases = structure.score_case(plan, main), None
+    if second is not None:
+        also = structure.score_case(plan, second)
+        cases = [structure.case_score(main, scored), structure.case_score(second, also)]
     importance = importances(run, result)
     parts = decompose(run, result, plan.truth, deadline) if run.spec.bias_variance else None
     warnings = [*run.notices, *model_warnings(plan, data, held, scored, importance)]
@@ -45,14 +54,20 @@ def write_report(
             InputColumn.model_validate(each, from_attributes=True) for each in plan.schema.inputs
         ],
         dropped=plan.dropped,
-        validation=result.validation,
+        validation=structure.describe_validation(plan, main),
+        structure=structure.describe_structure(plan),
+        cases=cases,
+        by_distance=structure.scores_by_distance(main),
+        backtests=structure.backtests(plan, main),
         combiner=result.combiner,
         members=result.members,
         spread=result.spread,
         selection_bound=_selection_bound(run, result),
         bias_variance=parts,
         importance=importance,
-        sketch=sketch(data, result.ensemble, run.scorer.positive),
+        sketch=None
+        if main.case.viewed.view
+        else sketch(data, result.ensemble, run.scorer.positive),
         latency=result.latency,
         cut_short=run.cut_short,
         seconds=round(time.time() - started, 3),

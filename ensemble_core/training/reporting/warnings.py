@@ -1,19 +1,20 @@
 """Reasons, in plain words, to trust a model less than its score suggests."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ensemble_core.arrays import Floats, Indices, Label
+from ensemble_core.arrays import Label
 from ensemble_core.errors import Notice
 from ensemble_core.features.training_set import TrainingSet, columns_of
 from ensemble_core.report import Importance
 from ensemble_core.scoring.metrics import METRICS, as_outputs
 from ensemble_core.scoring.results import Evaluation
 from ensemble_core.scoring.scorer import Scorer
-from ensemble_core.training.plan import Plan
+from ensemble_core.structure.columns import bands, explained
+from ensemble_core.structure.search import find_structure
+from ensemble_core.training.plan import Plan, settles_the_split, structure_columns
 from ensemble_core.training.run import HeldOut
 from ensemble_core.validation.sampling import at_most
 
@@ -23,11 +24,7 @@ RARE_ROWS = 10
 # follow one honest column closely, as a diamond's price does its weight, so their cutoff is higher.
 GIVES_CLASS_AWAY = 0.9
 GIVES_VALUE_AWAY = 0.98
-LEAST_SKILL = 0.02
-NAMES_A_GROUP = re.compile(
-    r"(?i:(^|[\W_])(id|key|customer|client|user|patient|subject|account|device|household)$)"
-    r"|[a-z]I[dD]$|(?i:(customer|client|user|patient|subject|account)[\W_]?(id|no|number))"
-)
+LEAST_SKILL, CLEAR_LOSS = 0.02, 0.05
 
 
 def model_warnings(
@@ -38,46 +35,25 @@ def model_warnings(
     importance: Sequence[Importance],
 ) -> list[Notice]:
     return [
-        *_leaks(data, importance),
+        *_leaks(plan, data, importance),
         *_weak(scored),
         *_rare_classes(data, plan.target.classes or ()),
         *_never_predicted(plan.scorer, data, held, scored),
-        *_hidden_groups(plan, data),
-        *_drift(plan, data),
+        *_overridden_structure(plan),
     ]
 
 
-def _bands(values: Floats, most: int) -> Indices:
-    """Number the distinct values or, if there are more than `most`, their quantile bands."""
-    _, codes, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    if len(sizes) <= most:
-        return codes
-    bands: Indices = ((sizes.cumsum() - sizes) * most // len(values))[codes]
-    return bands
-
-
-def _explained(data: TrainingSet, rows: Indices, bands: Indices) -> float:
-    """Return the share of the target's variance that lies between the bands, beyond chance."""
-    targets = as_outputs(data.y[rows], data.n_classes)
-    targets = targets - targets.mean(0)
-    sizes = np.bincount(bands)
-    total, free = (targets**2).sum(), len(rows) - np.count_nonzero(sizes)
-    if not total or free < 10:
-        return 0.0
-    between = sum(
-        (np.bincount(bands, each) ** 2 / np.maximum(sizes, 1)).sum() for each in targets.T
-    )
-    return float(1 - (total - between) / free / (total / (len(rows) - 1)))
-
-
-def _leaks(data: TrainingSet, importance: Sequence[Importance]) -> Iterator[Notice]:
+def _leaks(plan: Plan, data: TrainingSet, importance: Sequence[Importance]) -> Iterator[Notice]:
     columns, rows = columns_of(data.features), at_most(data.rows, MOST_ROWS)
+    targets = as_outputs(data.y[rows], data.n_classes)
     cutoff = GIVES_CLASS_AWAY if data.n_classes else GIVES_VALUE_AWAY
-    for column in (each.column for each in importance[:3]):
+    # A series' time and key may explain nearly everything, and are known when it is predicted.
+    suspects = set(plan.table.names) - {plan.structure.time, *plan.structure.keys}
+    for column in (each.column for each in importance[:3] if each.column in suspects):
         for feature in columns[column]:
-            bands = data.features[feature].levels + 1
-            most = bands if bands > 1 else max(2, min(len(rows) // 4, 1000))
-            if _explained(data, rows, _bands(data.x[rows, feature], most)) > cutoff:
+            levels = data.features[feature].levels + 1
+            most = levels if levels > 1 else max(2, min(len(rows) // 4, 1000))
+            if explained(targets, bands(data.x[rows, feature], most)) > cutoff:
                 message = (
                     f"'{column}' alone gives the target away. If it will not be known when you"
                     " predict, list it in 'ignore' and train again."
@@ -101,15 +77,17 @@ def _weak(scored: Evaluation) -> Iterator[Notice]:
         ranks_well = (scored.metrics.get("roc_auc") or 0) > 0.7 and METRICS[
             scored.metric
         ].blend_loss == "log"
-        why = (
-            "its probabilities are too sure, which a blend would mend"
-            if ranks_well
-            else "no clear gain"
-        )
+        kind = scored.baseline_kind.replace("_", " ")
+        baseline = "a constant prediction" if kind == "constant" else f"repeating the {kind}"
+        why = "no clear gain"
+        if gain < -CLEAR_LOSS * room:
+            why = "the model is worse"
+        if ranks_well:
+            why = "its probabilities are too sure, which a blend would mend"
         yield Notice(
             "no_better_than_baseline",
-            f"The model scores {scored.score:.4g} on {scored.metric}, and a constant prediction"
-            f" scores {scored.baseline:.4g}: {why}.",
+            f"The model scores {scored.score:.4g} on {scored.metric}, and {baseline} scores"
+            f" {scored.baseline:.4g}: {why}.",
         )
 
 
@@ -159,41 +137,23 @@ def _never_predicted(
         )
 
 
-def _hidden_groups(plan: Plan, data: TrainingSet) -> Iterator[Notice]:
-    validation = plan.spec.validation
-    if validation.group or validation.fold:
+def _overridden_structure(plan: Plan) -> Iterator[Notice]:
+    """The user's own split wins, but its score may not hold on the rows that the model meets."""
+    spec, table = plan.spec, plan.table
+    if not settles_the_split(spec) or spec.validation.time or spec.validation.fold:
         return
-    levels = {feature.column: feature.levels for feature in data.features}
-    for name in plan.table.names:
-        is_named = NAMES_A_GROUP.search(name) is not None
-        if name == plan.spec.target or not (is_named or levels.get(name, 0) > data.rows / 25):
-            continue
-        codes = plan.table.codes(name)
-        rows = np.flatnonzero(codes >= 0)
-        sizes = np.bincount(codes[rows])
-        if len(sizes) < 20 or sizes[sizes > 1].sum() < 0.3 * data.rows:
-            continue
-        if is_named or _explained(data, rows, codes[rows]) > 0.3:
-            yield Notice(
-                "repeated_identifier",
-                f"Rows repeat each '{name}'. If the model will meet new ones, this score is too"
-                f" good: train with validation.group set to '{name}'.",
-                name,
-            )
-
-
-def _drift(plan: Plan, data: TrainingSet) -> Iterator[Notice]:
-    if plan.spec.validation.time or plan.spec.validation.fold:
-        return
-    rows = at_most(data.rows, MOST_ROWS)
-    for name in plan.table.names:
-        if name == plan.spec.target or plan.table.profile(name).type != "datetime":
-            continue
-        periods = _bands(plan.table.numbers(name)[rows], 12)
-        if _explained(data, rows, periods) > 0.01 + 15 / len(rows):
-            yield Notice(
-                "changes_over_time",
-                f"The target changes with '{name}'. If the model will predict later rows, this"
-                f" score is too good: train with validation.time set to '{name}'.",
-                name,
-            )
+    found = find_structure(table, structure_columns(table, spec), plan.y, plan.scorer.n_classes)
+    if found.time:
+        yield Notice(
+            "changes_over_time",
+            f"'{found.time}' orders the rows in time. If the model will predict later rows, this"
+            " score is too good: leave out 'validation', and they will be held out.",
+            found.time,
+        )
+    elif found.keys and not spec.validation.group:
+        yield Notice(
+            "repeated_identifier",
+            f"Rows repeat each '{found.keys[0]}'. If the model will meet new ones, this score is"
+            " too good: leave out 'validation', and whole groups will be held out.",
+            found.keys[0],
+        )

@@ -50,14 +50,15 @@ def test_groups_are_kept_whole_and_suggested(rng, spec):
         "y": rng.choice(["no", "yes"], 150)[who],
     }
     assert fit(frame, **spec, validation={"group": "patient_id"}).report.score < 0.65
-    assert "repeated_identifier" in codes(fit(frame, **spec))
+    assert fit(frame, **spec).report.score < 0.65
+    assert "repeated_identifier" in codes(fit(frame, **spec, validation={"kind": "kfold"}))
 
 
 @pytest.mark.parametrize("spec", MEMORISERS)
 def test_time_is_scored_forward_and_suggested(rng, spec):
     days = np.datetime64("2024-01-01") + np.arange(500)
     frame = {"day": days, "y": rng.normal(size=500).cumsum()}
-    shuffled = fit(frame, **spec)
+    shuffled = fit(frame, **spec, validation={"kind": "kfold"})
     assert "changes_over_time" in codes(shuffled)
     assert fit(frame, **spec, validation={"time": "day"}).report.score > 2 * shuffled.report.score
 

@@ -1,0 +1,1 @@
+"""Time in whole steps, and the past of each series as features."""

@@ -1,0 +1,125 @@
+"""A table's structure: what the user set, and for the rest what the values show."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ensemble_core.arrays import Floats
+from ensemble_core.scoring.metrics import as_outputs
+from ensemble_core.structure.columns import (
+    bands,
+    correlation,
+    explained,
+    is_whole,
+    ranks,
+    read_times,
+)
+from ensemble_core.structure.groups import find_group
+from ensemble_core.structure.series import find_series
+from ensemble_core.tables import Table
+
+FEWEST_ROWS = 30
+MOST_ROWS_FOR_GROUPS = 200_000
+MOST_TIME_COLUMNS = 6
+FEWEST_DATES, FEWEST_NUMBERED_STEPS = 6, 24
+# Unsorted dates over a longer span describe people, as dates of birth or of hiring do.
+LONGEST_UNSORTED_DAYS = 15 * 365
+# A name only settles what the values leave open.
+NAMES_A_BIRTH = re.compile(r"birth|born|(^|[\W_])dob($|[\W_])", re.IGNORECASE)
+NAMES_A_TRAIT = re.compile(
+    r"hire|join|sign.?up|since|customer|member|regist|enrol|built|found|expir", re.IGNORECASE
+)
+NAMES_A_TIME = re.compile(
+    r"^((date|time|year|quarter|month|week|day|hour|period|step|t)[\W_]*)+(no|num|number|index)?$",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Structure:
+    time: str | None = None
+    keys: tuple[str, ...] = ()  # These columns name a series or a group.
+    is_series: bool = False
+
+
+def find_structure(
+    table: Table, names: Sequence[str], y: Floats, n_classes: int, time: str | None = None
+) -> Structure:
+    """Search these columns. `time` is the time column, if the user named it."""
+    if table.rows < FEWEST_ROWS:
+        return Structure(time)
+    table.load(names)
+    targets = _comparable(y, n_classes)
+    candidates = [time] if time else _possible_times(table, names)
+    for name in candidates:
+        others = [other for other in names if other != name]
+        keys = find_series(table, others, read_times(table, name)[0], targets)
+        if keys is not None and (time or _is_clock(table, name, keys)):
+            return Structure(name, keys, is_series=True)
+    if time is None and candidates:
+        merit = {name: _timeline_merit(table, name, targets) for name in candidates}
+        time = max(merit, key=merit.__getitem__) if any(merit.values()) else None
+    if table.rows > MOST_ROWS_FOR_GROUPS:
+        table, targets = table.take(np.arange(MOST_ROWS_FOR_GROUPS)), targets[:MOST_ROWS_FOR_GROUPS]
+    group = find_group(table, [name for name in names if name != time], targets)
+    return Structure(time, (group,) if group else ())
+
+
+def _comparable(y: Floats, n_classes: int) -> Floats:
+    """Ranks keep a few huge amounts from deciding, and a few classes stand for many."""
+    if not n_classes:
+        return ranks(y)[:, None]
+    commonest = np.argsort(-np.bincount(y.astype(np.int64)), kind="stable").argsort()
+    return as_outputs(commonest[y.astype(np.int64)].astype(np.float64), min(n_classes, 5))
+
+
+def _possible_times(table: Table, names: Sequence[str]) -> list[str]:
+    """List dates first, and the finest first. A column that many rows lack cannot order them."""
+    columns = [c for c in map(table.profile, names) if c.missing <= 0.02 * table.rows]
+    dates = [c for c in columns if c.type == "datetime" and c.distinct >= FEWEST_DATES]
+    numbers = [
+        c
+        for c in columns
+        if c.type == "number"
+        and c.distinct >= FEWEST_NUMBERED_STEPS
+        and _counts_time(table, c.name)
+    ]
+    ordered = [*sorted(dates, key=lambda c: -c.distinct), *numbers]
+    return [c.name for c in ordered if not NAMES_A_BIRTH.search(c.name)][:MOST_TIME_COLUMNS]
+
+
+def _counts_time(table: Table, name: str) -> bool:
+    column = table.profile(name)
+    low, high = float(column.minimum or 0), float(column.maximum or 0)
+    could_be_date = low >= 190_001 and high <= 21_001_231
+    is_dense = high - low < 1.2 * column.distinct
+    if not (is_dense or could_be_date) or not is_whole(table, name):
+        return False
+    return is_dense or read_times(table, name)[1] != "number"
+
+
+def _is_clock(table: Table, name: str, keys: tuple[str, ...]) -> bool:
+    """Whole numbers may as well count rows or doses, so they need more than regular steps."""
+    times, layout = read_times(table, name)
+    if layout != "number" or NAMES_A_TIME.search(name):
+        return True
+    return bool(np.nanmin(times) >= 1700 and np.nanmax(times) <= 2100)
+
+
+def _timeline_merit(table: Table, name: str, targets: Floats) -> float:
+    """Rate dates that order rows in time above 0, and dates that describe a row at 0."""
+    times, layout = read_times(table, name)
+    if layout == "number":
+        return 0.0
+    rows = np.flatnonzero(~np.isnan(times))
+    times, targets = times[rows], targets[rows]
+    in_order = float(np.max([np.mean(np.diff(times) >= 0), np.mean(np.diff(times) <= 0)]))
+    follows_rows = abs(correlation(ranks(times), rows.astype(np.float64)))
+    if (is_sorted := max(in_order, follows_rows)) > 0.9:
+        return 1 + is_sorted
+    if np.ptp(times) > LONGEST_UNSORTED_DAYS or NAMES_A_TRAIT.search(name):
+        return 0.0
+    drift = explained(targets, bands(times, 12))
+    return drift if drift > 0.002 + 15 / len(rows) else 0.0
