@@ -67,7 +67,9 @@ class Spec(BaseModel):
 
     target: str = Field(description="The column to predict.")
     task: Task | None = Field(None, description="Default: judged from the target.")
-    positive: Label | None = Field(None, description="The class of interest. Default: the rarer.")
+    positive: Label | None = Field(
+        None, description="The class of interest. Default: yes, true or 1, or else the rarer."
+    )
     method: Method = "auto"
     metric: MetricName | None = Field(None, description="Default: roc_auc, log_loss or rmse.")
     ignore: tuple[str, ...] = Field((), description="Columns to leave out.")

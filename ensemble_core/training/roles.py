@@ -9,6 +9,7 @@ from ensemble_core.scoring.metrics import METRICS, as_outputs, default_metric
 from ensemble_core.scoring.scorer import Scorer
 from ensemble_core.spec import Spec
 from ensemble_core.tables import Table
+from ensemble_core.tables.values.text import TRUTHS, to_text
 from ensemble_core.validation.columns import complete
 
 MOST_NUMERIC_CLASSES = 10
@@ -88,8 +89,18 @@ def make_scorer(spec: Spec, target: Target, y: Floats) -> Scorer:
     if spec.positive is not None:
         positive = target.position(spec.positive)
     else:
-        positive = int(n_classes == 2 and y.mean() <= 0.5)
+        positive = _default_positive(target, y) if n_classes == 2 else 0
     return Scorer(metric, n_classes, positive, by_majority=spec.vote == "hard")
+
+
+def _default_positive(target: Target, y: Floats) -> int:
+    """Choose the class that says yes, or else the rarer one. Among 1 and 2, neither says yes."""
+    words = [to_text(label).lower() for label in target.values]
+    truths = [False if word == "-1" else TRUTHS.get(word) for word in words]
+    if set(truths) == {True, False}:
+        return truths.index(True)
+    says_yes = [word in ("yes", "true") for word in words]
+    return says_yes.index(True) if sum(says_yes) == 1 else int(y.mean() <= 0.5)
 
 
 def read_truth(table: Table, column: str, target: Target, scorer: Scorer) -> Floats:

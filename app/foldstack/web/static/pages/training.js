@@ -115,7 +115,7 @@ function moreFields({ common, validation }, columns) {
         "Seconds allowed",
         numberInput(common, "time_limit", { min: 1, step: "any", placeholder: "Default" }),
       ),
-      field("Class of interest", textInput(common, "positive", { placeholder: "The rarer" })),
+      field("Class of interest", textInput(common, "positive", { placeholder: "Yes, or the rarer" })),
     ),
     field(
       "Group column",
