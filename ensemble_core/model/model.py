@@ -1,9 +1,8 @@
 """A trained model, which reads rows, predicts and evaluates itself on new data."""
 
-import json
 import os
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 from typing import Any, ClassVar
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 
 from ensemble_core import threads
 from ensemble_core.arrays import Floats
-from ensemble_core.errors import InputError, InputWarning, Notice
+from ensemble_core.errors import InputError, InputWarning
 from ensemble_core.features.matrix import Encoded
 from ensemble_core.features.schema import Schema
 from ensemble_core.features.target import Target
@@ -21,16 +20,13 @@ from ensemble_core.model import file
 from ensemble_core.model.answer import Answer, Options
 from ensemble_core.model.cases import Conformal, ServedEnsemble
 from ensemble_core.model.conformal import Intervals, Sets
+from ensemble_core.model.evaluation import Evaluator
 from ensemble_core.model.explain import explain
 from ensemble_core.report import Report
-from ensemble_core.scoring.evaluation import evaluate
-from ensemble_core.scoring.metrics import Outcomes
-from ensemble_core.scoring.results import Evaluation
+from ensemble_core.scoring.results import SegmentedEvaluation
 from ensemble_core.scoring.scorer import Decision, Scorer
 from ensemble_core.stored import Stored
-from ensemble_core.tables import Cells, read_cells, read_table
-from ensemble_core.validation.columns import read_weights
-from ensemble_core.validation.duplicates import fingerprints, labelled
+from ensemble_core.tables import read_cells
 
 PLAIN = Options()
 BLOCK_ROWS = 8192
@@ -160,39 +156,19 @@ class Model(Stored):
         each = (self._decided(outputs, decision).tolist() for outputs in self.ensemble.each(x))
         return dict(zip(names, each, strict=True))
 
-    def evaluate(self, data: Any) -> Evaluation:
-        """Score the model on labelled rows, which are read with the types saved at training."""
-        cells = read_cells(data)
-        encoded, y = self.schema.encode_cells(cells), self.target.encode_cells(cells)
-        weight = self._weights(cells)
-        name, notices = self.target.name, list(encoded.warnings)
-        known = (y >= 0 if self.target.classes else ~np.isnan(y)) & (weight > 0)
-        if not known.any():
-            raise InputError(f"No row has a value of '{name}' that the model knows.")
-        if left_out := len(y) - np.count_nonzero(known):
-            message = f"{left_out:,} rows have no weight or no known '{name}', and were left out."
-            notices.append(Notice("rows_not_scored", message, name))
-        x, y = encoded.x[known], y[known]
-        if seen := np.count_nonzero(np.isin(labelled(fingerprints(x), y), self.trained_on)):
-            message = (
-                f"{seen:,} of these {len(y):,} rows match rows that the model trained on,"
-                " which flatters the score."
-            )
-            notices.append(Notice("rows_seen_in_training", message))
-        outputs = self.outputs(x)
-        labels = self.decision.labels(outputs) if self.target.classes else None
-        outcomes = Outcomes(y, outputs, labels, self.decision.positive)
-        scored = evaluate(
-            self.scorer, outcomes, weight[known], np.arange(len(y)), self.target.classes
+    def evaluate(self, data: Any, by: str | None = None) -> SegmentedEvaluation:
+        """Score the model on labelled rows, and on those of each value of the column `by`."""
+        evaluator = Evaluator(
+            schema=self.schema,
+            target=self.target,
+            scorer=self.scorer,
+            decision=self.decision,
+            outputs=self.outputs,
+            trained_on=self.trained_on,
+            spec_json=self.spec_json,
+            structure=self.report.structure,
         )
-        return scored.model_copy(update={"warnings": notices})
-
-    def _weights(self, cells: Cells) -> Floats:
-        name = json.loads(self.spec_json)["weight"]
-        if name is None or name not in cells.frame.columns:
-            return np.ones(cells.rows)
-        alone = replace(cells, frame=cells.frame.get_column(name).to_frame(), types={})
-        return read_weights(read_table(alone), name)
+        return evaluator.evaluate(read_cells(data), by)
 
 
 def load(path: str | os.PathLike[str]) -> Model:

@@ -52,3 +52,15 @@ class Evaluation(Part):
     residuals: Residuals | None = None
     curves: Curves = Curves()
     warnings: list[Notice] = []
+
+
+class Segment(Part):
+    """The score on the rows that share one value of a column."""
+
+    value: Label | None
+    rows: int
+    score: float | None = Field(description="Null where it is undefined, as AUC is for one class.")
+
+
+class SegmentedEvaluation(Evaluation):
+    segments: list[Segment] | None = Field(None, description="One for each value of `by`.")

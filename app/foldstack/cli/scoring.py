@@ -63,7 +63,12 @@ def predict(
 
 @with_read_options
 def evaluate(
-    model: ModelReference, file: TableFile, *, as_json: Json = False, read_flags: ReadFlags
+    model: ModelReference,
+    file: TableFile,
+    *,
+    by: Annotated[str | None, Option(help="Also score each value of this column.")] = None,
+    as_json: Json = False,
+    read_flags: ReadFlags,
 ) -> None:
     """Measure a model on a file that has the true answers."""
     from foldstack.cli import terminal, transfers, views
@@ -72,6 +77,6 @@ def evaluate(
     client = Client()
     path = route("models", client.get(route("models", model))["id"], "evaluate")
     with transfers.uploaded(client, file, read_flags) as dataset:
-        evaluation = client.post(path, {"dataset_id": dataset["id"]})
+        evaluation = client.post(path, {"dataset_id": dataset["id"], "by": by})
     client.delete(route("datasets", evaluation.pop("dataset_id")))
     terminal.result(evaluation, as_json, views.evaluation)

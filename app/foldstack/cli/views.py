@@ -81,7 +81,17 @@ def evaluation(scored: Body) -> None:
     say("")
     rows = [(name, number(value)) for name, value in scored["metrics"].items()]
     table([folded("Metric"), numeric(f"On {counted(scored['rows_scored'], 'row')}")], rows)
+    if segments := scored["segments"]:
+        say("")
+        table(
+            [folded("Segment"), numeric("Rows"), numeric(scored["metric"])],
+            [(_value(s["value"]), f"{s['rows']:,}", number(s["score"])) for s in segments],
+        )
     warn(scored["warnings"])
+
+
+def _value(value: object) -> object:
+    return "(missing)" if value is None else value
 
 
 def job(found: Body) -> None:

@@ -16,7 +16,7 @@ from foldstack.jobs.schemas import Job
 from foldstack.models import registry, retraining, scoring
 from foldstack.models.cache import reading_files
 from foldstack.models.schemas import (
-    DatasetChoice,
+    EvaluationRequest,
     EvaluationResponse,
     ListedModel,
     ModelDetail,
@@ -98,10 +98,10 @@ async def promote_model(
 @router.post("/{ref}/evaluate", responses=problems(404, 409))
 @Policy(Role.READ)
 async def evaluate_model(
-    ref: Reference, body: DatasetChoice, request: Request
+    ref: Reference, body: EvaluationRequest, request: Request
 ) -> EvaluationResponse:
     """Score the model on a dataset's labelled rows, read with the model's own types."""
-    return await request.app.state.offload.run(request, scoring.evaluate, ref, body.dataset_id)
+    return await request.app.state.offload.run(request, scoring.evaluate, ref, body)
 
 
 @router.post("/{ref}/retrain", status_code=202, responses=problems(404, 409, 429, 507))

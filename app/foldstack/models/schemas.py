@@ -10,7 +10,7 @@ from ensemble_core.arrays import Label, Task
 from ensemble_core.errors import Notice
 from ensemble_core.report import Method, Report
 from ensemble_core.scoring.metrics import MetricName
-from ensemble_core.scoring.results import Evaluation
+from ensemble_core.scoring.results import SegmentedEvaluation
 from foldstack.http.routing import Paging, Strict
 
 EXAMPLE_ID = "9b1d4c7e2f6a48d0b3e5a7c9d1f20486"
@@ -54,7 +54,7 @@ class ModelDetail(Report, ModelIdentity):
     """A model with its whole report."""
 
 
-class EvaluationResponse(Evaluation):
+class EvaluationResponse(SegmentedEvaluation):
     model: str = Field(description="The id of the version that was scored.", examples=[EXAMPLE_ID])
     dataset_id: str
 
@@ -70,6 +70,10 @@ class PromoteOptions(Strict):
 
 class DatasetChoice(Strict):
     dataset_id: str = Field(examples=[EXAMPLE_ID])
+
+
+class EvaluationRequest(DatasetChoice):
+    by: str | None = Field(None, description="Adds `segments`: a score for each of its values.")
 
 
 class RetrainRequest(DatasetChoice):

@@ -8,15 +8,15 @@ from foldstack.datasets import catalog
 from foldstack.http.downloads import write_csv
 from foldstack.models import registry
 from foldstack.models.cache import load_offloaded, reading_files
-from foldstack.models.schemas import EvaluationResponse
+from foldstack.models.schemas import EvaluationRequest, EvaluationResponse
 from foldstack.services import Services
 
 VALUES_AT_ONCE = 2_000_000
 
 
-def evaluate(services: Services, reference: str, dataset_id: str) -> EvaluationResponse:
-    loaded = load_offloaded(services, reference)
-    evaluation = loaded.model.evaluate(catalog.open_cells(services, dataset_id))
+def evaluate(services: Services, reference: str, request: EvaluationRequest) -> EvaluationResponse:
+    loaded, dataset_id = load_offloaded(services, reference), request.dataset_id
+    evaluation = loaded.model.evaluate(catalog.open_cells(services, dataset_id), request.by)
     return EvaluationResponse(model=loaded.id, dataset_id=dataset_id, **dict(evaluation))
 
 
