@@ -1,11 +1,11 @@
 """Bagging is a learner too, so that a bagged model can be a member of a blend."""
 
-import time
 from dataclasses import replace
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, StrictInt, model_validator
 
+from ensemble_core import awake
 from ensemble_core.errors import InputError
 from ensemble_core.features.training_set import Outline, TrainingSet
 from ensemble_core.learners.base import Fit, Learner, Sample
@@ -63,7 +63,7 @@ class Bagged(Learner):
         learner = self._each
         fits: list[Fit] = []
         for seed in child_seeds(sample.seed, self.n_members):
-            if fits and time.time() > sample.deadline:
+            if fits and awake.now() > sample.deadline:
                 break
             drawn = replace(sample, counts=bootstrap.draw(seed), seed=seed)
             fits.append(fit_alone(learner, data, drawn))

@@ -23,7 +23,7 @@ class Sample:
     seed: int
     # These are the validation rows for early stopping. Each has a count of 0.
     watch: Indices = field(default_factory=lambda: np.empty(0, np.int64))
-    deadline: float = math.inf  # once `time.time()` passes this, a fit returns what it has
+    deadline: float = math.inf  # once `awake.now()` passes this, a fit returns what it has
     threads: int = 1
 
 

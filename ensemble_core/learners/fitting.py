@@ -1,10 +1,10 @@
 """Early stopping for a single fit, and deadlines for the parts of a fit."""
 
-import time
 from dataclasses import replace
 
 import numpy as np
 
+from ensemble_core import awake
 from ensemble_core.arrays import Indices, Mask
 from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.base import Fit, Learner, Sample
@@ -43,5 +43,5 @@ def fit_alone(learner: Learner, data: TrainingSet, sample: Sample) -> Fit:
 
 def share_of_time(deadline: float, share: float) -> float:
     """Return the deadline for a step that may use this share of the remaining time."""
-    now = time.time()
+    now = awake.now()
     return min(deadline, now + (deadline - now) * share)

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from ensemble_core import awake
 from ensemble_core.arrays import Bytes, Floats, Indices
 from ensemble_core.combiners.blends import fit_blend
 from ensemble_core.combiners.ensemble import Bag
@@ -78,7 +79,7 @@ def _fit_sample(
     data: TrainingSet, learner: Learner, source: Bootstrap | Indices, sample: Sample, first: bool
 ) -> tuple[Fit, Bytes] | None:
     """Return a member and a bit for each row that it left out, or None once time is up."""
-    if not first and time.time() > sample.deadline:
+    if not first and awake.now() > sample.deadline:
         return None
     if isinstance(source, Bootstrap):
         counts = source.draw(sample.seed)

@@ -1,12 +1,12 @@
 """Training members on splits, for their held-out predictions, and again on all rows."""
 
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 
+from ensemble_core import awake
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.base import Fit, Learner, Sample
@@ -56,7 +56,7 @@ class _Task:
 
 
 def _attempt(data: TrainingSet, task: _Task) -> tuple[Fit | None, Floats | None]:
-    if task.optional and time.time() > task.deadline:
+    if task.optional and awake.now() > task.deadline:
         return None, None
     deadline = share_of_time(task.deadline, task.share)
     sample = Sample(task.split.counts(), task.seed, deadline=deadline, threads=task.threads)

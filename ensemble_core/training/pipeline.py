@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from ensemble_core import awake
 from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.fitting import share_of_time
 from ensemble_core.model.explain import typical_rows
@@ -46,6 +47,7 @@ def check(table: Table, spec: Spec) -> None:
     make_plan(table, spec, searches=spec.horizon is not None)
 
 
+@awake.skipping_sleep()
 def train(
     table: Table,
     spec: Spec,
@@ -55,7 +57,7 @@ def train(
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Trained:
     """Train a model. `started` is the `time.time()` from which the time limit counts."""
-    started = started or time.time()
+    started = started or awake.now()
     plan = make_plan(table, spec)
     x, groups = plan.schema.encode_table(plan.table), plan.splitter.units
     data = TrainingSet(x, plan.y, plan.weight, groups, plan.schema.features, plan.scorer.n_classes)

@@ -1,12 +1,12 @@
 """The state that every method is given, and the result that it returns."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import joblib
 
+from ensemble_core import awake
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.combiners.ensemble import Ensemble
 from ensemble_core.errors import Notice
@@ -51,7 +51,7 @@ class Run:
 
     def is_past(self, deadline: float) -> bool:
         """Check the clock. Call this only where the answer changes the model."""
-        late = time.time() > deadline
+        late = awake.now() > deadline
         self.cut_short |= late
         return late
 

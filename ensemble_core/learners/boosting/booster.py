@@ -1,6 +1,5 @@
 """Train a LightGBM booster on a matrix of bin codes, one round at a time."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ensemble_core import awake
 from ensemble_core.arrays import Bytes, Floats, Indices, Mask
 from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.base import Sample
@@ -169,7 +169,7 @@ def _run(
     losses: list[float] = []
     done = best = idle = 0
     while True:
-        began = time.time()
+        began = awake.now()
         idle = idle + 1 if booster.update() else 0
         # LightGBM drops a round without a split, unless it is the first.
         if not idle or booster.current_iteration() > done:
@@ -179,6 +179,6 @@ def _run(
                 best = done - 1
         if done == rounds or idle == _IDLE_ROUNDS or len(losses) - best > patience:
             return losses, False
-        now = time.time()
+        now = awake.now()
         if now + (now - began) + done * conversion > deadline:
             return losses, True

@@ -6,11 +6,11 @@ size would miss.
 """
 
 import math
-import time
 from dataclasses import dataclass
 
 import numpy as np
 
+from ensemble_core import awake
 from ensemble_core.arrays import Indices
 from ensemble_core.learners.kernel import lapack
 from ensemble_core.learners.kernel.train_jit import batch_covariance, distance_slopes, mirror
@@ -80,7 +80,7 @@ class LearnedDistance:
         places = self.examples.places
         size = min(_NEIGHBOURHOOD, len(places))
         for step in span:
-            if time.time() > deadline:
+            if awake.now() > deadline:
                 return True
             if (step - span.start) % 15 == 0:
                 points = self._points(self.embedding.vectors(places, self.table()))

@@ -1,13 +1,13 @@
 """Kernel regression (the mean of a Gaussian process) with a learned distance."""
 
 import math
-import time
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
+from ensemble_core import awake
 from ensemble_core.arrays import Floats, Indices, Mask
 from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.base import Fit, Learner, Sample
@@ -143,7 +143,7 @@ def fit_cells(
     held_out, has_held_out = np.zeros_like(examples.targets), np.zeros(len(points), np.bool_)
     used = size
     for cell, anchor in enumerate(anchors):
-        if time.time() > deadline:
+        if awake.now() > deadline:
             used = min(size, _LATE_CENTRES)
         # A cell takes its own rows, and then those nearest to its border.
         beyond = distances(anchor) - least

@@ -1,12 +1,12 @@
 """The learners that are linear in their terms, including the pocket perceptron."""
 
 import math
-import time
 from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
+from ensemble_core import awake
 from ensemble_core.arrays import Floats
 from ensemble_core.errors import InputError
 from ensemble_core.features.training_set import Outline, TrainingSet
@@ -164,7 +164,7 @@ class Pocket(Learner):
             signed = sign * block.weight
             current, error, left = np.zeros(terms.width), math.inf, self.iterations
             while left and error:
-                late = time.time() > sample.deadline
+                late = awake.now() > sample.deadline
                 draws = rng.random(min(left, 10 if late else _UPDATES_A_ROUND))
                 error = pocket_updates(columns, block.slots, signed, draws, current, best, error)
                 left -= len(draws)

@@ -1,12 +1,12 @@
 """Solvers for linear models: QR for least squares, cross products for ridge, and L-BFGS."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from ensemble_core import awake
 from ensemble_core.arrays import Floats
 from ensemble_core.learners.linear.design import Block, Design
 from ensemble_core.learners.linear.train_jit import loss_and_slopes
@@ -54,7 +54,7 @@ def solve_exactly(design: Design, deadline: float) -> Solution:
         stacked = np.concatenate([factor, _weighted(design, block, matrix)])
         factor = np.asarray(np.linalg.qr(stacked, mode="r"))
         rows += len(matrix)
-        if time.time() > deadline:
+        if awake.now() > deadline:
             break
     # The first term is the constant, so the first row holds the means and the rest is centred.
     centred, target = factor[1:, :width], factor[1:, width:]
@@ -84,7 +84,7 @@ class CrossProducts:
             weighted = _weighted(design, block, matrix)
             cross = cross + weighted[:, : 1 if is_short else None].T @ weighted
             self._rows += len(matrix)
-            if time.time() > deadline:
+            if awake.now() > deadline:
                 break
         self._cut_short = self._rows < len(design.rows)
         self._weight, self._means = cross[0, 0], cross[0] / cross[0, 0]

@@ -1,13 +1,13 @@
 """Trains a neural network, on a schedule that shrinks to meet a deadline."""
 
 import math
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
+from ensemble_core import awake
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.mlp.predictor import MlpPredictor
@@ -109,7 +109,7 @@ class Trainer:
         while self.steps_taken < min(steps, 2 * kept_step + steps // 8 + _WARM_UP) and not late:
             self._train(next(batches), np.ones(chunk))
             average += 6 * chunk / (self.steps_taken + 5 * chunk) * (self.state[0] - average)
-            late = time.time() > deadline
+            late = awake.now() > deadline
             if self.steps_taken >= min(next_check, steps) or late:
                 next_check, current = 1.2 * self.steps_taken, self.state[0].copy()
                 self.state[0] = average
@@ -157,7 +157,7 @@ class Schedule:
 
     def advance(self, count: int) -> Floats:
         """Return the progress, from 0 to 1, of each of up to `count` more steps."""
-        now, left = time.time(), self.steps - self.done
+        now, left = awake.now(), self.steps - self.done
         then, taken = self._last
         if self.progress >= 1 or (self.done and now >= self.deadline):
             return np.empty(0)

@@ -1,10 +1,10 @@
 """L-BFGS, written here because SciPy's takes longer to set up than a small fit takes in all."""
 
-import time
 from collections.abc import Callable
 
 import numpy as np
 
+from ensemble_core import awake
 from ensemble_core.arrays import Floats
 from ensemble_core.learners.shared.lbfgs_jit import quasi_newton
 
@@ -39,6 +39,6 @@ def minimise(
             moves[known % _MEMORY], changes[known % _MEMORY] = -step, change
             known += 1
         point, loss, gradient = point - step, new_loss, new_gradient
-        if time.time() > deadline:
+        if awake.now() > deadline:
             return point, True
     return point, False

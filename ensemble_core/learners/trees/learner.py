@@ -1,7 +1,6 @@
 """One decision tree, and two kinds of forest."""
 
 import math
-import time
 from abc import abstractmethod
 from collections.abc import Callable
 from typing import Annotated, ClassVar, Literal
@@ -9,6 +8,7 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
+from ensemble_core import awake
 from ensemble_core.arrays import Floats
 from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.base import Fit, Learner, Sample
@@ -87,7 +87,7 @@ class _ForestLearner(_TreeLearner):
         seeds = child_seeds(sample.seed, self.n_trees)
 
         def grow(tree: int) -> DeepTrees | None:
-            if tree and time.time() > sample.deadline:
+            if tree and awake.now() > sample.deadline:
                 return None
             return grower.grow(rules, counts_for(seeds[tree]), seeds[tree])
 

@@ -1,10 +1,10 @@
 """The search of `auto`, which trains the most promising member next until none would help."""
 
 import math
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from ensemble_core import awake
 from ensemble_core.arrays import Floats
 from ensemble_core.combiners.held_out_matrix import HeldOutMatrix
 from ensemble_core.learners.fitting import share_of_time
@@ -56,7 +56,7 @@ class Search:
 
     def complete(self) -> None:
         """The order rests on scores and modelled costs. The clock can only leave steps out."""
-        run, began = self.run, time.time()
+        run, began = self.run, awake.now()
         while worthwhile := [e for e in self.open if self._gain(e) >= LEAST_GAIN]:
             entry = max(worthwhile, key=lambda e: self._gain(e) / math.sqrt(e.candidate.cost))
             until = self._end_of_trials()
@@ -67,7 +67,7 @@ class Search:
             # One slow learner must leave time for another.
             self._step(entry, share_of_time(until, 0.7) if len(self.tried) < 2 else until)
             by_steps = self.steps / (self.steps + len(worthwhile))
-            by_time = min(1, (time.time() - began) / max(self.deadline - began, 1e-3))
+            by_time = min(1, (awake.now() - began) / max(self.deadline - began, 1e-3))
             if member := entry.member:
                 score = blending.score_of(run, member.learner, member)
                 run.report_progress(
@@ -101,7 +101,7 @@ class Search:
         return self.deadline - refits * REFIT_FOLDS / len(self.splits) * (len(self.splits) > 1)
 
     def _step(self, entry: Entry, deadline: float) -> None:
-        run, began, splits = self.run, time.time(), self.splits
+        run, began, splits = self.run, awake.now(), self.splits
         if entry.repeats:
             splits = replace(run.splitter, seed=run.spec.seed + entry.repeats).splits()
         [member] = cross_validate(run, [entry.candidate.learner], splits, deadline, self.steps)
@@ -120,7 +120,7 @@ class Search:
         weights = self.weigh(blending.held_out_matrix(run, self.members))
         for each, weight in zip(self.tried, weights, strict=True):
             each.weight = weight
-        entry.seconds = time.time() - began
+        entry.seconds = awake.now() - began
 
 
 def _with_repeat(member: Member, again: Member, sets: int) -> Member:

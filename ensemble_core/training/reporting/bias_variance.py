@@ -1,9 +1,9 @@
 """Splitting the error into bias, variance and noise, by trainings on resampled tables."""
 
-import time
 
 import numpy as np
 
+from ensemble_core import awake
 from ensemble_core.arrays import Floats
 from ensemble_core.learners.base import Sample
 from ensemble_core.report import BiasVariance
@@ -25,9 +25,9 @@ def decompose(
     for seed in child_seeds(run.spec.seed + 1, REPEATS):
         if run.is_past(deadline - longest):
             break
-        began = time.time()
+        began = awake.now()
         predictions = result.repeat(Sample(bootstrap.draw(seed), seed, deadline=deadline))
-        longest = max(longest, time.time() - began)
+        longest = max(longest, awake.now() - began)
         if not run.is_past(deadline):
             repeats.append(predictions)
             run.report_progress(0.85 + 0.1 * len(repeats) / REPEATS, "Measuring bias and variance")

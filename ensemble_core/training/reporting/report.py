@@ -1,8 +1,8 @@
 """Putting together a trained model's report."""
 
 import math
-import time
 
+from ensemble_core import awake
 from ensemble_core.errors import Notice
 from ensemble_core.report import InputColumn, Report
 from ensemble_core.scoring.scorer import Decision
@@ -70,7 +70,7 @@ def write_report(
         else sketch(data, result.ensemble, run.scorer.positive),
         latency=result.latency,
         cut_short=run.cut_short,
-        seconds=round(time.time() - started, 3),
+        seconds=round(awake.now() - started, 3),
     )
 
 
