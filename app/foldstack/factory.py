@@ -12,7 +12,7 @@ from fastapi.routing import iter_route_contexts
 from starlette.types import ASGIApp
 
 from ensemble_core.model import predictors
-from foldstack import metrics, monitoring
+from foldstack import metrics, operations
 from foldstack.datasets import routes as datasets
 from foldstack.http import openapi
 from foldstack.http.middleware import with_middleware
@@ -68,7 +68,7 @@ def create_app(services: Services) -> FastAPI:
     app.state.draining = False  # Setting this ends waiting requests and event streams.
     # The prediction routes are tried first, and without the cost of an included router.
     app.router.routes.extend(predictions.router.routes)
-    for feature in (v2, datasets, jobs, models, monitoring, web):
+    for feature in (v2, datasets, jobs, models, operations, web):
         app.include_router(feature.router)
     for route in iter_route_contexts(app.routes):
         if not isinstance(route.original_route, PolicyRoute):

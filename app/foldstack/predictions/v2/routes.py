@@ -1,4 +1,4 @@
-"""The protocol's endpoints. Its health checks are in `foldstack.monitoring`."""
+"""The protocol's endpoints. Its health checks are in `foldstack.operations`."""
 
 from functools import partial
 from typing import Annotated, Any
