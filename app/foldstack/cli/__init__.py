@@ -7,7 +7,7 @@ import typer
 
 from ensemble_core.errors import FoldstackError
 from foldstack.cli import records, scoring, service, training
-from foldstack.cli.errors import CommandError
+from foldstack.cli.errors import exit_code, in_command_terms
 
 cli = typer.Typer(
     help="Bagged, blended and stacked ensembles on tabular data.",
@@ -32,7 +32,7 @@ def main() -> None:
     try:
         cli()
     except (FoldstackError, OSError) as error:
-        from foldstack.cli.terminal import printable
+        from foldstack.client.progress import printable
 
-        print(printable(error), file=sys.stderr)
-        sys.exit(error.exit_code if isinstance(error, CommandError) else 1)
+        print(printable(in_command_terms(str(error))), file=sys.stderr)
+        sys.exit(exit_code(error))

@@ -1,23 +1,31 @@
-"""The errors that end a command, each with its exit code."""
+"""The errors that end a command, and the service's messages in the command line's terms."""
+
+import re
 
 from ensemble_core.errors import FoldstackError
+from foldstack.client.errors import Unreachable
+
+# The service's messages name API options and endpoints. These are their command-line forms.
+_AS_COMMANDS = {
+    r"(?<= )`(sheet|encoding|header|dayfirst|decimal|types)`": r"--\1",
+    r"\bforce=true\b": "--force",
+    r"\bGET /(models|jobs|datasets|keys) lists": r"`foldstack \1` lists",
+}
 
 
 class CommandError(FoldstackError):
-    exit_code = 1
-
-
-class Refused(CommandError):
-    """The service returned an error response."""
-
-    def __init__(self, status: int, message: str) -> None:
-        super().__init__(message)
-        self.status = status
-
-
-class Unreachable(CommandError):
-    exit_code = 3
+    pass
 
 
 class Interrupted(CommandError):
-    exit_code = 130
+    pass
+
+
+def exit_code(error: Exception) -> int:
+    return {Unreachable: 3, Interrupted: 130}.get(type(error), 1)
+
+
+def in_command_terms(message: str) -> str:
+    for pattern, replacement in _AS_COMMANDS.items():
+        message = re.sub(pattern, replacement, message)
+    return message

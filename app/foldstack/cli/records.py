@@ -4,8 +4,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from foldstack.cli.errors import CommandError, Refused
+from foldstack.cli.errors import CommandError
 from foldstack.cli.options import Json, Limit, ModelReference
+from foldstack.client.errors import Refused
 
 DEFAULT_LIMIT = 20
 
@@ -34,10 +35,10 @@ def datasets(limit: Limit = DEFAULT_LIMIT, as_json: Json = False) -> None:
 
 
 def _list(collection: str, as_json: bool, **query: object) -> None:
-    from foldstack.cli import terminal, views
-    from foldstack.cli.client import Client
+    from foldstack.cli import session, terminal, views
 
-    terminal.result(Client().get(f"/{collection}", **query), as_json, getattr(views, collection))
+    page = getattr(session.connect(), collection)(**query)
+    terminal.result(page, as_json, getattr(views, collection))
 
 
 def inspect(
@@ -45,13 +46,12 @@ def inspect(
     as_json: Json = False,
 ) -> None:
     """Show a model's report, a job, or a dataset's columns."""
-    from foldstack.cli import terminal, views
-    from foldstack.cli.client import Client, route
+    from foldstack.cli import session, terminal, views
 
-    client = Client()
-    for kind, view in {"models": views.model, "jobs": views.job, "datasets": views.dataset}.items():
+    client = session.connect()
+    for kind in ("model", "job", "dataset"):
         try:
-            return terminal.result(client.get(route(kind, reference)), as_json, view)
+            return terminal.result(getattr(client, kind)(reference), as_json, getattr(views, kind))
         except Refused as error:
             if error.status != 404:
                 raise
@@ -66,8 +66,7 @@ def promote(
     as_json: Json = False,
 ) -> None:
     """Make a version the live one, for a release or a rollback."""
-    from foldstack.cli import terminal, views
-    from foldstack.cli.client import Client, route
+    from foldstack.cli import session, terminal, views
 
-    live = Client().post(route("models", model, "promote"), force=force)
+    live = session.connect().promote(model, force)
     terminal.result(live, as_json, lambda _: terminal.say(f"{views.reference(live)} is live."))

@@ -1,19 +1,11 @@
 """The commands that use a model on a file."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 from typer import BadParameter, Option
 
-from foldstack.cli.errors import CommandError
 from foldstack.cli.options import Json, ModelReference, ReadFlags, TableFile, with_read_options
-
-FORMATS = {
-    ".csv": "text/csv",
-    ".parquet": "application/vnd.apache.parquet",
-    ".json": "application/json",
-}
 
 
 @with_read_options
@@ -30,34 +22,16 @@ def predict(
     read_flags: ReadFlags,
 ) -> None:
     """Score a file, and write its rows with their predictions."""
-    from foldstack.cli import terminal, transfers
-    from foldstack.cli.client import Client
+    from foldstack.cli import session, terminal
+    from foldstack.client.predictions import FORMATS
 
-    accept = FORMATS.get(output.suffix.lower())
-    if accept is None:
+    if output.suffix.lower() not in FORMATS:
         raise BadParameter(f"its name must end in {' or '.join(FORMATS)}.", param_hint="--output")
-    if output.exists() and file.exists() and output.samefile(file):
-        raise CommandError(f"'{output}' is the file to score; choose another name for the output.")
     options = {"coverage": coverage, "threshold": threshold, "explain": explain, "members": members}
-    query = {"model": model, **options, **read_flags._asdict()}
-    with (
-        transfers.replacing(output) as written,
-        transfers.sending(file, "Scoring") as body,
-        Client().stream(
-            "POST", "/predict", query, content=body, headers={"Accept": accept}
-        ) as response,
-    ):
-        if "Foldstack-Model" not in response.headers:
-            raise CommandError("The response did not come from a model; check FOLDSTACK_URL.")
-        written.writelines(response.iter_bytes())
-
-    warnings = json.loads(response.headers["Foldstack-Warnings"])
-    terminal.warn(warnings)
-    done = {
-        "model": response.headers["Foldstack-Model"],
-        "output": str(output),
-        "warnings": warnings,
-    }
+    with session.writing(output):
+        done = session.connect().predict_file(
+            model, file, output, **options, **read_flags._asdict()
+        )
     terminal.result(done, as_json, lambda _: terminal.say(f"Wrote {output}"))
 
 
@@ -71,12 +45,10 @@ def evaluate(
     read_flags: ReadFlags,
 ) -> None:
     """Measure a model on a file that has the true answers."""
-    from foldstack.cli import terminal, transfers, views
-    from foldstack.cli.client import Client, route
+    from foldstack.cli import session, terminal, views
 
-    client = Client()
-    path = route("models", client.get(route("models", model))["id"], "evaluate")
-    with transfers.uploaded(client, file, read_flags) as dataset:
-        evaluation = client.post(path, {"dataset_id": dataset["id"], "by": by})
-    client.delete(route("datasets", evaluation.pop("dataset_id")))
+    client = session.connect()
+    model_id = client.model(model)["id"]  # A wrong name needs no upload.
+    with client.uploaded(file, keep=False, **read_flags._asdict()) as dataset:
+        evaluation = client.evaluate(model_id, dataset, by=by)
     terminal.result(evaluation, as_json, views.evaluation)

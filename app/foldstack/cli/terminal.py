@@ -1,19 +1,19 @@
 """Results go to standard output, and progress and warnings to standard error."""
 
 import json
-import math
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from io import TextIOWrapper
 from typing import Any, TextIO
 
-from rich import box, progress
+from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from foldstack.cli.client import in_command_terms
+from foldstack.cli.errors import in_command_terms
+from foldstack.client.progress import printable
 
 
 def _console(file: TextIO) -> Console:
@@ -46,7 +46,7 @@ def note(line: str, style: str = "dim") -> None:
     err.print(Text(printable(line), style), soft_wrap=True)
 
 
-def warn(warnings: Iterable[dict[str, Any]]) -> None:
+def warn(warnings: Iterable[Mapping[str, Any]]) -> None:
     for warning in warnings:
         note(f"Warning: {in_command_terms(warning['message'])}", "yellow")
 
@@ -58,35 +58,6 @@ def table(columns: Sequence[Column], rows: Iterable[Sequence[object]]) -> None:
     for row in rows:
         grid.add_row(*(Text(printable(cell)) for cell in row))
     out.print(grid)
-
-
-def bar(detail: progress.ProgressColumn) -> progress.Progress:
-    """Make a progress bar, which shows only on a terminal and only while it runs."""
-    label = Column(no_wrap=True, overflow="ellipsis", width=36)
-    return progress.Progress(
-        progress.TextColumn("{task.description}", markup=False, table_column=label),
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        detail,
-        console=err,
-        transient=True,
-        redirect_stdout=False,
-        disable=not err.is_terminal,
-    )
-
-
-def printable(value: object) -> str:
-    """Escape control characters, so that users' text cannot control the terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
-
-
-def number(value: float | None) -> str:
-    """Show four significant digits, but keep every digit before the point."""
-    if value is None:
-        return "-"
-    if value == 0 or not 1e-4 <= abs(value) < 1e12:
-        return f"{value:.4g}"
-    return f"{value:,.{max(0, 3 - math.floor(math.log10(abs(value))))}f}"
 
 
 def percent(share: float | None) -> str:

@@ -73,8 +73,7 @@ def train(
     read_flags: ReadFlags,
 ) -> None:
     """Upload a table, train on it, and show the members' scores."""
-    from foldstack.cli import following, terminal, transfers
-    from foldstack.cli.client import Client
+    from foldstack.cli import session
 
     passed = [{"learner": "column", "columns": [each], "name": each} for each in column or []]
     request = _given(
@@ -95,11 +94,10 @@ def train(
     )
     for assignment in fields or []:
         _assign(request, assignment)
-    client = Client()
-    with transfers.uploaded(client, file, read_flags, types) as dataset:
-        terminal.warn(dataset["warnings"])
-        job = following.start(client, "/jobs", request | {"dataset_id": dataset["id"]})
-    following.report(client, job, as_json, detach)
+    client = session.connect()
+    with client.uploaded(file, types=types, **read_flags._asdict()) as dataset, session.starting():
+        job = client.submit(dataset, **request)
+    session.report(client, job, as_json, detach)
 
 
 @with_read_options
@@ -113,32 +111,28 @@ def retrain(
     read_flags: ReadFlags,
 ) -> None:
     """Train a model's next version on newer data, with the same settings."""
-    from foldstack.cli import following, terminal, transfers
-    from foldstack.cli.client import Client, route
+    from foldstack.cli import session
 
-    client = Client()
-    path = route("models", client.get(route("models", model))["id"], "retrain")
-    with transfers.uploaded(client, file, read_flags) as dataset:
-        terminal.warn(dataset["warnings"])
-        job = following.start(client, path, {"dataset_id": dataset["id"], "promote": promote})
-    following.report(client, job, as_json, detach)
+    client = session.connect()
+    model_id = client.model(model)["id"]  # A wrong name needs no upload.
+    with client.uploaded(file, **read_flags._asdict()) as dataset, session.starting():
+        job = client.submit_retraining(model_id, dataset, promote=promote)
+    session.report(client, job, as_json, detach)
 
 
 def watch(job: JobId, as_json: Json = False) -> None:
     """Follow a job to its end, and show its model."""
-    from foldstack.cli import following
-    from foldstack.cli.client import Client, route
+    from foldstack.cli import session
 
-    client = Client()
-    following.report(client, client.get(route("jobs", job)), as_json)
+    client = session.connect()
+    session.report(client, client.job(job), as_json)
 
 
 def cancel(job: JobId, as_json: Json = False) -> None:
     """Stop a job, queued or running."""
-    from foldstack.cli import terminal, views
-    from foldstack.cli.client import Client, route
+    from foldstack.cli import session, terminal, views
 
-    terminal.result(Client().post(route("jobs", job, "cancel")), as_json, views.job)
+    terminal.result(session.connect().cancel(job), as_json, views.job)
 
 
 def _given(**fields: Any) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The service's responses, formatted for a terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from shlex import quote
 from typing import Any
@@ -11,7 +11,6 @@ from foldstack.cli.terminal import (
     counted,
     folded,
     note,
-    number,
     numeric,
     percent,
     say,
@@ -19,8 +18,9 @@ from foldstack.cli.terminal import (
     unwrapped,
     warn,
 )
+from foldstack.client.progress import number
 
-Body = dict[str, Any]
+Body = Mapping[str, Any]
 
 MAX_MEMBERS = 15
 MAX_COLUMNS = 8

@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.cli.shell")
+pytest.register_assert_rewrite("tests.app.cli.shell")
 
 
 @pytest.fixture

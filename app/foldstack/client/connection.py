@@ -1,8 +1,7 @@
-"""The HTTP client of the service at FOLDSTACK_URL. Every failure becomes a CommandError."""
+"""Requests to the service. Every failure becomes a ClientError."""
 
 import json
 import os
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -10,7 +9,7 @@ from urllib.parse import quote
 
 import httpx
 
-from foldstack.cli.errors import CommandError, Refused, Unreachable
+from foldstack.client.errors import ClientError, Refused, Unreachable
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -18,19 +17,6 @@ LOOPBACK = ("127.0.0.1", "localhost", "::1")
 TIMEOUT = httpx.Timeout(None, connect=10)
 # The service pings an event stream more often than this.
 EVENT_TIMEOUT_SECONDS = 60
-
-# The service's messages name API options and endpoints. These are their command-line forms.
-_AS_COMMANDS = {
-    r"(?<= )`(sheet|encoding|header|dayfirst|decimal|types)`": r"--\1",
-    r"\bforce=true\b": "--force",
-    r"\bGET /(models|jobs|datasets) lists": r"`foldstack \1` lists",
-}
-
-
-def in_command_terms(message: str) -> str:
-    for pattern, replacement in _AS_COMMANDS.items():
-        message = re.sub(pattern, replacement, message)
-    return message
 
 
 def route(collection: str, reference: str, action: str = "") -> str:
@@ -40,24 +26,27 @@ def route(collection: str, reference: str, action: str = "") -> str:
     return f"/{collection}/{segment}/{action}".removesuffix("/")
 
 
-class Client:
-    def __init__(self) -> None:
-        url = _url()
+class Connection:
+    def __init__(self, address: str | None, api_key: str | None) -> None:
+        url = _url(address)
         self.url = str(url.copy_with(userinfo=b"")).rstrip("/")
         self._http = httpx.Client(
             base_url=url,
-            headers=_authorization(),
+            headers=_authorization(api_key),
             timeout=TIMEOUT,
             verify=url.scheme == "https",  # Loading certificates is slower than most requests.
             trust_env=url.host not in LOOPBACK,  # Local requests must not go through a proxy.
         )
+
+    def close(self) -> None:
+        self._http.close()
 
     def get(self, path: str, **query: Any) -> Any:
         return self.request("GET", path, query)
 
     def post(self, path: str, body: Any = None, **query: Any) -> Any:
         # httpx's own encoder raises on NaN, whereas the service says which field holds it.
-        content = None if body is None else json.dumps(body)
+        content = None if body is None else json.dumps(body, default=_plain)
         return self.request("POST", path, query, content=content)
 
     def delete(self, path: str) -> None:
@@ -88,7 +77,11 @@ class Client:
         self, method: str, path: str, query: Mapping[str, Any], **options: Any
     ) -> Iterator[httpx.Response]:
         """Yield a successful response, not yet read. Query values of None are left out."""
-        params = {name: value for name, value in query.items() if value is not None}
+        params = {
+            name: json.dumps(value) if isinstance(value, dict) else value
+            for name, value in query.items()
+            if value is not None
+        }
         try:
             with self._http.stream(method, path, params=params, **options) as response:
                 if not response.is_success:
@@ -105,15 +98,15 @@ class Client:
             ) from error
         except UnicodeEncodeError as error:
             message = f"'{error.object}' is not text in this terminal's encoding."
-            raise CommandError(message) from error
+            raise ClientError(message) from error
 
-    def _problem(self, response: httpx.Response) -> CommandError:
+    def _problem(self, response: httpx.Response) -> ClientError:
         if response.headers.get("content-type") != "application/problem+json":
             return self._not_foldstack(response)
         if response.status_code == 401:
             return Refused(401, f"Set FOLDSTACK_API_KEY to the key of the service at {self.url}.")
         response.read()
-        return Refused(response.status_code, in_command_terms(response.json()["detail"]))
+        return Refused(response.status_code, response.json()["detail"])
 
     def _not_foldstack(self, response: httpx.Response) -> Unreachable:
         return Unreachable(
@@ -122,10 +115,17 @@ class Client:
         )
 
 
-def _url() -> httpx.URL:
-    wrong = CommandError(f"FOLDSTACK_URL is not an address; write it like {DEFAULT_URL}.")
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):  # NumPy and pandas values have this method.
+        return value.tolist()
+    raise ClientError(f"A request cannot hold a {type(value).__name__}, which is not JSON.")
+
+
+def _url(address: str | None) -> httpx.URL:
+    source = "The URL" if address else "FOLDSTACK_URL"
+    wrong = ClientError(f"{source} is not an address; write it like {DEFAULT_URL}.")
     try:
-        url = httpx.URL(os.environ.get("FOLDSTACK_URL") or DEFAULT_URL)
+        url = httpx.URL(address or os.environ.get("FOLDSTACK_URL") or DEFAULT_URL)
     except httpx.InvalidURL as error:
         raise wrong from error
     if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:
@@ -133,8 +133,9 @@ def _url() -> httpx.URL:
     return url
 
 
-def _authorization() -> dict[str, str]:
-    key = os.environ.get("FOLDSTACK_API_KEY", "").strip()
+def _authorization(api_key: str | None) -> dict[str, str]:
+    source = "The key" if api_key else "FOLDSTACK_API_KEY"
+    key = (api_key or os.environ.get("FOLDSTACK_API_KEY", "")).strip()
     if not (key.isascii() and key.isprintable()):
-        raise CommandError("FOLDSTACK_API_KEY has a character that no key has; copy it again.")
+        raise ClientError(f"{source} has a character that no key has; copy it again.")
     return {"Authorization": f"Bearer {key}"} if key else {}

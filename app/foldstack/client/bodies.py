@@ -1,0 +1,91 @@
+"""The types of the responses, which are plain dicts. A test compares them with OpenAPI."""
+
+from typing import Any, Generic, Literal, TypedDict, TypeVar
+
+Item = TypeVar("Item")
+
+
+class PageBody(TypedDict, Generic[Item]):
+    items: list[Item]
+    total: int
+
+
+class NoticeBody(TypedDict):
+    code: str
+    message: str
+    column: str | None
+
+
+class DatasetBody(TypedDict):
+    id: str
+    name: str
+    rows: int
+    columns: list[dict[str, Any]]
+    warnings: list[NoticeBody]
+    options: dict[str, Any]
+    size_bytes: int
+    created_at: str
+
+
+class JobBody(TypedDict):
+    id: str
+    status: Literal["queued", "running", "succeeded", "failed", "cancelled"]
+    progress: float
+    message: str | None
+    model_id: str | None
+    error: str | None
+    dataset_id: str
+    name: str
+    target: str
+    method: str
+    created_at: str
+    started_at: str | None
+    finished_at: str | None
+
+
+class ScoreBody(TypedDict):
+    metric: str
+    higher_is_better: bool
+    score: float | None
+    score_interval: list[float] | None
+    baseline: float | None
+    warnings: list[NoticeBody]
+
+
+class EvaluationBody(ScoreBody):
+    metrics: dict[str, float | None]
+    rows_scored: int
+
+
+class ListedModelBody(ScoreBody):
+    id: str
+    name: str
+    version: int
+    live: bool
+    method: str
+    task: Literal["classification", "regression"]
+    target: str
+    classes: list[Any] | None
+    rows: int
+    size_bytes: int
+    created_at: str
+
+
+class ModelBody(ListedModelBody, EvaluationBody):
+    """A model with its report, of which these are the main fields."""
+
+    positive: Any
+    threshold: float | None
+    features: list[dict[str, Any]]
+    dropped: list[dict[str, Any]]
+    validation: str
+    combiner: str
+    members: list[dict[str, Any]]
+    importance: list[dict[str, Any]]
+    seconds: float
+
+
+class ScoredFileBody(TypedDict):
+    model: str
+    output: str
+    warnings: list[NoticeBody]

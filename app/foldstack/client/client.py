@@ -1,0 +1,14 @@
+"""The client, which joins the methods of every feature."""
+
+from foldstack.client.jobs import JobMethods
+from foldstack.client.models import ModelMethods
+from foldstack.client.predictions import PredictionMethods
+
+
+class Client(PredictionMethods, ModelMethods, JobMethods):
+    """A client of a Foldstack service.
+
+    `url` defaults to FOLDSTACK_URL and `api_key` to FOLDSTACK_API_KEY. A model is a name, which
+    means its live version, or `name@version`, or an id. Data is a data frame, a file's path, or a
+    dataset that `upload` returned.
+    """

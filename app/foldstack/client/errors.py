@@ -1,0 +1,23 @@
+"""The errors that the client raises."""
+
+from ensemble_core.errors import FoldstackError
+
+
+class ClientError(FoldstackError):
+    """The base of the client's errors."""
+
+
+class Refused(ClientError):
+    """The service returned an error response."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Unreachable(ClientError):
+    """The service did not answer, or the connection broke."""
+
+
+class JobFailed(ClientError):
+    """The job failed or was cancelled."""
