@@ -16,6 +16,9 @@ JobId = Annotated[str, Argument(help="The job's id.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON, for scripts.")]
 Limit = Annotated[int, Option(help="How many to list, newest first.")]
 Promote = Annotated[bool, Option("--promote", help="Make the new version the live one.")]
+Force = Annotated[
+    bool, Option("--force", help="Go live even with another target, other labels or more columns.")
+]
 Detach = Annotated[bool, Option("--detach", help="Print the job's id, and do not wait for it.")]
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from foldstack.cli.errors import CommandError
-from foldstack.cli.options import Json, Limit, ModelReference
+from foldstack.cli.options import Force, Json, Limit, ModelReference
 from foldstack.client.errors import Refused
 
 DEFAULT_LIMIT = 20
@@ -60,9 +60,7 @@ def inspect(
 
 def promote(
     model: ModelReference,
-    force: Annotated[
-        bool, Option("--force", help="Promote even if it needs columns that the live one does not.")
-    ] = False,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Make a version the live one, for a release or a rollback."""

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from foldstack.cli import terminal, views
-from foldstack.cli.errors import Interrupted
+from foldstack.cli.errors import CommandError, Interrupted
 from foldstack.client.bodies import JobBody
 from foldstack.client.client import Client
 
@@ -43,3 +43,6 @@ def report(client: Client, job: JobBody, as_json: bool, detach: bool = False) ->
     ):
         model = client.wait(job["id"])
     terminal.result(model, as_json, views.model)
+    # A script that asked for a release must not carry on as if it had one.
+    if not model["live"] and any(each["code"] == "not_promoted" for each in model["warnings"]):
+        raise CommandError("The model was trained, but did not go live.")

@@ -7,6 +7,7 @@ from typer import BadParameter, Option
 
 from foldstack.cli.options import (
     Detach,
+    Force,
     JobId,
     Json,
     ModelReference,
@@ -68,6 +69,7 @@ def train(
     ] = None,
     types: Types = None,
     promote: Promote = False,
+    force: Force = False,
     detach: Detach = False,
     as_json: Json = False,
     read_flags: ReadFlags,
@@ -91,6 +93,7 @@ def train(
         n_members=n_members,
         members=[*(member or []), *passed] or None,
         promote=promote,
+        force=force,
     )
     for assignment in fields or []:
         _assign(request, assignment)
@@ -106,6 +109,7 @@ def retrain(
     file: TableFile,
     *,
     promote: Promote = False,
+    force: Force = False,
     detach: Detach = False,
     as_json: Json = False,
     read_flags: ReadFlags,
@@ -116,7 +120,7 @@ def retrain(
     client = session.connect()
     model_id = client.model(model)["id"]  # A wrong name needs no upload.
     with client.uploaded(file, **read_flags._asdict()) as dataset, session.starting():
-        job = client.submit_retraining(model_id, dataset, promote=promote)
+        job = client.submit_retraining(model_id, dataset, promote=promote, force=force)
     session.report(client, job, as_json, detach)
 
 

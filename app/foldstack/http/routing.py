@@ -3,17 +3,22 @@
 import logging
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import HTTPException, Query, Request, Response
+from fastapi.dependencies.utils import get_flat_params
+from fastapi.params import ParamTypes
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ConfigDict, Field
-from starlette.datastructures import MutableHeaders
+from starlette.datastructures import MutableHeaders, QueryParams
 from starlette.routing import request_response
 from starlette.types import Receive, Scope, Send
 
+from ensemble_core.errors import InputError
 from foldstack.http.access import Role, require
 from foldstack.http.bodies import BodyLimit, json_limit, parse_json
+from foldstack.http.validation import unknown_field
 
 Item = TypeVar("Item")
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
@@ -44,7 +49,22 @@ class PolicyRoute(APIRoute):
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
         scope["log_level"] = self.policy.log_level
         require(scope, self.policy.role)
+        if scope["query_string"]:
+            self.check_query(scope["query_string"])
         await super().handle(scope, self.policy.body_limit(scope).enforce(scope, receive), send)
+
+    def check_query(self, query: bytes) -> None:
+        """Refuse an unknown option, which FastAPI would ignore."""
+        for name in QueryParams(query):
+            if name not in self._query_options:
+                raise InputError(unknown_field(name[:100]))
+
+    @cached_property
+    def _query_options(self) -> set[str]:
+        """Find the names of the parameters that are not in the path, a header or a cookie."""
+        places = (ParamTypes.path, ParamTypes.header, ParamTypes.cookie)
+        fields = get_flat_params(self.dependant)
+        return {f.alias for f in fields if getattr(f.field_info, "in_", None) not in places}
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
@@ -67,6 +87,9 @@ class StarletteRoute(PolicyRoute):
     def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
         super().__init__(path, endpoint, **options)
         self.app = request_response(endpoint)
+
+    def check_query(self, query: bytes) -> None:
+        """The endpoint validates its own query."""
 
 
 class _JsonRequest(Request):

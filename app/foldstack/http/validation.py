@@ -20,12 +20,16 @@ def validated(schema: type[Validated], value: object) -> Validated:
         raise InputError(describe_errors(error.errors())) from None
 
 
+def unknown_field(field: str) -> str:
+    return f"'{field}' is not a known field; check its spelling or leave it out."
+
+
 def describe_errors(errors: Sequence[Mapping[str, Any]]) -> str:
     error = max(errors, key=_relevance)
     field = _field(error["loc"])
     match error["type"]:
         case "extra_forbidden":
-            return f"'{field}' is not a known field; check its spelling or leave it out."
+            return unknown_field(field)
         case "missing":
             return f"'{field}' is required." if field else "The request needs a JSON body."
         case "union_tag_invalid":

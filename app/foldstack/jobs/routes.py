@@ -57,6 +57,7 @@ async def submit_job(
         body.spec,
         name=body.name,
         promote=body.promote,
+        force=body.force,
         idempotency_key=idempotency_key,
     )
     return await accepted(request, response, job, waiting)

@@ -12,6 +12,7 @@ from foldstack.http.routing import Paging, Strict
 from foldstack.store.records import JobStatus
 
 EXAMPLE_ID = "5f0c1e7a9b3d4c2e8a6f1b0d7c9e3a24"
+FORCE = "Let it go live even with another target, other labels or more columns."
 
 
 def _usable_as_reference(name: str) -> str:
@@ -42,6 +43,7 @@ class JobRequest(Spec):
         None, description="The model's name. Each job under a name makes its next version."
     )
     promote: bool = Field(False, description="Make the new version the live one.")
+    force: bool = Field(False, description=FORCE)
 
     @property
     def spec(self) -> Spec:
@@ -65,7 +67,9 @@ class Job(BaseModel):
     id: str = Field(examples=[EXAMPLE_ID])
     status: JobStatus
     progress: float = Field(description="The fraction done, from 0 to 1.", examples=[1.0])
-    message: str | None = Field(description="What a running job is doing.")
+    message: str | None = Field(
+        description="What a running job is doing, or why its model did not go live."
+    )
     model_id: str | None = Field(description="The model's id, once the job has succeeded.")
     error: str | None = Field(description="Why the job failed.")
     dataset_id: str

@@ -22,14 +22,19 @@ def submit(
     *,
     name: str | None = None,
     promote: bool = False,
+    force: bool = False,
     idempotency_key: str | None = None,
+    fingerprint: str | None = None,
 ) -> JobRecord:
-    """Check the request, then record and queue it in one transaction. This blocks."""
-    request = repr((dataset_id, name, promote, spec.model_dump_json()))
-    fingerprint = hashlib.sha256(request.encode()).hexdigest()
-    with services.database.read() as session:  # This is first, as a retry may outlive its dataset.
-        if earlier := _job_with_key(session, idempotency_key, fingerprint):
-            return earlier
+    """Check the request, then record and queue it in one transaction. This blocks.
+
+    An endpoint that derives these arguments gives the `fingerprint` of its own request.
+    """
+    fingerprint = fingerprint or fingerprint_of(
+        dataset_id, name, promote, force, spec.model_dump_json()
+    )
+    if earlier := earlier_job(services, idempotency_key, fingerprint):
+        return earlier
     with catalog.open_table(services, dataset_id) as table:
         training.check(table, spec)
 
@@ -46,6 +51,7 @@ def submit(
             dataset_id=dataset_id,
             name=name or f"model-{job_id[:12]}",
             promote=promote,
+            force=force,
             target=spec.target,
             method=spec.method,
             seconds_allowed=spec.seconds_allowed,
@@ -68,6 +74,16 @@ def cancel(services: Services, job_id: str) -> JobRecord:
         elif job.status != "cancelled":
             raise Conflict(f"Job '{job_id}' has already {job.status}, so it cannot be cancelled.")
     return job
+
+
+def fingerprint_of(*request: object) -> str:
+    return hashlib.sha256(repr(request).encode()).hexdigest()
+
+
+def earlier_job(services: Services, key: str | None, fingerprint: str) -> JobRecord | None:
+    """Find the job that a retry repeats. Ask this first, as a retry may outlive what it names."""
+    with services.database.read() as session:
+        return _job_with_key(session, key, fingerprint)
 
 
 def _job_with_key(session: Session, key: str | None, fingerprint: str) -> JobRecord | None:

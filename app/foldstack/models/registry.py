@@ -2,13 +2,16 @@
 
 import re
 from contextlib import nullcontext
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, undefer
 
+from ensemble_core.errors import Notice
 from foldstack.errors import Conflict, NotFound
+from foldstack.models import promotion
 from foldstack.models.invalidation import invalidating
 from foldstack.models.schemas import ModelSummary
 from foldstack.services import Services
@@ -44,15 +47,28 @@ def publish(
             clear(session)
         name = session.get(NameRecord, job.name) or NameRecord(name=job.name, last_version=0)
         name.last_version += 1
-        if job.promote or name.live_version is None:
-            name.live_version = name.last_version
         session.add(name)
         session.flush()
         model.name, model.version, model.dataset_id = name.name, name.last_version, job.dataset_id
-        session.add(model)
         job.model_id, job.progress = model.id, 1.0
         job.finish("succeeded")
+        if job.promote or name.live_version is None:
+            _go_live_or_warn(session, name, model, job)
+        session.add(model)
     return model
+
+
+def _go_live_or_warn(
+    session: Session, name: NameRecord, model: ModelRecord, job: JobRecord
+) -> None:
+    """A version that may not go live is still published, so that its training is not lost."""
+    try:
+        promotion.make_live(session, name, model, job.force)
+    except Conflict as refusal:
+        job.message = f"Its job did not make it live. {refusal}"
+        notice = asdict(Notice("not_promoted", job.message))
+        warned = {"warnings": [notice, *model.report["warnings"]]}
+        model.summary, model.report = model.summary | warned, model.report | warned
 
 
 def resolve(session: Session, reference: str, with_report: bool = False) -> ModelRecord:
@@ -89,19 +105,7 @@ def promote(services: Services, model_id: str, name: str, force: bool) -> None:
     with invalidating(services.database, name) as clear, services.database.write() as session:
         clear(session)
         model = find(session, ModelRecord, model_id)
-        if not force:
-            _check_columns(model, live=resolve(session, name))
-        session.get_one(NameRecord, name).live_version = model.version
-
-
-def _check_columns(model: ModelRecord, live: ModelRecord) -> None:
-    sent = {feature["name"] for feature in live.report["features"]}
-    if new := [f"'{f['name']}'" for f in model.report["features"] if f["name"] not in sent]:
-        columns = ", ".join(new[:10]) + (f" and {len(new) - 10} more" if len(new) > 10 else "")
-        raise Conflict(
-            f"Version {model.version} needs {columns}, which live version {live.version} does "
-            "not; add force=true once every client sends what it needs."
-        )
+        promotion.make_live(session, session.get_one(NameRecord, name), model, force)
 
 
 def delete(services: Services, model: ModelRecord) -> None:
@@ -117,5 +121,5 @@ def delete(services: Services, model: ModelRecord) -> None:
                     f"Version {model.version} of '{model.name}' is live; promote another "
                     "version first, or delete the others."
                 )
-            session.get_one(NameRecord, model.name).live_version = None
+            promotion.retire(session.get_one(NameRecord, model.name), model)
         session.delete(model)

@@ -9,6 +9,7 @@ from foldstack.datasets import catalog
 from foldstack.datasets.schemas import RereadRequest
 from foldstack.jobs import submission
 from foldstack.models.cache import LoadedModel
+from foldstack.models.schemas import RetrainRequest
 from foldstack.services import Services
 from foldstack.store.records import DatasetRecord, JobRecord
 
@@ -17,8 +18,9 @@ def submit(
     services: Services,
     loaded: LoadedModel,
     dataset_id: str,
-    promote: bool,
+    request: RetrainRequest,
     idempotency_key: str | None,
+    fingerprint: str,
 ) -> JobRecord:
     with catalog.open_table(services, dataset_id) as table:
         spec = next_spec(loaded.model, table)
@@ -27,8 +29,10 @@ def submit(
         dataset_id,
         spec,
         name=loaded.name,
-        promote=promote,
+        promote=request.promote,
+        force=request.force,
         idempotency_key=idempotency_key,
+        fingerprint=fingerprint,
     )
 
 

@@ -11,6 +11,7 @@ from foldstack.http.access import Role
 from foldstack.http.downloads import CSV, file_response, saved_as
 from foldstack.http.problems import problems
 from foldstack.http.routing import Page, Policy, PolicyRoute
+from foldstack.jobs import submission
 from foldstack.jobs.routes import IdempotencyKey, WaitingQuery, accepted
 from foldstack.jobs.schemas import Job
 from foldstack.models import registry, retraining, scoring
@@ -117,11 +118,16 @@ async def retrain_model(
 ) -> Job:
     """Train the next version on a dataset, with this version's settings, task and features."""
     state, dataset_id = request.app.state, body.dataset_id
+    fingerprint = submission.fingerprint_of(ref, body.model_dump_json(exclude_defaults=True))
+    if job := await run_in_threadpool(
+        submission.earlier_job, services, idempotency_key, fingerprint
+    ):
+        return await accepted(request, response, job, waiting)
     loaded = await state.leases.get(ref)
     if types := await run_in_threadpool(retraining.corrections, services, loaded.model, dataset_id):
         dataset_id = await state.offload.run(request, retraining.retype, dataset_id, types)
     job = await run_in_threadpool(
-        retraining.submit, services, loaded, dataset_id, body.promote, idempotency_key
+        retraining.submit, services, loaded, dataset_id, body, idempotency_key, fingerprint
     )
     return await accepted(request, response, job, waiting)
 

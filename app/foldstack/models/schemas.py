@@ -12,6 +12,7 @@ from ensemble_core.report import Method, Report
 from ensemble_core.scoring.metrics import MetricName
 from ensemble_core.scoring.results import SegmentedEvaluation
 from foldstack.http.routing import Paging, Strict
+from foldstack.jobs.schemas import FORCE
 
 EXAMPLE_ID = "9b1d4c7e2f6a48d0b3e5a7c9d1f20486"
 REFERENCE = "A model's id, `name@version`, or a bare name for its live version."
@@ -65,7 +66,7 @@ class ModelFilter(Paging):
 
 
 class PromoteOptions(Strict):
-    force: bool = Field(False, description="Promote it even if it needs additional columns.")
+    force: bool = Field(False, description=FORCE)
 
 
 class DatasetChoice(Strict):
@@ -78,3 +79,4 @@ class EvaluationRequest(DatasetChoice):
 
 class RetrainRequest(DatasetChoice):
     promote: bool = Field(False, description="Make the new version the live one.")
+    force: bool = Field(False, description=FORCE)

@@ -73,6 +73,7 @@ class JobRecord(ListedRecord):
     dataset_id: Mapped[str]  # This is no foreign key, since a job outlives its dataset.
     name: Mapped[str]
     promote: Mapped[bool]
+    force: Mapped[bool] = mapped_column(default=False)
     target: Mapped[str]
     method: Mapped[str]
     seconds_allowed: Mapped[float | None]
@@ -113,6 +114,8 @@ class NameRecord(Record):
     name: Mapped[str] = mapped_column(primary_key=True)
     last_version: Mapped[int]
     live_version: Mapped[int | None]
+    # Once the live version is deleted, this is what the name's clients still expect.
+    last_interface: Mapped[dict[str, Any] | None]
 
 
 class ModelRecord(ListedRecord):

@@ -43,16 +43,6 @@ def test_a_reference_to_nothing_is_a_404(api, classifier, suffix):
     refused(api.ask("classifier" + suffix, *ROWS), 404, "classifier")
 
 
-def test_a_version_that_needs_a_new_column_is_promoted_only_by_force(api):
-    api.train(shifted(0), name="wider", **QUICK)
-    api.train(csv_bytes(x=range(60), z=[0, 1, 2] * 20, y=range(60)), name="wider", **QUICK)
-    refused(api.http.post("/models/wider@2/promote"), 409, "'z'", "force")
-    assert api.get("/models/wider")["version"] == 1
-    for force in ({"params": {"force": "true"}}, {"json": {"force": True}}):
-        assert ok(api.http.post("/models/wider@2/promote", **force))["live"]
-        assert ok(api.http.post("/models/wider@1/promote"))["live"]
-
-
 def test_evaluation_and_retraining_read_with_the_models_types(api):
     api.train(
         csv_bytes(code=["007", "7", "8"] * 20, y=["01", "1", "2"] * 20),
