@@ -7,8 +7,10 @@ from typing import Literal
 import numpy as np
 
 from ensemble_core.arrays import Floats
+from ensemble_core.combiners.any_loss import least_loss_weights, shifted
 from ensemble_core.combiners.fitted import FLOOR, Blend, CalibratedBlend, as_votes
 from ensemble_core.combiners.held_out_matrix import HeldOutMatrix
+from ensemble_core.scoring.losses import SQUARED_ERROR
 from ensemble_core.scoring.metrics import as_outputs
 from ensemble_core.scoring.scorer import Scorer
 from ensemble_core.validation.sampling import at_most
@@ -35,6 +37,11 @@ def fit_blend(matrix: HeldOutMatrix, scorer: Scorer, weights: Weights, hard: boo
     return replace(as_blend(rules[weights](matrix)), hard=hard, floored=floored)
 
 
+def best_weights(matrix: HeldOutMatrix, scorer: Scorer) -> Floats:
+    """Return convex weights for the job's loss. For ranks or labels, squared error is steadier."""
+    return convex(matrix, by_squares=scorer.definition.blend_loss != "log")
+
+
 def fit_selection(matrix: HeldOutMatrix, scorer: Scorer) -> Blend:
     errors = [scorer.error(matrix.y, each, matrix.weight) for each in matrix.predictions]
     return Blend((int(np.argmin(errors)),), (1.0,))
@@ -57,10 +64,14 @@ def _weighted(matrix: HeldOutMatrix) -> tuple[Floats, Floats]:
 
 
 def unconstrained(matrix: HeldOutMatrix) -> Floats:
+    if matrix.data.loss != SQUARED_ERROR:
+        return least_loss_weights(matrix, least=None, sums_to_one=False)
     return np.asarray(np.linalg.lstsq(*_weighted(matrix))[0], np.float64)
 
 
 def nonnegative(matrix: HeldOutMatrix) -> Floats:
+    if matrix.data.loss != SQUARED_ERROR:
+        return least_loss_weights(matrix, least=0.0, sums_to_one=False)
     return _nnls(*_weighted(matrix))
 
 
@@ -73,11 +84,15 @@ def _nnls(design: Floats, target: Floats) -> Floats:
 
 
 def convex(matrix: HeldOutMatrix, by_squares: bool = False) -> Floats:
-    """Both losses have a non-negative problem whose answer, rescaled, is the convex one."""
+    """Squared error and log loss have a non-negative problem whose answer need only be rescaled."""
     if len(matrix.predictions) == 1:
         return np.ones(1)
-    by_squares = by_squares or not matrix.data.n_classes
-    weights = _least_squared_error(matrix) if by_squares else _least_log_loss(matrix)
+    if matrix.data.loss != SQUARED_ERROR:
+        weights = least_loss_weights(matrix, least=0.0, sums_to_one=True)
+    elif by_squares or not matrix.data.n_classes:
+        weights = _least_squared_error(matrix)
+    else:
+        weights = _least_log_loss(matrix)
     weights[weights < NEGLIGIBLE * weights.sum()] = 0
     return weights / weights.sum()
 
@@ -122,7 +137,14 @@ def greedy(matrix: HeldOutMatrix, scorer: Scorer, rounds: int) -> Floats:
     return np.bincount(best, minlength=len(matrix.predictions)) / len(best)
 
 
-def calibrated(blend: Blend, matrix: HeldOutMatrix) -> CalibratedBlend:
+def calibrated(blend: Blend, matrix: HeldOutMatrix) -> Blend:
+    """Calibrate a blend for the job's loss. It keeps the order of the rows, and so `monotone`."""
+    if matrix.data.n_classes:
+        return _calibrated_classes(blend, matrix)
+    return blend if matrix.data.loss == SQUARED_ERROR else shifted(blend, matrix)
+
+
+def _calibrated_classes(blend: Blend, matrix: HeldOutMatrix) -> CalibratedBlend:
     """Fit a temperature and a shift for each class, both shrunk towards changing nothing."""
     from scipy.optimize import minimize
 

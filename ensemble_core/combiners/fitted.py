@@ -26,11 +26,15 @@ def normalised(shares: Floats) -> Floats:
     return result
 
 
-def stack_inputs(predictions: Sequence[Floats]) -> Floats:
-    """Return the second layer's features: each member's value, or its log-odds for each class."""
+def stack_inputs(predictions: Sequence[Floats], least: float | None = None) -> Floats:
+    """Return the second layer's features: each member's value, or its log-odds for each class.
+
+    With `least`, values are raised to it and given as logarithms.
+    """
     outputs = predictions[0].shape[1]
     if outputs == 1:
-        return np.concatenate(predictions, axis=1)
+        values = np.concatenate(predictions, axis=1)
+        return values if least is None else np.log(np.maximum(values, least))
     shares = np.concatenate([each[:, 1:] if outputs == 2 else each for each in predictions], 1)
     return np.log((shares + STACK_FLOOR) / (1 + STACK_FLOOR - shares))
 
@@ -82,9 +86,10 @@ class Stack(Combiner):
     kind: ClassVar[str] = "stack"
 
     meta: Predictor
+    least: float | None = None
 
     def combine(self, predictions: Sequence[Floats], x: Floats) -> Floats:
-        return self.meta.predict(stack_inputs(predictions))
+        return self.meta.predict(stack_inputs(predictions, self.least))
 
 
 @dataclass(frozen=True)
@@ -99,3 +104,16 @@ class CalibratedBlend(Blend):
     def combine(self, predictions: Sequence[Floats], x: Floats) -> Floats:
         blended = super().combine(predictions, x)
         return normalised((blended + FLOOR) ** self.power * self.class_scale)
+
+
+@dataclass(frozen=True)
+class ShiftedBlend(Blend):
+    """A blend whose values are then stretched and shifted."""
+
+    kind: ClassVar[str] = "shifted_blend"
+
+    scale: float = 1.0
+    shift: float = 0.0
+
+    def combine(self, predictions: Sequence[Floats], x: Floats) -> Floats:
+        return super().combine(predictions, x) * self.scale + self.shift

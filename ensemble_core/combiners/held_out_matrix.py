@@ -31,6 +31,12 @@ class HeldOutMatrix:
     def take(self, positions: Indices) -> Self:
         return type(self)(self.data, self.rows[positions], self.predictions[:, positions])
 
+    def row_losses(self, predictions: Floats) -> Floats:
+        """Return each row's loss: the job's own for a regression, and log loss for classes."""
+        if not self.data.n_classes:
+            return self.data.loss.of(self.y, predictions[:, 0])
+        return -np.log(predictions[np.arange(len(self.y)), self.y.astype(np.int64)] + 1e-15)
+
     def combined(self, combiner: Combiner) -> Floats:
         x = self.data.x[self.rows if isinstance(combiner, Gate) else self.rows[:0]]
         return combiner.combine([self.predictions[member] for member in combiner.members], x)

@@ -2,13 +2,14 @@
 
 import threading
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
+from ensemble_core.scoring.losses import SQUARED_ERROR, Loss
 
 Shared = TypeVar("Shared")
 
@@ -21,6 +22,8 @@ class Feature:
     column: str
     # A category holds codes below `levels`, commonest first. A number has no levels.
     levels: int = 0
+    # As the feature rises, the last output may only rise (1) or only fall (-1). 0 leaves it free.
+    monotone: int = 0
 
 
 @dataclass(frozen=True)
@@ -30,10 +33,15 @@ class Outline:
     rows: int
     features: tuple[Feature, ...]
     n_classes: int  # This is 0 for regression.
+    loss: Loss = SQUARED_ERROR
 
     @property
     def outputs(self) -> int:
         return max(self.n_classes, 1)
+
+    @property
+    def is_monotone(self) -> bool:
+        return any(feature.monotone for feature in self.features)
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,7 @@ class TrainingSet:
     units: Indices  # Rows that share a unit stay on one side of every split.
     features: tuple[Feature, ...]
     n_classes: int  # This is 0 for regression.
+    loss: Loss = SQUARED_ERROR  # A regression minimises this. Classes ignore it.
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
     _lock: threading.RLock = field(default_factory=threading.RLock, init=False, repr=False)
 
@@ -57,11 +66,16 @@ class TrainingSet:
 
     @property
     def outline(self) -> Outline:
-        return Outline(self.rows, self.features, self.n_classes)
+        return Outline(self.rows, self.features, self.n_classes, self.loss)
 
     @cached_property
     def levels(self) -> Indices:
         return np.array([feature.levels for feature in self.features], np.int64)
+
+    def without_monotone(self) -> "TrainingSet":
+        if not self.outline.is_monotone:
+            return self
+        return replace(self, features=tuple(replace(each, monotone=0) for each in self.features))
 
     def shared(self, key: Hashable, compute: Callable[[], Shared]) -> Shared:
         """Compute once what every fit needs. It must not look at `y`, or it would leak."""
@@ -76,7 +90,7 @@ class TrainingSet:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The lock cannot travel to a cluster, and the shared work is cheaper to redo there.
-        return type(self), (self.x, self.y, self.weight, self.units, self.features, self.n_classes)
+        return type(self), tuple(getattr(self, each.name) for each in fields(self) if each.init)
 
 
 def columns_of(features: Sequence[Feature]) -> dict[str, Indices]:

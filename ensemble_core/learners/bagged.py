@@ -52,6 +52,12 @@ class Bagged(Learner):
     def _each(self) -> Learner:
         return self.base.model_copy(update={"features": self.features or self.base.features})
 
+    def minimises_loss(self, outline: Outline) -> bool:
+        return True
+
+    def keeps_monotone(self, outline: Outline) -> bool:
+        return self._each.keeps_monotone(outline)
+
     def check(self, outline: Outline) -> None:
         sample_fraction(self.sample_size, outline.rows)
         self._each.validate_for(outline)

@@ -42,6 +42,8 @@ class Learner(BaseModel):
     regresses: ClassVar[bool] = True
     # A stable learner changes little with the sample, so it gains little from bagging.
     stable: ClassVar[bool] = False
+    # Its `fit` follows `Feature.monotone` exactly.
+    monotone: ClassVar[bool] = False
 
     learner: str
     name: str | None = Field(None, min_length=1, max_length=100, description="Its name in reports.")
@@ -71,7 +73,21 @@ class Learner(BaseModel):
         task = "classification" if outline.n_classes else "regression"
         if task not in self.tasks():
             raise InputError(f"Learner '{self.learner}' does not do {task}; choose another.")
+        if not self.keeps_monotone(outline):
+            raise InputError(
+                f"Learner '{self.learner}' cannot promise 'monotone'; choose boosting, ridge or"
+                " linear, or leave the monotone columns out of its 'features'."
+            )
         self.check(outline)
+
+    def minimises_loss(self, outline: Outline) -> bool:
+        """Return whether `fit` follows `outline.loss`. If not, `any_loss` adapts its targets."""
+        return False
+
+    def keeps_monotone(self, outline: Outline) -> bool:
+        """Any learner can promise it for columns that it does not read."""
+        bound = {each.column for each in outline.features if each.monotone}
+        return self.monotone or not (bound if self.reads is None else bound & set(self.reads))
 
     def leave_one_out(self, data: TrainingSet) -> Floats | None:
         """Return leave-one-out predictions if they have a closed form, and otherwise None."""

@@ -7,6 +7,7 @@ import numpy as np
 from ensemble_core import awake
 from ensemble_core.arrays import Indices, Mask
 from ensemble_core.features.training_set import TrainingSet
+from ensemble_core.learners.any_loss import fit_for_loss
 from ensemble_core.learners.base import Fit, Learner, Sample
 from ensemble_core.validation.sampling import random_part
 
@@ -28,15 +29,15 @@ def fit_alone(learner: Learner, data: TrainingSet, sample: Sample) -> Fit:
     """Fit once. Early stopping takes its validation rows from the sample, not from held-out
     rows."""
     if not learner.stops_early:
-        return learner.fit(data, sample)
+        return fit_for_loss(learner, data, sample)
     rows = np.flatnonzero(sample.counts)
     part = validation_mask(data, rows, _MAX_VALIDATION_ROWS, sample.seed)
     if part is None:
-        return learner.fit(data, sample)
+        return fit_for_loss(learner, data, sample)
     watch = rows[part]
     counts = sample.counts.copy()
     counts[watch] = 0
-    fit = learner.fit(data, replace(sample, counts=counts, watch=watch))
+    fit = fit_for_loss(learner, data, replace(sample, counts=counts, watch=watch))
     assert fit.curve is not None
     return replace(fit, predictor=learner.shorten(fit.predictor, int(fit.curve.argmin()) + 1))
 

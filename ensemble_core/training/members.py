@@ -9,6 +9,7 @@ import numpy as np
 from ensemble_core import awake
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.features.training_set import TrainingSet
+from ensemble_core.learners.any_loss import fit_for_loss
 from ensemble_core.learners.base import Fit, Learner, Sample
 from ensemble_core.learners.fitting import fit_alone, share_of_time
 from ensemble_core.learners.predictor import Predictor
@@ -61,7 +62,7 @@ def _attempt(data: TrainingSet, task: _Task) -> tuple[Fit | None, Floats | None]
     deadline = share_of_time(task.deadline, task.share)
     sample = Sample(task.split.counts(), task.seed, deadline=deadline, threads=task.threads)
     if task.watches:
-        return task.learner.fit(data, replace(sample, watch=task.split.test)), None
+        return fit_for_loss(task.learner, data, replace(sample, watch=task.split.test)), None
     fit = fit_alone(task.learner, data, sample)
     predictions = fit.predictor.predict(data.x[task.split.test])
     return fit if task.keeps else None, predictions

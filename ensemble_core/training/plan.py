@@ -194,7 +194,7 @@ def _check_learners(plan: Plan) -> None:
     if isinstance(spec.meta, Learner):
         if spec.meta.reads is not None:
             raise InputError("'meta' learns from the members' predictions, and takes no columns.")
-        spec.meta.validate_for(stack_outline(len(learners), outline.rows, outline.n_classes))
+        spec.meta.validate_for(stack_outline(len(learners), outline))
     is_bag = spec.method == "bagging"
     sample_fraction(spec.sample_size, outline.rows)
     members = (

@@ -138,7 +138,9 @@ def boost(
     watch = sample.watch if patience else sample.watch[:0]
     weight = inputs.data.weight * sample.counts
     weight[watch] = inputs.data.weight[watch]
-    own = {"seed": sample.seed % 2**31, "num_threads": sample.threads}
+    own: dict[str, Any] = {"seed": sample.seed % 2**31, "num_threads": sample.threads}
+    if any(signs := [inputs.data.features[feature].monotone for feature in inputs.features]):
+        own["monotone_constraints"] = signs + [0] * len(inputs.derived)
     parameters = _FIXED_PARAMETERS | objective.parameters | own | parameters
 
     def dataset(rows: Indices, reference: "Dataset | None" = None) -> "Dataset":

@@ -91,6 +91,8 @@ def run_pilot(base: BoosterInputs, objective: Objective, sample: Sample) -> Pilo
     residuals -= np.average(residuals, axis=1, weights=weight, keepdims=True)
     gains = boosted.booster.feature_importance("gain")
     ranked = base.features[np.argsort(-gains, kind="stable")]
+    # A feature derived from a monotone one would get round its constraint.
+    ranked = ranked[[not data.features[each].monotone for each in ranked]]
     return Pilot(rows, data.x[rows], ranked, targets, residuals * weight)
 
 

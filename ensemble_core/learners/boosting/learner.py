@@ -1,11 +1,11 @@
 """Gradient-boosted trees, trained by LightGBM on bin codes."""
 
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field
 
-from ensemble_core.features.training_set import TrainingSet
+from ensemble_core.features.training_set import Outline, TrainingSet
 from ensemble_core.learners.base import Fit, Learner, Sample
 from ensemble_core.learners.boosting.booster import BoosterInputs, boost
 from ensemble_core.learners.boosting.conversion import convert, verify
@@ -24,6 +24,8 @@ _FEWEST_DRAWN = 20  # LightGBM fails if it draws no rows
 
 class Boosting(Learner):
     """Gradient boosting: many small trees, each fitted to the errors of those before it."""
+
+    monotone: ClassVar[bool] = True
 
     learner: Literal["boosting"] = "boosting"
     rounds: int | None = Field(
@@ -63,12 +65,16 @@ class Boosting(Learner):
     log_scale: bool = Field(
         False,
         description="Regression: trees multiply instead of adding, which suits prices and counts. "
-        "The prediction is still the mean. Has no effect if a target is negative.",
+        "The prediction is still what the metric asks for. Has no effect if a target is negative.",
     )
 
     @property
     def stops_early(self) -> bool:
         return self.rounds is None
+
+    def minimises_loss(self, outline: Outline) -> bool:
+        """LightGBM sets a quantile's leaves afresh, which would undo `monotone`."""
+        return outline.loss.aims_at_mean or not outline.is_monotone
 
     def with_rounds(self, rounds: int) -> Self:
         return self.model_copy(update={"rounds": rounds})
@@ -80,7 +86,9 @@ class Boosting(Learner):
     def fit(self, data: TrainingSet, sample: Sample) -> Fit:
         rows = np.flatnonzero(sample.counts)
         weight = data.weight[rows] * sample.counts[rows]
-        objective = choose_objective(data.y[rows], weight, data.n_classes, self.log_scale)
+        objective = choose_objective(
+            data.y[rows], weight, data.n_classes, self.log_scale, data.loss
+        )
         original = BoosterInputs(data, rows, self.usable(data.features))
         inputs = with_derived_features(original, objective, sample, search=self.made_features)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.learners.boosting.predict_jit import EXPONENTIAL, IDENTITY, LOGISTIC, SOFTMAX
+from ensemble_core.scoring.losses import SQUARED_ERROR, Loss
 
 _TWEEDIE_POWER = 1.3
 _COMMON_CLASSES = 8
@@ -25,13 +26,15 @@ class Objective:
     start: Floats  # for each chain of trees
     centre: float = 0.0
     scale: float = 1.0
+    takes_logs: bool = False  # The labels are the logarithms of that.
 
     @property
     def gain(self) -> float:
         return self.scale if self.link == IDENTITY else 1.0
 
     def labels(self, y: Floats) -> Floats:
-        return (y - self.centre) / self.scale
+        labels = (y - self.centre) / self.scale
+        return np.log(np.maximum(labels, 1e-30)) if self.takes_logs else labels
 
     def initial_scores(self, rows: int) -> Floats | None:
         """Return LightGBM's `init_score`. Regression needs none, since its labels are scaled."""
@@ -66,7 +69,9 @@ class Objective:
         return softmax(scores, axis=1)
 
 
-def choose_objective(y: Floats, weight: Floats, n_classes: int, log_scale: bool) -> Objective:
+def choose_objective(
+    y: Floats, weight: Floats, n_classes: int, log_scale: bool, loss: Loss = SQUARED_ERROR
+) -> Objective:
     if n_classes:
         prior = np.log(np.bincount(y.astype(np.int64), weight, n_classes) + _PRIOR_ROWS)
         if n_classes == 2:
@@ -76,11 +81,15 @@ def choose_objective(y: Floats, weight: Floats, n_classes: int, log_scale: bool)
         parameters = {"objective": "multiclass", "metric": "multi_logloss", "num_class": n_classes}
         return Objective(parameters, SOFTMAX, prior)
 
-    mean = float(np.average(y, weights=weight))
-    if log_scale and y.min() >= 0 and mean > 0:
-        parameters = {"objective": "tweedie", "tweedie_variance_power": _TWEEDIE_POWER}
-        return Objective(parameters | {"metric": "l2"}, EXPONENTIAL, np.log([mean]), scale=mean)
-    deviation = float(np.average(np.abs(y - mean), weights=weight)) or 1.0
-    return Objective(
-        {"objective": "regression", "metric": "l2"}, IDENTITY, np.array([mean]), mean, deviation
-    )
+    start, parameters = loss.best_constant(y, weight), loss.lightgbm
+    if loss.is_multiplicative and start <= 0:  # LightGBM refuses a sample of zeros.
+        parameters = SQUARED_ERROR.lightgbm
+    elif loss.is_multiplicative:
+        return Objective(parameters, EXPONENTIAL, np.log([start]), scale=start)
+    elif log_scale and loss.aims_at_mean and y.min() >= 0 and start > 0:
+        parameters |= {"objective": "tweedie", "tweedie_variance_power": _TWEEDIE_POWER}
+        return Objective(parameters, EXPONENTIAL, np.log([start]), scale=start)
+    elif log_scale and y.min() > 0:  # The logarithm of a quantile is that of the logarithms.
+        return Objective(parameters, EXPONENTIAL, np.log([start]), scale=start, takes_logs=True)
+    deviation = float(np.average(np.abs(y - start), weights=weight)) or 1.0
+    return Objective(parameters, IDENTITY, np.array([start]), start, deviation)

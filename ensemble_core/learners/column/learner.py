@@ -37,6 +37,9 @@ class ColumnLearner(Learner):
     def reads(self) -> tuple[str, ...]:
         return self.columns
 
+    def minimises_loss(self, outline: Outline) -> bool:
+        return True
+
     def for_class(self, position: int, fellows: tuple[int, ...] = ()) -> Self:
         """Return a copy whose single column is the probability of this one of two classes.
 
@@ -77,7 +80,7 @@ class ColumnLearner(Learner):
         if data.n_classes:
             fallback = class_frequencies(y, weight, data.n_classes)
         else:
-            fallback = np.array([y @ (weight / weight.sum())])
+            fallback = np.array([data.loss.best_constant(y, weight)])
         fellows = self._fellows if len(features) == 1 else ()
         return Fit(
             ColumnPredictor(

@@ -10,7 +10,8 @@ from typing import Self
 import numpy as np
 from pydantic import InstanceOf
 
-from ensemble_core.features.training_set import TrainingSet
+from ensemble_core.features.training_set import Outline, TrainingSet
+from ensemble_core.learners.any_loss import fit_for_loss
 from ensemble_core.learners.base import Fit, Learner, Sample
 from ensemble_core.learners.predictor import Predictor
 from ensemble_core.learners.relative.predictor import Reference, RelativePredictor
@@ -29,6 +30,12 @@ class Relative(Learner):
     def stops_early(self) -> bool:
         return self.base is not None and self.base.stops_early
 
+    def minimises_loss(self, outline: Outline) -> bool:
+        return True
+
+    def keeps_monotone(self, outline: Outline) -> bool:
+        return self.base is None or self.base.keeps_monotone(outline)
+
     def with_rounds(self, rounds: int) -> Self:
         assert self.base is not None
         return self.model_copy(update={"base": self.base.with_rounds(rounds)})
@@ -44,7 +51,7 @@ class Relative(Learner):
         relative = data.shared(key, lambda: self._relative(data))
         with_past = sample.counts * ~np.isnan(data.x[:, self.reference.choices[-1]])
         counts = with_past if with_past.any() else sample.counts
-        fit = self.base.fit(relative, replace(sample, counts=counts))
+        fit = fit_for_loss(self.base, relative, replace(sample, counts=counts))
         return replace(fit, predictor=RelativePredictor(self.reference, fit.predictor))
 
     def _relative(self, data: TrainingSet) -> TrainingSet:
