@@ -11,12 +11,12 @@ class Forecast(NamedTuple):
 
     rule: int
     periods: int  # It averages this many values, or this many cycles.
-    cycle: int = 0
+    cycle: int = 0  # With one, a level or a trend also follows the clear peaks of the last cycle.
     growth_window: int = 0  # Each earlier cycle is scaled by the change in a level this long.
     half_width: int = 0  # Each earlier cycle is averaged over this many steps on either side.
 
 
-def simple_forecasts(clock: Clock, cycle: int | None, is_series: bool) -> dict[str, Forecast]:
+def simple_forecasts(clock: Clock, cycle: int | None, span: int, is_series: bool) -> dict[str, Forecast]:
     """`cycle` is the longest cycle in steps, which for dates is a year."""
     short, medium, long = _windows(clock, cycle)
     found = {
@@ -34,6 +34,14 @@ def simple_forecasts(clock: Clock, cycle: int | None, is_series: bool) -> dict[s
             found[f"last_{name}"] = Forecast(SEASON, 1, steps)
             found[f"recent_{name}s"] = Forecast(SEASON, 4, steps)
             found[f"usual_{name}"] = Forecast(SEASON, 16, steps)
+    if cycle and span < 2 * cycle:
+        # No backtest can show what a peak that came only once is worth, so levels take it on trust.
+        half = cycle // 105
+        steady = {name: each for name, each in found.items() if each.rule != SEASON}
+        steady["latest_level"] = steady.pop("last_value")
+        for name, each in steady.items():
+            window = min(max(each.periods, 2 * half + 1), medium)
+            found[name] = Forecast(each.rule, each.periods, cycle, window, half)
     if cycle:
         # A week around the same day, or a step either side, evens out holidays that move.
         around = max(1, cycle // 104)

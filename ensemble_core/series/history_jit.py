@@ -8,6 +8,9 @@ from ensemble_core.jit.cache import compiled
 LEVEL, TREND, SEASON = 0, 1, 2
 # A series that grew or shrank by more than this was probably opening or closing.
 _MOST_GROWTH = 4.0
+# A seasonal change counts for half when it is this many times the usual error of such a change.
+_CLEAR_CHANGE = 2.0
+_NOISE_SAMPLES = 12
 
 
 @compiled
@@ -49,9 +52,11 @@ def _trend(steps: Indices, totals: Floats, step: int, window: int) -> float:
 
 
 @compiled
-def _season(steps: Indices, totals: Floats, step: int, forecast: Indices, is_ratio: bool) -> float:
+def _season(
+    steps: Indices, totals: Floats, step: int, periods: int, forecast: Indices, is_ratio: bool
+) -> float:
     """Average the same point of earlier cycles, and bring it to the latest level."""
-    periods, cycle, window, half = forecast[1], forecast[2], forecast[3], forecast[4]
+    cycle, window, half = forecast[2], forecast[3], forecast[4]
     last = steps[-1]
     first = max(1, (step - last + cycle - 1) // cycle)
     values = levels = 0.0
@@ -82,6 +87,27 @@ def _season(steps: Indices, totals: Floats, step: int, forecast: Indices, is_rat
 
 
 @compiled
+def _clear_change(
+    steps: Indices, totals: Floats, step: int, forecast: Indices, is_ratio: bool
+) -> float:
+    """Return the change that the last cycle predicts, as far as it stands out from the noise."""
+    cycle, window, width, last = forecast[2], forecast[3], 2 * forecast[4] + 1, steps[-1]
+    level = _between(steps, totals, last - window, last)
+    change = _season(steps, totals, step, 1, forecast, is_ratio) - level
+    if np.isnan(change) or change == 0:
+        return 0.0
+    # The noise is how much the difference from a cycle before has lately varied.
+    count, total, squares = 0, 0.0, 0.0
+    for end in range(last, last - _NOISE_SAMPLES * width, -width):
+        now = _between(steps, totals, end - width, end)
+        difference = now - _between(steps, totals, end - cycle - width, end - cycle)
+        if not np.isnan(difference):
+            count, total, squares = count + 1, total + difference, squares + difference**2
+    variance = (squares - total**2 / count) / (count - 1) if count > 2 else (0.05 * level) ** 2
+    return change / (1 + (_CLEAR_CHANGE**2 * variance / change**2) ** 2)
+
+
+@compiled
 def forecast_rows(
     starts: Indices,
     all_steps: Indices,
@@ -103,11 +129,14 @@ def forecast_rows(
             continue
         steps, totals = all_steps[start : start + known], all_totals[start : start + known]
         for column in range(len(forecasts)):
-            rule, periods = forecasts[column, 0], forecasts[column, 1]
+            forecast, step = forecasts[column], row_steps[row]
+            rule, periods, cycle = forecast[0], forecast[1], forecast[2]
             if rule == LEVEL:
                 value = _mean(totals, max(known - periods, 0), known)
             elif rule == TREND:
-                value = _trend(steps, totals, row_steps[row], periods)
+                value = _trend(steps, totals, step, periods)
             else:
-                value = _season(steps, totals, row_steps[row], forecasts[column], is_ratio)
+                value = _season(steps, totals, step, periods, forecast, is_ratio)
+            if cycle and rule != SEASON:
+                value += _clear_change(steps, totals, step, forecast, is_ratio)
             out[row, column] = 0.0 if is_ratio and value < 0 else value

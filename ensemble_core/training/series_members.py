@@ -14,7 +14,6 @@ from ensemble_core.learners.relative.predictor import Reference
 from ensemble_core.spec import Spec
 
 NAIVE = (
-    "last_value",
     "level",
     "trend",
     "long_trend",
@@ -36,9 +35,10 @@ class SeriesMembers:
     time_feature: int
 
     def naive(self) -> list[Learner]:
+        latest = "latest_level" if "latest_level" in self.forecasts else "last_value"
         return [
             Relative(learner="naive", name=name, reference=self._reference((name, *SEASONAL[1:])))
-            for name in NAIVE
+            for name in (latest, *NAIVE)
             if name in self.forecasts
         ]
 

@@ -94,7 +94,8 @@ def _with_history(
 ) -> ViewedData:
     assert plan.timeline is not None and viewed.clock is not None
     data, is_series = viewed.data, plan.structure.is_series
-    forecasts = simple_forecasts(viewed.clock, plan.timeline.cycle, is_series)
+    span = -int(plan.timeline.steps.min())
+    forecasts = simple_forecasts(viewed.clock, plan.timeline.cycle, span, is_series)
     history = History.fit(viewed.clock, keys, list(forecasts.values()), x, data.y)
     values = history.features(x, origins)
     values[np.isnan(viewed.clock.times_of(x)), :-1] = np.nan
