@@ -56,6 +56,11 @@ def test_the_library_page_runs(tmp_path):
     assert "rows_seen_in_training" in run(sys.executable, "-c", script, cwd=tmp_path)
 
 
+def test_the_forecasting_example_runs():
+    printed = run(sys.executable, "-c", *blocks("docs/time-and-groups.md", "python"))
+    assert "'shop' names 4 series" in printed and "4 weeks ahead" in printed
+
+
 def test_bagged_least_squares_gives_the_reference_values():
     printed = run(sys.executable, "examples/bagged_least_squares.py").split()[1::2]
     assert printed == ["54.3773", "55.5920", "55.0312", "55.0002"]

@@ -16,7 +16,9 @@ class Forecast(NamedTuple):
     half_width: int = 0  # Each earlier cycle is averaged over this many steps on either side.
 
 
-def simple_forecasts(clock: Clock, cycle: int | None, span: int, is_series: bool) -> dict[str, Forecast]:
+def simple_forecasts(
+    clock: Clock, cycle: int | None, span: int, is_series: bool
+) -> dict[str, Forecast]:
     """`cycle` is the longest cycle in steps, which for dates is a year."""
     short, medium, long = _windows(clock, cycle)
     found = {

@@ -17,7 +17,7 @@ from ensemble_core.structure.columns import (
     read_times,
 )
 from ensemble_core.structure.groups import find_group
-from ensemble_core.structure.series import find_series
+from ensemble_core.structure.series import irregular_series, regular_series
 from ensemble_core.tables import Table
 
 FEWEST_ROWS = 30
@@ -55,15 +55,20 @@ def find_structure(
     candidates = [time] if time else _possible_times(table, names)
     for name in candidates:
         others = [other for other in names if other != name]
-        keys = find_series(table, others, read_times(table, name)[0], targets)
+        keys = regular_series(table, others, read_times(table, name)[0])
         if keys is not None and (time or _is_clock(table, name, keys)):
             return Structure(name, keys, is_series=True)
     if time is None and candidates:
         merit = {name: _timeline_merit(table, name, targets) for name in candidates}
         time = max(merit, key=merit.__getitem__) if any(merit.values()) else None
+    names = [name for name in names if name != time]
+    if time is not None:
+        keys = irregular_series(table, names, read_times(table, time)[0], targets)
+        if keys is not None:
+            return Structure(time, keys, is_series=True)
     if table.rows > MOST_ROWS_FOR_GROUPS:
         table, targets = table.take(np.arange(MOST_ROWS_FOR_GROUPS)), targets[:MOST_ROWS_FOR_GROUPS]
-    group = find_group(table, [name for name in names if name != time], targets)
+    group = find_group(table, names, targets)
     return Structure(time, (group,) if group else ())
 
 

@@ -20,14 +20,10 @@ FEWEST_TIMES = 6
 LEAST_UNIQUE = 0.95
 
 
-def find_series(
-    table: Table, names: Sequence[str], times: Floats, targets: Floats
-) -> tuple[str, ...] | None:
+def regular_series(table: Table, names: Sequence[str], times: Floats) -> tuple[str, ...] | None:
     """Return the columns that name a series, none for a single series, or None for no series."""
-    moments = np.where(np.isnan(times), -1, np.unique(times, return_inverse=True)[1])
-    first = min(np.sort(moments)[-MOST_ROWS:][0], moments.max() - 2 * FEWEST_TIMES)
-    rows = np.flatnonzero(moments >= max(first, 0))
-    moments, times, targets = moments[rows], times[rows], targets[rows]
+    rows, moments = _latest_rows(times)
+    times = times[rows]
     codes = {name: table.codes(name)[rows] for name in names if can_be_key(table, name)}
     continuity = {name: _continuity(each, moments) for name, each in codes.items()}
     likely = sorted(codes, key=lambda name: -continuity[name])[:MOST_CANDIDATES]
@@ -40,7 +36,15 @@ def find_series(
         }
         if regularity and max(regularity.values()) >= 0.5:
             return max(regularity, key=regularity.__getitem__)
-    return _irregular_series(codes, times, targets)
+    return None
+
+
+def _latest_rows(times: Floats) -> tuple[Indices, Indices]:
+    """Return the rows of the latest moments, which are enough to judge by, and their moments."""
+    rows = np.flatnonzero(~np.isnan(times))
+    moments = np.unique(times[rows], return_inverse=True)[1]
+    is_late = moments >= min(np.sort(moments)[-MOST_ROWS:][0], moments.max() - 2 * FEWEST_TIMES)
+    return rows[is_late], moments[is_late]
 
 
 def _continuity(codes: Indices, moments: Indices) -> float:
@@ -60,14 +64,18 @@ def _regularity(key: Indices, times: Floats) -> float:
     return usual_gap(gaps)[1] * len(gaps) / len(key)
 
 
-def _irregular_series(
-    codes: dict[str, Indices], times: Floats, targets: Floats
+def irregular_series(
+    table: Table, names: Sequence[str], times: Floats, targets: Floats
 ) -> tuple[str, ...] | None:
     """With irregular steps, only a target that follows its own last value shows a series."""
+    rows = _latest_rows(times)[0]
+    times, targets = times[rows], targets[rows]
     keys: dict[tuple[str, ...], Indices] = {(): np.zeros(len(times), np.int64)}
-    keys |= {(name,): each + 1 for name, each in codes.items() if each.max() < len(times) / 20}
+    for name in names:
+        if table.profile(name).distinct < len(rows) / 20 and can_be_key(table, name):
+            keys[name,] = table.codes(name)[rows] + 1
     found, best = None, 0.3
-    for names, key in keys.items():
+    for columns, key in keys.items():
         if len(gaps_within(key, times)) < 0.8 * len(times):
             continue
         order = np.lexsort((times, key))
@@ -78,5 +86,5 @@ def _irregular_series(
         means = np.column_stack([np.bincount(key, each) / sizes for each in targets.T])
         centred = targets - means[key]
         if (memory := correlation(centred[later], centred[earlier])) > best:
-            found, best = names, memory + 0.05
+            found, best = columns, memory + 0.05
     return found

@@ -11,6 +11,7 @@ from ensemble_core.learners.boosting.learner import Boosting
 from ensemble_core.learners.linear.learner import Ridge
 from ensemble_core.learners.relative.learner import Relative
 from ensemble_core.learners.relative.predictor import Reference
+from ensemble_core.series.view import SEASON_FEATURES
 from ensemble_core.spec import Spec
 
 NAIVE = (
@@ -35,7 +36,7 @@ class SeriesMembers:
     time_feature: int
 
     def naive(self) -> list[Learner]:
-        latest = "latest_level" if "latest_level" in self.forecasts else "last_value"
+        latest = "latest_level" if self._has_one_cycle else "last_value"
         return [
             Relative(learner="naive", name=name, reference=self._reference((name, *SEASONAL[1:])))
             for name in (latest, *NAIVE)
@@ -44,15 +45,19 @@ class SeriesMembers:
 
     def without_history(self, base: Learner) -> Learner:
         """Where weather or prices drive a series, its own past can mislead."""
+        if self._has_one_cycle and "recent_weeks" not in self.forecasts:
+            # One peak is too few rows to learn, so the long level has to bring it.
+            hidden = [*self._hidden, *self.forecasts.values()]
+            return self._relative(base, "size", self._reference(("long_level",), hidden))
         history = self.data.features[-1].column
         columns = dict.fromkeys(f.column for f in self.data.features if f.column != history)
         return base.model_copy(update={"features": tuple(columns)})
 
     def by_level(self, base: Learner, level: str = "level") -> Learner:
-        return self._relative(base, level, self._reference((level,), [self.time_feature]))
+        return self._relative(base, level, self._reference((level,), self._hidden))
 
     def by_season(self, base: Learner) -> Learner:
-        return self._relative(base, "season", self._reference(SEASONAL, [self.time_feature]))
+        return self._relative(base, "season", self._reference(SEASONAL, self._hidden))
 
     def in_spec(self, spec: Spec) -> Spec:
         """Replace the default members of every method but `auto`, which chooses as it goes."""
@@ -67,6 +72,20 @@ class SeriesMembers:
             self.without_history(boosting),
         )
         return spec if spec.method == "auto" else spec.model_copy(update={"members": members})
+
+    @property
+    def _has_one_cycle(self) -> bool:
+        return "latest_level" in self.forecasts
+
+    @property
+    def _hidden(self) -> list[int]:
+        """A ratio has no trend. From a single cycle, a member would add its peaks a second time."""
+        time = self.data.features[self.time_feature].column
+        yearly = {f"{time}: {part}" for part in (*SEASON_FEATURES, "day") if self._has_one_cycle}
+        return [
+            self.time_feature,
+            *(j for j, f in enumerate(self.data.features) if f.name in yearly),
+        ]
 
     def _relative(self, base: Learner, suffix: str, reference: Reference) -> Learner:
         name = f"{base.name or base.learner}_by_{suffix}"

@@ -1,6 +1,5 @@
 """Splitting the error into bias, variance and noise, by trainings on resampled tables."""
 
-
 import numpy as np
 
 from ensemble_core import awake
