@@ -5,13 +5,12 @@ from functools import partial
 import numpy as np
 
 from ensemble_core.arrays import Floats
-from ensemble_core.combiners.blends import as_blend, calibrated, convex, greedy
+from ensemble_core.combiners.blends import as_blend, best_weights, calibrated
 from ensemble_core.combiners.fitted import Blend
 from ensemble_core.combiners.held_out_matrix import CrossFit, HeldOutMatrix
 from ensemble_core.combiners.layers import fit_stack
 from ensemble_core.learners.fitting import share_of_time
 from ensemble_core.learners.predictor import Predictor
-from ensemble_core.scoring.metrics import squared_distance
 from ensemble_core.training import blending
 from ensemble_core.training.auto.latency import within_budget
 from ensemble_core.training.auto.portfolio import candidates, choose_splitter
@@ -35,6 +34,7 @@ def train_auto(run: Run) -> MethodResult:
     deadline = share_of_time(run.deadline, _search_share(run))
     usual = candidates(run)
     tried = usual if run.series is None else series_candidates(run.series, usual)
+    tried = [each for each in tried if each.learner.keeps_monotone(run.data.outline)]
     search = Search(run, tried, partial(_weights, run), deadline)
     search.complete()
     run.report_progress(0.75, "Combining the members")
@@ -73,18 +73,14 @@ def _served(run: Run, search: Search, chosen: tuple[int, ...]) -> list[Predictor
 
 
 def _weights(run: Run, matrix: HeldOutMatrix) -> Floats:
-    """For a metric of ranks or labels, squared error gives the steadier weights."""
     matrix = matrix.take(at_most(len(matrix.rows), MOST_BLEND_ROWS))
-    loss = run.scorer.definition.blend_loss
-    weights = greedy(matrix, run.scorer, 20) if loss == "metric" else convex(matrix, loss != "log")
+    weights = best_weights(matrix, run.scorer)
     weights[weights < min(LEAST_WEIGHT, weights.max())] = 0
     return weights / weights.sum()
 
 
 def _calibrated_blend(run: Run, matrix: HeldOutMatrix) -> Blend:
     blend = as_blend(_weights(run, matrix))
-    if not run.data.n_classes:
-        return blend
     return calibrated(blend, matrix.take(at_most(len(matrix.rows), MOST_BLEND_ROWS)))
 
 
@@ -99,14 +95,9 @@ def _convincing_stack(run: Run, matrix: HeldOutMatrix, blend: CrossFit) -> Cross
     )
     stack = blending.combine(run, matrix, strategy)
     y, weight = run.data.y[blend.rows], run.data.weight[blend.rows]
-    gains = weight * (_row_losses(y, blend.predictions) - _row_losses(y, stack.predictions))
+    scored = matrix.take(np.searchsorted(matrix.rows, blend.rows))
+    gains = weight * (scored.row_losses(blend.predictions) - scored.row_losses(stack.predictions))
     by_unit = np.bincount(run.data.units[blend.rows], gains - gains.mean())
     is_clear = gains.sum() > CONVINCING * np.linalg.norm(by_unit)
     before, after = (run.scorer.error(y, each.predictions, weight) for each in (blend, stack))
     return stack if is_clear and after < before and not run.is_past(deadline) else None
-
-
-def _row_losses(y: Floats, predictions: Floats) -> Floats:
-    if predictions.shape[1] == 1:
-        return squared_distance(predictions, y[:, None])
-    return -np.log(predictions[np.arange(len(y)), y.astype(np.int64)] + 1e-15)
