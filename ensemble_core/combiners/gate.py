@@ -47,7 +47,7 @@ def fit_gate(data: TrainingSet, sample: Sample, predictions: Floats) -> Predicto
     share = min(_VALIDATION_FRACTION, most / len(rows))
     validation = rows[random_part(data.units[rows], None, share, sample.seed)]
 
-    everything = np.arange(len(data.features))
+    everything = np.flatnonzero([not feature.holds_letters for feature in data.features])
     embedding = make_embedding(data, everything, knots=9, number_width=1, level_width=4)
     trainer = Trainer(
         data, embedding, NetworkLoss(loss, evidence, weight, fixed), _SETTINGS, sample.seed

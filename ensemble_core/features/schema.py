@@ -20,6 +20,7 @@ from ensemble_core.features.encoders import (
     TextEncoder,
     Unseen,
 )
+from ensemble_core.features.letters import LettersEncoder, fit_letters
 from ensemble_core.features.matrix import Encoded, MatrixEncoder
 from ensemble_core.features.training_set import Feature
 from ensemble_core.stored import Stored
@@ -56,6 +57,8 @@ class Schema(Stored):
     dropped: tuple[DroppedFeature, ...]
     # Columns without names may come in these orders, which are told apart by their length.
     layouts: tuple[tuple[str, ...], ...]
+    # These read some of the inputs' columns a second time, and their features come last.
+    letters: tuple[LettersEncoder, ...] = ()
 
     @classmethod
     def fit(
@@ -80,11 +83,16 @@ class Schema(Stored):
             tuple(encoder.name for encoder in inputs),
         )
         dropped = tuple(encoder for encoder in fitted if isinstance(encoder, DroppedFeature))
-        return cls(inputs, dropped, tuple(dict.fromkeys(layouts)))
+        letters = fit_letters(inputs, [c for c in offered if c.name not in categories])
+        return cls(inputs, dropped, tuple(dict.fromkeys(layouts)), letters)
+
+    @cached_property
+    def _encoders(self) -> tuple[Encoder, ...]:
+        return (*self.inputs, *self.letters)
 
     @cached_property
     def features(self) -> tuple[Feature, ...]:
-        return tuple(feature for encoder in self.inputs for feature in encoder.features)
+        return tuple(feature for encoder in self._encoders for feature in encoder.features)
 
     def encode(self, source: Source) -> Encoded:
         """Encode a list of dicts as `encode_rows` does, and anything else as a file."""
@@ -97,7 +105,7 @@ class Schema(Stored):
 
     def encode_table(self, table: Table) -> Floats:
         table.load(encoder.name for encoder in self.inputs)
-        columns = [table.profile(encoder.name).values for encoder in self.inputs]
+        columns = [table.profile(encoder.name).values for encoder in self._encoders]
         return self._matrix.encode(table.rows, columns, lambda saved: saved).x
 
     def encode_cells(self, cells: Cells) -> Encoded:
@@ -106,7 +114,7 @@ class Schema(Stored):
         names = cells.frame.columns if cells.named else self.layout(len(given))
         found = match_names([encoder.name for encoder in self.inputs], names)
         by_name = dict(zip(names, given, strict=True))
-        columns = [by_name[found[encoder.name]] for encoder in self.inputs]
+        columns = [by_name[found[encoder.name]] for encoder in self._encoders]
         encoded = self._matrix.encode(cells.rows, columns, cells.spelling)
         return Encoded(encoded.x, [*cells.warnings, *encoded.warnings])
 
@@ -126,11 +134,11 @@ class Schema(Stored):
 
     @cached_property
     def _matrix(self) -> MatrixEncoder:
-        return MatrixEncoder(self.inputs)
+        return MatrixEncoder(self._encoders)
 
     @cached_property
     def _value_encoders(self) -> list[tuple[str, Callable[[Any], Sequence[float]]]]:
-        return [(encoder.name, encoder.encode_value) for encoder in self.inputs]
+        return [(encoder.name, encoder.encode_value) for encoder in self._encoders]
 
     def _encode_row_carefully(
         self, row: Mapping[str, Any], number: int, unseen: dict[str, dict[str, None]]
@@ -140,7 +148,7 @@ class Schema(Stored):
         if any(encoder.name not in row for encoder in self.inputs):
             row = self._complete(row, number)
         values: list[float] = []
-        for encoder in self.inputs:
+        for encoder in self._encoders:
             value = row[encoder.name]
             try:
                 values += encoder.encode_value(value)

@@ -24,6 +24,12 @@ class Feature:
     levels: int = 0
     # As the feature rises, the last output may only rise (1) or only fall (-1). 0 leaves it free.
     monotone: int = 0
+    # It holds packed text, which means nothing as a number. See `features.letters`.
+    holds_letters: bool = False
+
+    @property
+    def is_number(self) -> bool:
+        return not self.levels and not self.holds_letters
 
 
 @dataclass(frozen=True)

@@ -107,7 +107,5 @@ class Learner(BaseModel):
 
     def usable(self, features: Sequence[Feature]) -> Indices:
         """Return the positions of the features that this learner may use."""
-        if self.features is None:
-            return np.arange(len(features))
-        allowed = set(self.features)
-        return np.flatnonzero([each.column in allowed for each in features])
+        allowed = set(self.features or (each.column for each in features))
+        return np.flatnonzero([f.column in allowed and not f.holds_letters for f in features])

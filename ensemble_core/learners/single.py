@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from ensemble_core.learners.boosting.learner import Boosting
 from ensemble_core.learners.column.learner import ColumnLearner
+from ensemble_core.learners.encoded.learner import Text
 from ensemble_core.learners.kernel.learner import Kernel
 from ensemble_core.learners.knn.learner import Knn
 from ensemble_core.learners.linear.learner import Linear, Pocket, Polynomial, Ridge
@@ -24,6 +25,7 @@ Single: TypeAlias = (
     | Mlp
     | Knn
     | Kernel
+    | Text
     | ColumnLearner
 )
 

@@ -70,7 +70,7 @@ def orient_columns(spec: Spec, data: TrainingSet) -> Spec:
         for each in bases
         if isinstance(each, ColumnLearner) and len(each.columns) == 1
     }
-    positions = [j for j, f in enumerate(data.features) if f.column in lone and not f.levels]
+    positions = [j for j, f in enumerate(data.features) if f.column in lone and f.is_number]
     if not positions:
         return spec
     position = 1

@@ -11,6 +11,7 @@ _EVERY_COMPILED_LEARNER = (
     "ridge",
     "knn",
     "kernel",
+    "text",
     {"learner": "forest", "n_trees": 2},
     {"learner": "boosting", "rounds": 2, "made_features": True},
     {"learner": "mlp", "epochs": 1},
@@ -20,7 +21,8 @@ _EVERY_COMPILED_LEARNER = (
 def warm() -> None:
     predictors.warm()
     numbers = np.random.default_rng(0).normal(size=(120, 2)).tolist()
-    table = read_table([{"a": a, "b": b, "c": "low" if a < b else "high"} for a, b in numbers])
+    rows = [{"a": a, "b": b, "c": "low" if a < b else "high"} for a, b in numbers]
+    table = read_table([row | {"name": f"name {i // 2}"} for i, row in enumerate(rows)])
     for target, more in (("a", ()), ("c", ("pocket",))):
         spec = {
             "method": "blend",

@@ -32,6 +32,7 @@ JOBS = {
     "bag": {"target": "size", "method": "bagging", "n_members": 3, "vote": "hard"},
     "stack": {"target": "sold", "method": "stack", "members": SMALL[:2], "metric": "f1"},
     "gate": {"target": "price", "method": "stack", "members": SMALL[:2], "meta": "gate"},
+    "text": {"target": "price", "method": "select", "members": ["text"]},
     "auto": {"target": "sold", "max_latency_ms": 0.001, "ignore": ["note"]},
 }
 

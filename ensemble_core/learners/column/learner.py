@@ -91,7 +91,9 @@ class ColumnLearner(Learner):
     def _find(self, features: tuple[Feature, ...]) -> list[int]:
         found = []
         for name in self.columns:
-            matches = [j for j, feature in enumerate(features) if feature.column == name]
+            matches = [
+                j for j, f in enumerate(features) if f.column == name and not f.holds_letters
+            ]
             if len(matches) != 1:
                 raise InputError(
                     f"Learner 'column' cannot read predictions from '{name}'; name a column of "

@@ -1,0 +1,1 @@
+"""Any learner, given held-out target encodings of text and of combinations of categories."""
