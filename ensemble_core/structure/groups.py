@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
-from ensemble_core.structure.columns import can_be_key, correlation, explained
+from ensemble_core.structure.columns import bands, can_be_key, correlation, explained, is_whole
 from ensemble_core.tables import Table
 
 FEWEST_GROUPS = 10
@@ -41,9 +41,11 @@ def _evidence(table: Table, name: str, names: Sequence[str], targets: Floats) ->
     if effect < max(LEAST_EFFECT, 3 * np.sqrt(2 * len(sizes)) / len(rows)):
         return 0
     is_named = NAMES_A_GROUP.search(name) is not None
-    if table.profile(name).type == "number" and not is_named and _is_amount(codes, targets):
-        return 0
     others = [other for other in names if other != name][:MOST_COLUMNS_COMPARED]
+    is_panel = any(_numbers_the_visits(table, other, rows, codes) for other in others)
+    is_number = table.profile(name).type == "number"
+    if is_number and not is_named and not is_panel and _is_amount(codes, targets, effect):
+        return 0
     # A column with more values than this one cannot be constant within it.
     coarser = (other for other in others if table.profile(other).distinct <= 1.2 * len(sizes))
     traits = [other for other in coarser if _is_constant_within(table.codes(other)[rows], codes)]
@@ -56,14 +58,23 @@ def _evidence(table: Table, name: str, names: Sequence[str], targets: Floats) ->
     effective = len(rows) ** 2 / (sizes @ sizes)
     is_many = effective >= max(MANY_GROUPS, 2 * np.sqrt(len(rows)), 0.3 * len(sizes))
     is_strong = effect > STRONG_EFFECT and (is_many or is_named)
-    return int(has_traits) + int(is_contiguous) + int(is_many or is_named) + int(is_strong)
+    return sum(map(bool, (has_traits, is_contiguous, is_panel, is_many or is_named, is_strong)))
 
 
-def _is_amount(codes: Indices, targets: Floats) -> bool:
+def _numbers_the_visits(table: Table, name: str, rows: Indices, codes: Indices) -> bool:
+    """In a panel, another column such as the year has each of its few values once in a group."""
+    count, most = table.profile(name).distinct, np.bincount(codes).max()
+    if not 3 <= most <= count <= min(2 * most, codes.max()) or not is_whole(table, name):
+        return False
+    return len(np.unique(codes * (count + 1) + table.codes(name)[rows] + 1)) == len(codes)
+
+
+def _is_amount(codes: Indices, targets: Floats, effect: float) -> bool:
     """Neighbouring amounts have similar targets, and neighbouring identifiers do not."""
     sizes = np.bincount(codes)
     means = np.column_stack([np.bincount(codes, each) / sizes for each in targets.T])
-    return correlation(means[1:], means[:-1]) > 0.35
+    by_range = explained(targets, bands(codes.astype(np.float64), 10)) / effect
+    return correlation(means[1:], means[:-1]) > 0.35 or by_range > 0.25 + 25 / len(sizes)
 
 
 def _is_constant_within(values: Indices, codes: Indices) -> bool:

@@ -108,9 +108,11 @@ def _counts_time(table: Table, name: str) -> bool:
 def _is_clock(table: Table, name: str, keys: tuple[str, ...]) -> bool:
     """Whole numbers may as well count rows or doses, so they need more than regular steps."""
     times, layout = read_times(table, name)
-    if layout != "number" or NAMES_A_TIME.search(name):
+    if layout != "number" or (np.nanmin(times) >= 1700 and np.nanmax(times) <= 2100):
         return True
-    return bool(np.nanmin(times) >= 1700 and np.nanmax(times) <= 2100)
+    # A day of the month, or a week beside a year, goes round and does not order the rows.
+    is_part = np.nanmax(times) <= 31 or any(map(NAMES_A_TIME.search, keys))
+    return NAMES_A_TIME.search(name) is not None and not is_part
 
 
 def _timeline_merit(table: Table, name: str, targets: Floats) -> float:

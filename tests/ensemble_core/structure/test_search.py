@@ -98,3 +98,10 @@ def test_amounts_and_a_grid_of_doses_have_no_structure(rng):
     assert structure({"area": area, "y": area + rng.normal(0, 9, 2000)}) == Structure()
     dose, heat = np.divmod(np.arange(1600), 40)
     assert structure({"dose": dose, "heat": heat, "y": np.sin(dose / 9) * heat}) == Structure()
+
+
+def test_a_short_panel_has_groups_and_a_week_of_the_year_is_no_timeline():
+    panel = stores(np.arange(2001, 2009), count=40).sort("store")
+    assert structure(panel) == Structure(None, ("store",))
+    parts = WEEKLY.with_columns(week=pl.col("when").dt.week(), year=pl.col("when").dt.year())
+    assert structure(parts.drop("when")).time is None
