@@ -5,6 +5,8 @@ import threading
 import time
 from collections.abc import Callable
 
+from sqlalchemy import exc
+
 log = logging.getLogger(__name__)
 
 
@@ -15,6 +17,9 @@ def repeat(task: Callable[[], object], seconds: float) -> None:
         while True:
             try:
                 task()
+            except (exc.OperationalError, exc.TimeoutError) as error:
+                cause = str(error).partition("\n")[0]
+                log.warning("A background task cannot reach the database: %s", cause)
             except Exception:
                 log.exception("A background task failed, and will be tried again")
             time.sleep(seconds)

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
+import anyio.to_thread
 from fastapi import FastAPI
 from fastapi.middleware.asyncexitstack import AsyncExitStackMiddleware
 from fastapi.routing import iter_route_contexts
@@ -29,6 +30,9 @@ from foldstack.predictions.v2 import routes as v2
 from foldstack.services import Services
 from foldstack.web import routes as web
 
+# In an outage each request waits for a deadline on a thread, and predictions must still find one.
+REQUEST_THREADS = 1000
+
 
 class Api(FastAPI):
     def openapi(self) -> dict[str, Any]:
@@ -43,6 +47,7 @@ class Api(FastAPI):
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     metrics.share_between_processes()
     allow_open_files()
+    anyio.to_thread.current_default_thread_limiter().total_tokens = REQUEST_THREADS
     predictors.warm()
     app.state.leases.keep_renewing()
     app.state.offload.start()
@@ -63,7 +68,9 @@ def create_app(services: Services) -> FastAPI:
     )
     app.state.services = services
     app.state.leases = Leases(services)
-    app.state.offload = OffloadPool(services.settings.scorers, preload=__name__)
+    app.state.offload = OffloadPool(
+        services.settings.scorers, __name__, services.storage, app.state.leases.resolve
+    )
     app.state.dispatcher = Dispatcher(services, app.state.leases, app.state.offload)
     app.state.draining = False  # Setting this ends waiting requests and event streams.
     # The prediction routes are tried first, and without the cost of an included router.

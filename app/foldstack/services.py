@@ -36,13 +36,20 @@ class Services:
         repeat(lambda: self.files.sweep(seconds), seconds / 4)
 
 
+def join_services(settings: Settings, wake_pipe: int | None = None) -> Services:
+    """Use records that another process has migrated. Nothing connects until it is used."""
+    database, storage = Database(settings), open_storage(settings)
+    queue = JobQueue(database, wake_pipe)
+    return Services(settings, database, storage, Files(database, storage), queue)
+
+
 def open_services(settings: Settings, wake_pipe: int | None = None) -> Services:
     """Connect and migrate. Writing to `wake_pipe` wakes the workers of the same supervisor."""
     settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    database, storage = Database(settings), open_storage(settings)
-    database.migrate()
-    queue = JobQueue(database, wake_pipe)
-    return Services(settings, database, storage, Files(database, storage), queue)
+    services = join_services(settings, wake_pipe)
+    services.database.migrate()
+    services.queue.migrate()
+    return services
 
 
 def start_services(wake_pipe: int | None = None) -> Services:

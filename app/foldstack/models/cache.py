@@ -8,12 +8,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
 from weakref import WeakValueDictionary
 
 from ensemble_core.errors import ModelFileError
 from ensemble_core.model.model import Model, load
+from foldstack.background import repeat
 from foldstack.errors import Conflict
 from foldstack.models import registry
+from foldstack.offload import channel
 from foldstack.services import Services
 from foldstack.settings import MB
 from foldstack.store.records import ModelRecord
@@ -29,6 +32,7 @@ class LoadedModel:
     name: str
     version: int
     size_bytes: int
+    path: Path
     model: Model
     call_seconds: float  # This is the time to predict a single row.
     values_per_row: int  # This counts the features and the probabilities.
@@ -44,9 +48,8 @@ class ModelCache:
         self._loading: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self.open: dict[str, LoadedModel] = {}
 
-    def fetch(self, reference: str) -> LoadedModel:
-        """Look up the reference in the database, and load its model if needed. This blocks."""
-        record = registry.get(self._services, reference)
+    def fetch(self, record: ModelRecord) -> LoadedModel:
+        """Load the model unless it is open. This blocks, but needs no database."""
         with self._lock:
             loading = self._loading.setdefault(record.id, threading.Lock())
         with loading:
@@ -58,15 +61,23 @@ class ModelCache:
         with self._lock:
             self.open.pop(model_id, None)
 
+    def drop_deleted(self) -> None:
+        """Close the models whose files are gone, since a mapped file keeps its disk space."""
+        for loaded in self.open.copy().values():
+            if not loaded.path.exists():
+                self.drop(loaded.id)
+
     def _load(self, record: ModelRecord) -> LoadedModel:
         with reading_files(self._services, record):
-            model = load(self._services.storage.local(record.model_key))
+            path = self._services.storage.local(record.model_key)
+            model = load(path)
         values = len(model.schema.features) + len(model.target.classes or ())
         loaded = LoadedModel(
             record.id,
             record.name,
             record.version,
             record.size_bytes + OBJECTS_BYTES,
+            path,
             model,
             _time_one_row(model),
             values,
@@ -83,12 +94,14 @@ class ModelCache:
 
 def load_offloaded(services: Services, reference: str) -> LoadedModel:
     """Load a model in an offload process, which keeps only the one that it used last."""
-    return _offload_cache(services).fetch(reference)
+    return _offload_cache(services).fetch(channel.ask(reference))  # The API holds the leases.
 
 
 @cache
 def _offload_cache(services: Services) -> ModelCache:
-    return ModelCache(services, megabytes=0)
+    models = ModelCache(services, megabytes=0)
+    repeat(models.drop_deleted, 1)
+    return models
 
 
 def allow_open_files() -> None:

@@ -5,6 +5,7 @@ being invalidated. A writer records an invalidation, waits for all leases to exp
 the record in the transaction that makes its change. After that, no process serves the old model.
 """
 
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from sqlalchemy.orm import Session
 
 from foldstack.errors import Unavailable
 from foldstack.store.database import Database
+from foldstack.store.outages import is_outage, outlast
 from foldstack.store.records import RecallRecord, new_id, now
 
 LEASE_SECONDS = 0.4
@@ -33,14 +35,20 @@ def invalidating(database: Database, subject: str) -> Iterator[Callable[[Session
         if not session.connection().execute(removal).rowcount:
             raise Unavailable("The change took too long and was not made; try again.")
 
+    def withdraw() -> None:
+        with database.write() as session:
+            session.execute(removal)
+
     with database.write() as session:
         session.add(record)
     try:
         time.sleep(LEASE_SECONDS)
         yield clear
-    except Exception:
-        with database.write() as session:
-            session.execute(removal)
+    except Exception as error:
+        if is_outage(error):
+            threading.Thread(target=outlast, args=[withdraw], daemon=True).start()
+        else:
+            withdraw()
         raise
 
 

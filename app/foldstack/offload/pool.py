@@ -1,23 +1,29 @@
-"""The pool of low-priority child processes that run an API process's long tasks."""
+"""The pool of child processes that run an API process's long tasks.
+
+They keep the normal priority, since a client is waiting. At a lower one, any busy program on the
+machine would starve them.
+"""
 
 import asyncio
 import subprocess
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, TypeVar
 
 from starlette.requests import ClientDisconnect, Request
 
-from foldstack.errors import Unavailable
+from foldstack.errors import Unavailable, explain_or_log
 from foldstack.logs import request_id
+from foldstack.offload.channel import Question
 from foldstack.spawn import spawn
+from foldstack.store.storage import Storage
 
 Result = TypeVar("Result")
 
 
 class _OffloadProcess:
-    def __init__(self, preload: str) -> None:
-        self._preload = preload
+    def __init__(self, preload: str, storage: Storage) -> None:
+        self._preload, self._storage = preload, storage
         self._process: subprocess.Popen[bytes] | None = None
         self._pipe: Connection
 
@@ -33,19 +39,25 @@ class _OffloadProcess:
         if self._process:
             self._process.kill()
             self._process.wait()
+            self._storage.remove_orphans()
 
     async def call(self, message: object) -> Any:
-        self.start()
         self._pipe.send(message)
         # A long result arrives in parts, so a thread reads it. Stopping the process ends the wait.
         return await asyncio.to_thread(self._pipe.recv)
 
 
 class OffloadPool:
-    """Each process imports the module `preload` at its start, so that no task waits for it."""
+    """Each process imports the module `preload` at its start, so that no task waits for it.
 
-    def __init__(self, count: int, preload: str) -> None:
-        self._all = [_OffloadProcess(preload) for _ in range(count)]
+    `answer` runs in this process, whenever a task calls `channel.ask`.
+    """
+
+    def __init__(
+        self, count: int, preload: str, storage: Storage, answer: Callable[[str], Awaitable[object]]
+    ) -> None:
+        self._answer = answer
+        self._all = [_OffloadProcess(preload, storage) for _ in range(count)]
         # The last used goes first, so the others start only when requests overlap.
         self._idle: asyncio.LifoQueue[_OffloadProcess] = asyncio.LifoQueue()
         for process in self._all:
@@ -78,7 +90,10 @@ class OffloadPool:
     async def _run(self, task: Callable[..., Result], arguments: tuple) -> Result:
         process = await self._idle.get()
         try:
+            process.start()
             outcome = await process.call((request_id.get(), task, arguments))
+            while isinstance(outcome, Question):
+                outcome = await process.call(await self._answer_or_error(outcome))
         except (EOFError, ConnectionError) as error:
             process.stop()
             raise Unavailable(
@@ -94,6 +109,12 @@ class OffloadPool:
         if isinstance(outcome, Exception):
             raise outcome
         return outcome
+
+    async def _answer_or_error(self, question: Question) -> object:
+        try:
+            return await self._answer(question.subject)
+        except Exception as error:
+            return explain_or_log(error)
 
 
 async def _disconnection(request: Request) -> None:

@@ -1,6 +1,5 @@
 """The entry point of an offload process, which runs one task at a time for an API process."""
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
@@ -9,17 +8,16 @@ from typing import Any
 
 from foldstack.spawn import follow_parent
 
-NICENESS = 19  # At 10, one-row requests often wait a whole scheduler tick for a core.
-
 
 def main() -> None:
-    os.nice(NICENESS)  # This comes before the imports, since their threads inherit the priority.
     [descriptor] = follow_parent()
 
     from ensemble_core.model import predictors
     from foldstack import logs
     from foldstack.errors import TooLarge, explain_or_log
-    from foldstack.services import start_services
+    from foldstack.offload import channel
+    from foldstack.services import join_services
+    from foldstack.settings import Settings
 
     def run(request_id: str, task: Callable[..., Any], arguments: tuple) -> Any:
         """Return the task's result, or the error for the API process to raise."""
@@ -32,9 +30,11 @@ def main() -> None:
             return explain_or_log(error)
 
     with Connection(descriptor) as pipe, suppress(EOFError, ConnectionError):
+        channel.pipe.set(pipe)
         import_module(pipe.recv())
         predictors.warm()
-        services = start_services()
+        services = join_services(Settings())
+        logs.configure_logging(services.settings)
         while True:
             pipe.send(run(*pipe.recv()))
 

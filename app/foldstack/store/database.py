@@ -1,7 +1,7 @@
 """Transactions on SQLite or PostgreSQL, with one writer at a time on both."""
 
 import fcntl
-import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,15 +10,18 @@ from typing import Protocol, TypeVar
 import alembic.command
 import alembic.config
 import alembic.util
-import pydantic_core
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from foldstack.errors import NotFound, ServiceError
 from foldstack.settings import Settings
+from foldstack.store.engines import create_engine
 from foldstack.store.records import ListedRecord
 
 R = TypeVar("R", bound=ListedRecord)
+
+DEADLINE_SECONDS = 5.0
+MIGRATION_SECONDS = 600.0
 
 _WRITE_LOCK = 0x466F6C64  # Any number that no other user of the database locks would do.
 
@@ -35,15 +38,8 @@ class Database:
         self._folder = settings.data_dir
         self.url = _url(settings)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        self.engine = sa.create_engine(
-            self.url,
-            connect_args={"timeout": 30} if self.is_sqlite else {"connect_timeout": 10},
-            pool_pre_ping=not self.is_sqlite,
-            json_serializer=_to_json,
-            json_deserializer=pydantic_core.from_json,
-        )
-        if self.is_sqlite:
-            sa.event.listen(self.engine, "connect", _prepare_sqlite)
+        self.engine = create_engine(self.url, DEADLINE_SECONDS)
+        self._writing = threading.Lock()
 
     def read(self) -> Session:
         """Open a session for a `with` block that only reads. Its records stay usable afterwards."""
@@ -55,7 +51,18 @@ class Database:
 
         Keep it short. It commits when the block ends, and its records stay usable afterwards.
         """
-        with Session(self.engine, expire_on_commit=False) as session, session.begin():
+        # Writers wait here, where they hold none of the connections that readers need.
+        if not self._writing.acquire(timeout=DEADLINE_SECONDS):
+            raise sa.exc.TimeoutError("Earlier writes are still waiting for the database.")
+        try:
+            with self._transaction(self.engine) as session:
+                yield session
+        finally:
+            self._writing.release()
+
+    @contextmanager
+    def _transaction(self, engine: sa.Engine) -> Iterator[Session]:
+        with Session(engine, expire_on_commit=False) as session, session.begin():
             if self.is_sqlite:
                 session.execute(sa.text("BEGIN IMMEDIATE"))
             else:
@@ -71,7 +78,7 @@ class Database:
         config = alembic.config.Config()
         scripts = str(Path(__file__).with_name("migrations"))
         config.set_main_option("script_location", scripts.replace("%", "%%"))
-        with self.write() as session:
+        with self._patient_transaction() as session:
             config.attributes["connection"] = session.connection()
             try:
                 alembic.command.upgrade(config, "head")
@@ -79,6 +86,16 @@ class Database:
                 raise ServiceError(
                     f"A newer Foldstack wrote these records, so upgrade this one ({error})."
                 ) from error
+
+    @contextmanager
+    def _patient_transaction(self) -> Iterator[Session]:
+        """A migration may be long, and so may the wait for another process's."""
+        engine = create_engine(self.url, MIGRATION_SECONDS)
+        try:
+            with self._transaction(engine) as session:
+                yield session
+        finally:
+            engine.dispose()
 
     def _use_write_ahead_log(self) -> None:
         # SQLite does not wait for its own lock when it changes the journal mode.
@@ -120,12 +137,3 @@ def _url(settings: Settings) -> sa.URL:
         return sa.URL.create("sqlite", database=str(settings.sqlite_file))
     url = sa.make_url(settings.database_url.get_secret_value())
     return url.set(drivername="postgresql+psycopg")
-
-
-def _to_json(value: object) -> str:
-    return pydantic_core.to_json(value, inf_nan_mode="null").decode()
-
-
-def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    connection.execute("PRAGMA foreign_keys = ON")
-    connection.execute("PRAGMA synchronous = FULL")

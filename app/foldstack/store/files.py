@@ -5,6 +5,7 @@ listed files are ever removed, so pointing a service at the wrong database destr
 """
 
 import logging
+import threading
 import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from sqlalchemy.orm import Session
 
 from foldstack.errors import Unavailable
 from foldstack.store.database import Database
+from foldstack.store.outages import is_outage
 from foldstack.store.records import LooseFileRecord, now
 from foldstack.store.storage import Storage
 
@@ -42,8 +44,12 @@ class Files:
                 if session.connection().execute(unlist).rowcount < len(sources):
                     raise Unavailable("Saving took longer than FOLDSTACK_SWEEP_SECONDS allows.")
                 yield session
-        except Exception:
-            self._remove(LooseFileRecord.key.in_(sources))
+        except Exception as error:
+            listed = LooseFileRecord.key.in_(sources)
+            if is_outage(error):  # The caller must not wait for a second deadline.
+                threading.Thread(target=self._remove, args=[listed], daemon=True).start()
+            else:
+                self._remove(listed)
             raise
 
     @contextmanager

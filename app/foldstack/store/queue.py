@@ -18,9 +18,13 @@ WORKFLOW_VERSION = "1"
 class JobQueue:
     def __init__(self, database: Database, wake_pipe: int | None) -> None:
         self.url = database.url.render_as_string(hide_password=False)
-        DBOS.migrate(self.url)
-        self._client = DBOSClient(system_database_url=self.url, application_name=APPLICATION)
+        self._client = DBOSClient(
+            system_database_url=self.url, application_name=APPLICATION, lazy=True
+        )
         self._wake_pipe = wake_pipe
+
+    def migrate(self) -> None:
+        DBOS.migrate(self.url)
 
     def enqueue(self, session: Session, job_id: str) -> None:
         """Enqueue in the caller's transaction, so that a job is never recorded but not queued."""

@@ -1,16 +1,24 @@
 """File storage: a folder, or an object store with local copies. Files never change."""
 
 import os
+import socket
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import fsspec
+import psutil
 from fsspec.implementations.local import LocalFileSystem
 
 from foldstack.errors import Unavailable
 from foldstack.settings import Settings
+from foldstack.store import transfers
+from foldstack.store.outages import StorageOutage
 from foldstack.store.records import new_id
+
+# A scratch file's name starts with its machine and its process, since a folder may be shared.
+_MACHINE = f"{zlib.crc32(socket.gethostname().encode()):08x}"
 
 
 class Storage:
@@ -24,7 +32,7 @@ class Storage:
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         """Yield a temporary path. A file that is still there when the block ends is removed."""
-        path = self.scratch_folder / new_id()
+        path = self.scratch_folder / f"{_MACHINE}-{os.getpid()}-{new_id()}"
         try:
             yield path
         finally:
@@ -51,8 +59,18 @@ class Storage:
     def delete(self, key: str) -> None:
         (self.folder / key).unlink(missing_ok=True)
 
+    def drop_copy(self, key: str) -> None:
+        """Remove this machine's copy of a file that was deleted elsewhere. A folder keeps none."""
+
+    def remove_orphans(self) -> None:
+        """Remove the scratch files of this machine's processes that have ended."""
+        for path in self.scratch_folder.glob(f"{_MACHINE}-*-*"):
+            if not psutil.pid_exists(int(path.name.split("-")[1])):
+                path.unlink(missing_ok=True)
+
     def sweep(self, before: float) -> None:
         """Remove what this machine no longer needs, if it was last touched before that time."""
+        self.remove_orphans()
         _remove_older(self.scratch_folder.iterdir(), before)
 
 
@@ -66,9 +84,9 @@ class ObjectStorage(Storage):
         self._store, self._root = store, root
 
     def put(self, source: Path, key: str) -> None:
+        size = source.stat().st_size
         try:
-            with self._as_unavailable():
-                self._store.put_file(str(source), f"{self._root}/{key}")
+            self._call("put_file", str(source), f"{self._root}/{key}", sending=size)
         except FileNotFoundError as error:
             raise no_such_place() from error
         super().put(source, key)
@@ -79,35 +97,37 @@ class ObjectStorage(Storage):
             os.utime(path)
         except FileNotFoundError:
             with self.scratch() as copy:
-                with self._as_unavailable():
-                    self._store.get_file(f"{self._root}/{key}", str(copy))
+                self._call("get_file", f"{self._root}/{key}", str(copy))
                 super().put(copy, key)
         return path
 
     def check(self) -> None:
-        with self._as_unavailable():
-            try:
-                self._store.ls(self._root)
-            except FileNotFoundError:  # A prefix exists only while it holds a file.
-                self._store.ls(self._root.partition("/")[0])
+        try:
+            self._call("ls", self._root)
+        except FileNotFoundError:  # A prefix exists only while it holds a file.
+            self._call("ls", self._root.partition("/")[0])
 
     def delete(self, key: str) -> None:
-        with suppress(FileNotFoundError), self._as_unavailable():
-            self._store.rm_file(f"{self._root}/{key}")
+        with suppress(FileNotFoundError):
+            self._call("rm_file", f"{self._root}/{key}")
+        self.drop_copy(key)
+
+    def drop_copy(self, key: str) -> None:
         super().delete(key)
 
     def sweep(self, before: float) -> None:
         super().sweep(before)
         _remove_older(self.folder.glob("*/*"), before - self.UNUSED_SECONDS)
 
-    @contextmanager
-    def _as_unavailable(self) -> Iterator[None]:
+    def _call(self, method: str, *paths: str, sending: int = 0) -> None:
         try:
-            yield
+            transfers.call(self._store, method, *paths, sending=sending)
         except FileNotFoundError:
             raise
+        except PermissionError as error:
+            raise Unavailable(f"The file store refused ({error}); check its policy.") from error
         except Exception as error:  # Each fsspec backend raises its own exception types.
-            raise Unavailable(f"The file store failed ({error}); try again shortly.") from error
+            raise StorageOutage(f"The file store failed ({error}); try again shortly.") from error
 
 
 def open_storage(settings: Settings) -> Storage:

@@ -9,7 +9,7 @@ import httpx
 import pytest
 import sqlalchemy as sa
 
-from foldstack.models import invalidation
+from foldstack.models import invalidation, registry
 from foldstack.models.cache import ModelCache
 from foldstack.models.leases import Leases
 from foldstack.services import open_services
@@ -94,22 +94,21 @@ def test_the_invalidation_of_a_killed_writer_stops_nothing_and_is_cleared(
 
 def test_the_cache_drops_the_model_used_longest_ago(api, elsewhere):
     models = [api.train(shifted(0), name="cached", **QUICK) for _ in range(3)]
-    first, second, third = (model["id"] for model in models)
+    first, second, third = (registry.get(elsewhere, model["id"]) for model in models)
     cache = ModelCache(elsewhere, 2.5 * ModelCache(elsewhere, 0).fetch(first).size_bytes / MB)
-    for reference in (first, second, first, third):
-        cache.fetch(reference)
-    assert set(cache.open) == {first, third}
+    for record in (first, second, first, third):
+        cache.fetch(record)
+    assert set(cache.open) == {first.id, third.id}
 
 
 def test_a_deleted_model_gives_back_its_disk(api):
     model = api.train(shifted(0), **QUICK)
-    [process] = api.processes("api")
 
-    def is_mapped():
-        return any(model["id"] in mapping.path for mapping in process.memory_maps())
+    def mapped_by():
+        return sum(any(model["id"] in m.path for m in p.memory_maps()) for p in api.processes())
 
-    api.predict(model, {"x": 1})
-    assert is_mapped()
+    ok(api.http.post("/predict", params={"model": model["id"]}, content=b"x\n1\n"))
+    assert mapped_by() == 2  # the API process and an offload process
     ok(api.http.delete(f"/models/{model['id']}"))
     refused(api.ask(model, {"x": 1}), 404)
-    eventually(lambda: not is_mapped(), 30)
+    eventually(lambda: not mapped_by(), 30)
