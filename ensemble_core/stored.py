@@ -1,9 +1,16 @@
 """Dataclasses as dicts of arrays, strings and numbers, which open after any upgrade or rename."""
 
 import dataclasses
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterator
+from functools import cache
+from types import UnionType
+from typing import Any, ClassVar, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
+from numpy.typing import NDArray
+
+from ensemble_core.checks import Widths
+from ensemble_core.errors import ModelFileError
 
 
 class Stored:
@@ -20,16 +27,26 @@ class Stored:
         if "kind" in vars(cls):
             Stored.kinds[cls.kind] = cls
 
+    def check(self, widths: Widths) -> None:
+        """Check every shape and index that predicting relies on, with `ensemble_core.checks`.
+
+        A file may come from anyone, and compiled loops check nothing, so a kind that holds arrays
+        must override this. By then its fields match their annotations, and its parts are checked.
+        """
+
+    def widths_of(self, field: str, widths: Widths) -> Widths:
+        """Override this if the part in a field gets other features or gives other outputs."""
+        return widths
+
 
 def to_stored(value: Any) -> Any:
-    if isinstance(value, Stored) and dataclasses.is_dataclass(value):
-        names = [field.name for field in dataclasses.fields(value) if field.init]
-        return {"kind": value.kind} | {name: to_stored(getattr(value, name)) for name in names}
+    if isinstance(value, Stored):
+        return {"kind": value.kind} | {name: to_stored(item) for name, item in _fields(value)}
     if isinstance(value, tuple | list):
         return [to_stored(item) for item in value]
     if isinstance(value, np.generic):
         return value.item()
-    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
         return value
     if value is None or isinstance(value, str | int | float):
         return value
@@ -38,8 +55,68 @@ def to_stored(value: Any) -> Any:
 
 def from_stored(value: Any) -> Any:
     if isinstance(value, dict):
+        if (kind := Stored.kinds.get(value["kind"])) is None:
+            raise ModelFileError(
+                f"The model file has a part of the unknown kind {value['kind']!r:.60}; if a newer "
+                "Foldstack wrote it, upgrade this one."
+            )
         fields = {name: from_stored(item) for name, item in value.items() if name != "kind"}
-        return Stored.kinds[value["kind"]](**fields)
+        for name, item in fields.items():
+            if not _matcher(annotations(kind)[name])(item):
+                raise _damaged(value["kind"])
+        return kind(**fields)
     if isinstance(value, list):
         return tuple(from_stored(item) for item in value)
     return value
+
+
+def verify(value: Any, widths: Widths) -> None:
+    """Run the checks of every part, from the innermost outwards."""
+    if isinstance(value, tuple):
+        for item in value:
+            verify(item, widths)
+    elif isinstance(value, Stored):
+        try:
+            for name, item in _fields(value):
+                verify(item, value.widths_of(name, widths))
+            value.check(widths)
+        except (ValueError, LookupError, ArithmeticError) as error:
+            raise _damaged(value.kind) from error
+
+
+@cache
+def annotations(kind: type) -> dict[str, Any]:
+    hints = get_type_hints(kind)
+    return {field.name: hints[field.name] for field in dataclasses.fields(kind) if field.init}
+
+
+def _fields(value: Any) -> Iterator[tuple[str, Any]]:
+    names = [field.name for field in dataclasses.fields(value) if field.init]
+    return ((name, getattr(value, name)) for name in names)
+
+
+def _damaged(kind: str) -> ModelFileError:
+    return ModelFileError(f"The model file is damaged: its part '{kind}' fails a check.")
+
+
+@cache
+def _matcher(hint: Any) -> Callable[[Any], bool]:
+    """Return a function that tells whether a value is of the annotated type."""
+    origin, arguments = get_origin(hint) or hint, get_args(hint)
+    if origin in (Union, UnionType):
+        choices = list(map(_matcher, arguments))
+        return lambda value: any(matches(value) for matches in choices)
+    if origin is Literal:
+        return lambda value: isinstance(value, str | int) and value in arguments
+    if origin in (np.ndarray, NDArray):
+        [dtype] = get_args(arguments[-1]) or arguments
+        return lambda value: isinstance(value, np.ndarray) and value.dtype == dtype
+    if origin is tuple and arguments[-1] is ...:
+        return lambda value: isinstance(value, tuple) and all(map(_matcher(arguments[0]), value))
+    if origin is tuple:
+        return lambda value: (
+            isinstance(value, tuple)
+            and len(value) == len(arguments)
+            and all(_matcher(each)(item) for each, item in zip(arguments, value, strict=True))
+        )
+    return lambda value: isinstance(value, int | float if origin is float else origin)

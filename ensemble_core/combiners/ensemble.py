@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 from typing import ClassVar, Self, TypeAlias
 
 from ensemble_core.arrays import Floats
+from ensemble_core.checks import Widths, require, within
 from ensemble_core.combiners.fitted import Combiner, as_votes
 from ensemble_core.learners.predictor import Predictor
 from ensemble_core.stored import Stored
@@ -20,6 +21,9 @@ class CombinedMembers(Stored):
     names: tuple[str, ...]
     predictors: tuple[Predictor, ...]
     combiner: Combiner
+
+    def check(self, widths: Widths) -> None:
+        require(len(self.names) == len(self.predictors) == len(self.combiner.members) > 0)
 
     def outputs(self, x: Floats) -> Floats:
         return self.combiner.combine([predictor.predict(x) for predictor in self.predictors], x)
@@ -38,6 +42,10 @@ class Bag(Stored):
     predictor: Predictor
     sizes: tuple[int, ...]  # These count the copies in each member, since a forest has many.
     hard: bool
+
+    def check(self, widths: Widths) -> None:
+        within(self.sizes, start=1)
+        require(len(self.names) == len(self.sizes), sum(self.sizes) == self.predictor.copies)
 
     @classmethod
     def of(cls, names: Sequence[str], parts: Sequence[Predictor], hard: bool) -> Self:

@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from ensemble_core.arrays import Floats
+from ensemble_core.checks import Widths, require
 from ensemble_core.learners.predictor import Predictor
 from ensemble_core.stored import Stored
 
@@ -56,6 +57,9 @@ class Blend(Combiner):
     hard: bool = False
     floored: bool = False  # It is set for classes, when the weights need not give probabilities.
 
+    def check(self, widths: Widths) -> None:
+        require(len(self.weights) == len(self.members))
+
     def combine(self, predictions: Sequence[Floats], x: Floats) -> Floats:
         if self.hard:
             predictions = [as_votes(each) for each in predictions]
@@ -73,6 +77,9 @@ class Gate(Combiner):
 
     shares: Predictor
 
+    def widths_of(self, field: str, widths: Widths) -> Widths:
+        return Widths(widths.features, len(self.members))
+
     def combine(self, predictions: Sequence[Floats], x: Floats) -> Floats:
         shares = self.shares.predict(x)
         total = np.zeros_like(predictions[0])
@@ -88,6 +95,10 @@ class Stack(Combiner):
     meta: Predictor
     least: float | None = None
 
+    def widths_of(self, field: str, widths: Widths) -> Widths:
+        each = 1 if widths.outputs == 2 else widths.outputs
+        return Widths(len(self.members) * each, widths.outputs)
+
     def combine(self, predictions: Sequence[Floats], x: Floats) -> Floats:
         return self.meta.predict(stack_inputs(predictions, self.least))
 
@@ -100,6 +111,10 @@ class CalibratedBlend(Blend):
 
     power: float = 1.0
     class_scale: tuple[float, ...] = ()
+
+    def check(self, widths: Widths) -> None:
+        super().check(widths)
+        require(len(self.class_scale) == widths.outputs)
 
     def combine(self, predictions: Sequence[Floats], x: Floats) -> Floats:
         blended = super().combine(predictions, x)

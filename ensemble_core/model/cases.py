@@ -8,6 +8,7 @@ from typing import ClassVar, TypeAlias
 import numpy as np
 
 from ensemble_core.arrays import Floats, Label, Mask
+from ensemble_core.checks import Widths, require
 from ensemble_core.combiners.ensemble import Ensemble
 from ensemble_core.errors import Notice
 from ensemble_core.model.conformal import Intervals, Sets
@@ -24,6 +25,10 @@ class Viewed(Stored):
 
     view: View
     ensemble: Ensemble
+
+    def widths_of(self, field: str, widths: Widths) -> Widths:
+        added = self.view.added if field == "ensemble" else 0
+        return Widths(widths.features + added, widths.outputs)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -44,6 +49,9 @@ class EnsembleByCase(Stored):
     known: Ensemble | Viewed
     new: Ensemble | Viewed
     names: tuple[str, ...]  # These are the known case's members, and then the new case's.
+
+    def check(self, widths: Widths) -> None:
+        require(len(self.names) == len(self.known.names) + len(self.new.names))
 
     def outputs(self, x: Floats) -> Floats:
         return _by_case(

@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices, Label, Mask
+from ensemble_core.checks import Widths, require, shaped
 from ensemble_core.errors import InputError, Notice
 from ensemble_core.learners.predictor import Predictor
 from ensemble_core.series.clock import Clock
@@ -44,6 +45,13 @@ class Intervals(Stored):
     # The variance of an error rises by this share of its first value with each step ahead.
     growth: float = 0.0
 
+    def check(self, widths: Widths) -> None:
+        shaped(self.scores, None)
+        require(widths.outputs == 1, self.clock is None or self.clock.feature is not None)
+
+    def widths_of(self, field: str, widths: Widths) -> Widths:
+        return Widths(widths.features + 1, 1) if field == "doubt" else widths
+
     def around(self, x: Floats, predicted: Floats, coverage: float) -> Floats:
         quantile = _quantile(self.scores, coverage)
         if math.isinf(quantile):
@@ -66,6 +74,9 @@ class Sets(Stored):
     kind: ClassVar[str] = "sets"
 
     scores: tuple[Floats, ...]
+
+    def check(self, widths: Widths) -> None:
+        require(len(self.scores) == widths.outputs > 1, *(each.ndim == 1 for each in self.scores))
 
     def holding(
         self, x: Floats, probabilities: Floats, coverage: float, classes: Sequence[Label]

@@ -1,7 +1,10 @@
 """The model file: a joblib dump of plain data, with a format version and a checksum."""
 
+import mmap
 import os
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +13,7 @@ import numpy as np
 
 from ensemble_core.errors import ModelFileError
 from ensemble_core.model import predictors  # noqa: F401  (Importing them registers their kinds.)
+from ensemble_core.model.unpickling import read_plain
 from ensemble_core.stored import Stored, from_stored, to_stored
 
 # Format 2 only adds kinds, and fields with defaults, so a file in format 1 needs no migration.
@@ -28,38 +32,29 @@ def write(model: Stored, path: str | os.PathLike[str]) -> None:
         draft.unlink(missing_ok=True)
 
 
-def read(path: str | os.PathLike[str]) -> Any:
-    damaged = ModelFileError("The model file is damaged, or is not a Foldstack model.")
+@contextmanager
+def refusing_damage() -> Iterator[None]:
     try:
-        contents = joblib.load(path, mmap_mode="r")
-        version = int(contents["format_version"])
-        # With copy-on-write, processes share the pages, and compiled loops see ordinary arrays.
-        stored = _within(np.memmap(path, np.uint8, "c"), contents.get("model"))
-        # Compiled loops trust their indices, so a changed byte must never reach one.
-        is_whole = contents.get("checksum") == _checksum(stored)
-    except OSError:
+        yield
+    except (OSError, ModelFileError):
         raise
-    except Exception as error:  # A damaged pickle can raise anything.
-        raise damaged from error
-    if version > FORMAT_VERSION:
+    except Exception as error:  # Damage can cause any error.
+        raise ModelFileError("The model file is damaged, or is not a Foldstack model.") from error
+
+
+def read(path: str | os.PathLike[str]) -> Any:
+    """Return what was written. Its arrays share one memory map, and so one file descriptor."""
+    with Path(path).open("rb") as file:
+        # With copy-on-write, processes share the pages, and compiled loops see ordinary arrays.
+        contents = read_plain(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+    if (version := int(contents["format_version"])) > FORMAT_VERSION:
         raise ModelFileError(
             f"The model file has format {version}, which is newer than this release's"
             f" {FORMAT_VERSION}; upgrade Foldstack to open it."
         )
-    if not is_whole:
-        raise damaged
-    return from_stored(stored)
-
-
-def _within(whole: np.memmap, value: Any) -> Any:
-    """Make the arrays views of one map, since each of joblib's maps holds a file descriptor."""
-    if isinstance(value, dict):
-        return {name: _within(whole, item) for name, item in value.items()}
-    if isinstance(value, list):
-        return [_within(whole, item) for item in value]
-    if isinstance(value, np.memmap):
-        return np.ndarray(value.shape, value.dtype, whole, value.offset, value.strides)
-    return value
+    if contents["checksum"] != _checksum(contents["model"]):
+        raise ValueError("the checksum differs")
+    return from_stored(contents["model"])
 
 
 def _checksum(value: Any, running: int = 0) -> int:
@@ -72,4 +67,6 @@ def _checksum(value: Any, running: int = 0) -> int:
     if isinstance(value, np.ndarray):
         running = _checksum(f"{value.dtype.str}{value.shape}", running)
         return zlib.crc32(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data, running)
+    if not isinstance(value, str | int | float | None):
+        raise TypeError(f"{type(value).__name__} is not plain data")
     return zlib.crc32(ascii(value).encode(), running)

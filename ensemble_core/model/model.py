@@ -1,5 +1,6 @@
 """A trained model, which reads rows, predicts and evaluates itself on new data."""
 
+import json
 import os
 import warnings
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from ensemble_core import threads
 from ensemble_core.arrays import Floats
+from ensemble_core.checks import Widths, require, shaped
 from ensemble_core.errors import InputError, InputWarning
 from ensemble_core.features.matrix import Encoded
 from ensemble_core.features.schema import Schema
@@ -25,7 +27,7 @@ from ensemble_core.model.explain import explain
 from ensemble_core.report import Report
 from ensemble_core.scoring.results import SegmentedEvaluation
 from ensemble_core.scoring.scorer import Decision, Scorer
-from ensemble_core.stored import Stored
+from ensemble_core.stored import Stored, verify
 from ensemble_core.tables import read_cells
 
 PLAIN = Options()
@@ -49,6 +51,17 @@ class Model(Stored):
     row_seconds: float  # A row took this long in a batch, on the machine that trained it.
     spec_json: str
     report_json: str
+
+    def check(self, widths: Widths) -> None:
+        shaped(self.typical, None, widths.features)
+        shaped(self.trained_on, None)
+        require(len(self.typical), widths.features, isinstance(json.loads(self.spec_json), dict))
+        require(len(self.report.classes or ()) == len(self.target.classes or ()))
+
+    @property
+    def widths(self) -> Widths:
+        classes = self.target.classes
+        return Widths(len(self.schema.features), 1 if classes is None else len(classes))
 
     @cached_property
     def report(self) -> Report:
@@ -172,6 +185,10 @@ class Model(Stored):
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """Open a model file. Like any joblib file it can run code, so open only what you trust."""
-    model: Model = file.read(path)
+    """Open a model file. This runs no code from the file, and checks all that predicting uses."""
+    with file.refusing_damage():
+        model = file.read(path)
+        if not isinstance(model, Model):
+            raise TypeError("the file holds no model")
+        verify(model, model.widths)
     return model

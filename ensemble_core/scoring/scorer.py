@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
+from ensemble_core.checks import Widths, require, shaped, within
 from ensemble_core.scoring.metrics import METRICS, Metric, MetricName, Outcomes, Ranking
 from ensemble_core.stored import Stored
 
@@ -20,6 +21,12 @@ class Decision(Stored):
     positive: int
     threshold: float | None = None
     class_scale: Floats | None = None
+
+    def check(self, widths: Widths) -> None:
+        within(self.positive, max(widths.outputs, 2))
+        require(self.threshold is None or widths.outputs == 2)
+        if self.class_scale is not None:
+            shaped(self.class_scale, widths.outputs)
 
     def labels(self, probabilities: Floats) -> Indices:
         if self.threshold is not None:
@@ -38,6 +45,10 @@ class Scorer(Stored):
     n_classes: int
     positive: int
     by_majority: bool  # a hard vote is decided by its count, with no threshold to tune
+
+    def check(self, widths: Widths) -> None:
+        within(self.positive, max(widths.outputs, 2))
+        require(max(self.n_classes, 1) == widths.outputs)
 
     @property
     def definition(self) -> Metric:

@@ -6,6 +6,7 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
+from ensemble_core.checks import Widths, require, within
 from ensemble_core.stored import Stored
 
 Layout = Literal["days", "yyyymm", "yyyymmdd", "number"]
@@ -59,6 +60,11 @@ class Clock(Stored):
     end: float
     step: float
     feature: int | None = None  # The time is not a feature if the user ignores its column.
+
+    def check(self, widths: Widths) -> None:
+        require(self.step > 0)
+        if self.feature is not None:
+            within(self.feature, widths.features)
 
     @classmethod
     def fit(cls, times: Floats, layout: Layout, key: Indices) -> Self:

@@ -7,11 +7,14 @@ from typing import ClassVar, Self
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
+from ensemble_core.checks import Widths, offsets, require, shaped, within
 from ensemble_core.series.clock import Clock
 from ensemble_core.series.forecasts import Forecast
-from ensemble_core.series.history_jit import forecast_rows
+from ensemble_core.series.history_jit import SEASON, forecast_rows
 from ensemble_core.stored import Stored
 from ensemble_core.validation.duplicates import Keys
+
+_MAX_CYCLES = 10_000  # A seasonal forecast visits each one, for every row.
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,19 @@ class History(Stored):
     starts: Indices
     steps: Indices
     totals: Floats
+
+    def check(self, widths: Widths) -> None:
+        shaped(self.forecasts, None, len(Forecast._fields))
+        within(self.forecasts)
+        rules, periods, cycles = self.forecasts.T[:3]
+        within(periods[rules == SEASON], _MAX_CYCLES)
+        require(rules <= SEASON, cycles[rules == SEASON], self.clock.feature is not None)
+        shaped(self.steps, None)
+        shaped(self.totals, len(self.steps))
+        shaped(self.starts, len(self.keys.prints) + 1)
+        offsets(self.starts, len(self.steps))
+        series = np.repeat(np.arange(len(self.keys.prints)), np.diff(self.starts))
+        require(len(self.steps), np.diff(self.steps)[np.diff(series) == 0] > 0)
 
     @classmethod
     def fit(

@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
+from ensemble_core.checks import Widths, require, shaped, within
 from ensemble_core.series.clock import YEAR, Clock
 from ensemble_core.series.history import History
 from ensemble_core.stored import Stored
@@ -22,6 +23,17 @@ class View(Stored):
     hidden: Indices  # These features are set to 0, so that no member can rely on them.
     season: Clock | None
     history: History | None
+
+    def check(self, widths: Widths) -> None:
+        shaped(self.hidden, None)
+        within(self.hidden, widths.features + self.added)
+        require(self.season is None or self.season.feature is not None)
+
+    @property
+    def added(self) -> int:
+        """Count the features that the view adds."""
+        history = 0 if self.history is None else len(self.history.forecasts) + 1
+        return len(SEASON_FEATURES) * (self.season is not None) + history
 
     def apply(self, x: Floats, origins: Indices | None = None) -> Floats:
         parts = [x]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ensemble_core.arrays import Floats, Indices
+from ensemble_core.checks import Widths, shaped, within
 from ensemble_core.errors import Notice
 from ensemble_core.features.training_set import Feature
 from ensemble_core.stored import Stored
@@ -53,6 +54,11 @@ class Keys(Stored):
 
     features: Indices
     prints: NDArray[np.uint64]  # These fingerprints are sorted.
+
+    def check(self, widths: Widths) -> None:
+        shaped(self.features, None)
+        within(self.features, widths.features)
+        shaped(self.prints, None)
 
     @classmethod
     def fit(cls, x: Floats, features: Sequence[int]) -> Self:

@@ -9,12 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ensemble_core.arrays import Bytes, Floats, Indices
+from ensemble_core.checks import Widths, require, shaped, within
 from ensemble_core.learners.boosting.predict_jit import (
     IDENTITY,
     LEAF_ZERO,
+    LEVEL,
     LINEAR,
     LOGISTIC,
     PAIR,
+    PRODUCT,
+    SOFTMAX,
     derive_codes,
     predict_boosted,
 )
@@ -50,6 +54,21 @@ class DerivedFeatures(Stored):
     edges: NDArray[np.float32] = field(
         default_factory=lambda: np.empty((0, MAX_EDGES + 1), np.float32)
     )
+
+    def check(self, widths: Widths) -> None:
+        shaped(self.heads, None, 5)
+        kinds, first, second, height, width = self.heads.T
+        within(kinds, PRODUCT + 1)
+        within(first[kinds != LINEAR], widths.features)
+        within(second[(kinds != LINEAR) & (kinds != LEVEL)], widths.features)
+        within(self.heads[:, 3:])
+        sizes, computed = height * width, kinds >= LINEAR
+        within(sizes)
+        require(sizes[~computed], width[kinds == LINEAR])
+        shaped(self.tables, sizes[~computed].sum())
+        shaped(self.terms, sizes[computed].sum(), 3)
+        within(self.terms[:, 0], widths.features)
+        shaped(self.edges, computed.sum(), MAX_EDGES + 1)
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
@@ -101,6 +120,27 @@ class BoostedTrees(Predictor):
     nodes: NDArray[np.int32]
     columns: NDArray[np.int32]  # source, shift
     recipes: DerivedFeatures  # model files fix this field's name
+
+    def check(self, widths: Widths) -> None:
+        shaped(self.edges, widths.features, MAX_EDGES + 1)
+        shaped(self.contents, None, 4)
+        shaped(self.scales, self.copies, None)
+        within(self.contents)
+        trees, columns, derived, links = self.contents.T
+        within(links, SOFTMAX + 1)
+        require(self._chains > 0, self._outputs == widths.outputs)
+        require(trees % self._chains == 0, (links == LOGISTIC) == (links[0] == LOGISTIC))
+        require(derived.sum() == len(self.recipes.heads), self.sizes)
+        shaped(self.sizes, trees.sum())
+        shaped(self.nodes, self.sizes.sum())
+        shaped(self.columns, columns.sum(), 2)
+        within(self.columns[:, 0], widths.features + np.repeat(derived, columns))
+        # A split must test one of its copy's columns, and lead onwards within its own tree.
+        splits = np.flatnonzero(self.nodes >= 0)
+        owners = np.repeat(np.arange(len(self.sizes)), self.sizes)[splits]
+        nodes, ends = self.nodes[splits], np.cumsum(self.sizes, dtype=np.int64)
+        within(nodes >> 16, np.repeat(columns, trees)[owners])
+        within(nodes & 255, ends[owners] - splits - 1, start=1)
 
     @property
     def copies(self) -> int:

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
+from ensemble_core.checks import Widths, require, shaped, within
 from ensemble_core.errors import InputError
 from ensemble_core.learners.predictor import Predictor
 
@@ -22,6 +23,13 @@ class ColumnPredictor(Predictor):
     position: int  # the class whose probability a single column holds
     fallbacks: Floats  # copies by outputs: the prediction for a row with a missing value
     fellows: tuple[int, ...] = ()  # features whose mean is tried before the fallback
+
+    def check(self, widths: Widths) -> None:
+        shaped(self.features, len(self.names))
+        within([*self.features, *self.fellows], widths.features)
+        shaped(self.fallbacks, None, widths.outputs)
+        columns = len(self.names)
+        require(self.copies, columns == widths.outputs or (columns, widths.outputs) == (1, 2))
 
     @property
     def copies(self) -> int:

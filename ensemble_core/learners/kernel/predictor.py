@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
+from ensemble_core.checks import Widths, offsets, require, shaped
 from ensemble_core.learners.kernel import predict_jit
 from ensemble_core.learners.predictor import Predictor
 from ensemble_core.learners.shared.embedding import KnotGrid
@@ -31,6 +32,17 @@ class KernelPredictor(Predictor):
     # Each copy has the columns that `predict_jit` names, an offset for each output, and then
     # the class frequencies or, for regression, the highest score that its curve follows.
     settings: Floats
+
+    def check(self, widths: Widths) -> None:
+        cells, dimensions, centres = self.centres.shape
+        shaped(self.tables, None, self.grid.cells)
+        shaped(self.panels, self.copies, self.grid.packed_size(dimensions))
+        shaped(self.first_cells, self.copies + 1)
+        offsets(self.first_cells, cells)
+        require(self.copies, dimensions, np.diff(self.first_cells))
+        shaped(self.anchors, cells, dimensions)
+        shaped(self.coefficients, cells, 1 if widths.outputs == 2 else widths.outputs, centres)
+        shaped(self.settings, self.copies, predict_jit.OFFSETS + 2 * widths.outputs)
 
     @property
     def copies(self) -> int:

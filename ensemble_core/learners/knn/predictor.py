@@ -7,11 +7,14 @@ from typing import Self
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
+from ensemble_core.checks import Widths, require, shaped, within
 from ensemble_core.learners.knn import predict_jit
 from ensemble_core.learners.predictor import Predictor
 from ensemble_core.learners.shared.embedding import KnotGrid
 from ensemble_core.learners.shared.embedding_jit import Singles
 from ensemble_core.learners.shared.linalg_jit import GROUP, Shorts
+
+_MAX_NEIGHBOURS = 2**24  # Each prediction sets memory aside for them.
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,18 @@ class KnnPredictor(Predictor):
     priors: Floats  # copies by outputs: the class frequencies
     neighbours: int
     by_distance: bool
+
+    def check(self, widths: Widths) -> None:
+        dimensions, points = self.points.shape
+        shaped(self.table, self.grid.cells)
+        shaped(self.rows, points)
+        shaped(self.targets, points)
+        shaped(self.weights, None, points)
+        shaped(self.priors, self.copies, widths.outputs)
+        require(self.copies, points, dimensions >= self.grid.width)
+        within(self.neighbours, _MAX_NEIGHBOURS, start=1)
+        if widths.outputs > 1:
+            within(self.targets, widths.outputs)
 
     @property
     def copies(self) -> int:

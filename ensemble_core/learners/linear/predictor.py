@@ -8,9 +8,10 @@ from typing import Self
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
+from ensemble_core.checks import Widths, require, shaped, within
 from ensemble_core.learners.linear import predict_jit
 from ensemble_core.learners.predictor import Predictor
-from ensemble_core.learners.shared.links_jit import IDENTITY
+from ensemble_core.learners.shared.links_jit import IDENTITY, VOTE
 from ensemble_core.stored import Stored
 
 
@@ -26,6 +27,18 @@ class Terms(Stored):
     # For each indicator: feature, first slot, levels. The first slot means missing, and a slot
     # for each level follows. A number with missing values is an indicator with no levels.
     indicators: Indices
+
+    def check(self, widths: Widths) -> None:
+        shaped(self.numbers, None)
+        within(self.numbers, widths.features)
+        shaped(self.scaling, len(self.numbers), 4)
+        shaped(self.products, None, 2)
+        within(self.products, self.dense)
+        shaped(self.indicators, None, 3)
+        within(self.indicators)
+        features, firsts, levels = self.indicators.T
+        within(features, widths.features)
+        within(firsts + levels, self.width)
 
     @cached_property
     def arrays(self) -> tuple[Indices, Floats, Indices, Indices]:
@@ -48,6 +61,13 @@ class LinearPredictor(Predictor):
     weights: Floats  # copies by scores by terms; of two classes, the first always scores 0
     link: int
     outputs: int
+
+    def check(self, widths: Widths) -> None:
+        shaped(self.weights, None, None, self.terms.width)
+        scores = self.weights.shape[1]
+        require(scores == self.outputs or (scores, self.outputs) == (1, 2))
+        require(self.copies, self.outputs == widths.outputs)
+        within(self.link, VOTE + 1)
 
     @property
     def copies(self) -> int:

@@ -7,12 +7,13 @@ from typing import Self
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
+from ensemble_core.checks import Widths, require, shaped, within
 from ensemble_core.learners.mlp import predict_jit
 from ensemble_core.learners.predictor import Predictor
 from ensemble_core.learners.shared.embedding import KnotGrid
 from ensemble_core.learners.shared.embedding_jit import Singles
 from ensemble_core.learners.shared.linalg_jit import pack
-from ensemble_core.learners.shared.links_jit import IDENTITY
+from ensemble_core.learners.shared.links_jit import IDENTITY, VOTE
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,16 @@ class MlpPredictor(Predictor):
     panels: Singles  # for each copy, its packed layers in order
     units: Floats  # for each copy, the offset and the scale of its outputs
     link: int
+
+    def check(self, widths: Widths) -> None:
+        shaped(self.tables, None, self.grid.cells)
+        shaped(self.sizes, None)
+        within(self.sizes[1:], start=1)
+        inputs, *layers = self.sizes.tolist()
+        require(self.copies, inputs == self.grid.width, layers[-1] == widths.outputs)
+        shaped(self.panels, self.copies, self.grid.packed_size(*layers))
+        shaped(self.units, self.copies, 2)
+        within(self.link, VOTE + 1)
 
     @property
     def copies(self) -> int:

@@ -7,6 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
+from ensemble_core.checks import Widths, require, shaped, within
 from ensemble_core.learners.predictor import Predictor
 from ensemble_core.stored import Stored
 
@@ -23,6 +24,12 @@ class Reference(Stored):
     hidden: Indices
     # A ratio is taken to the reference plus this floor. Without one, a difference is taken.
     floor: float | None
+
+    def check(self, widths: Widths) -> None:
+        shaped(self.scaled, None)
+        shaped(self.hidden, None)
+        within([*self.choices, *self.scaled, *self.hidden], widths.features)
+        require(widths.outputs == 1)
 
     def of(self, x: Floats) -> Floats:
         values = np.full(len(x), self.fallback)

@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ensemble_core.arrays import Bytes, Floats, Indices
+from ensemble_core.checks import Widths, require, shaped, within
 from ensemble_core.learners.predictor import Predictor
-from ensemble_core.learners.shared.bins_jit import pad_edges
+from ensemble_core.learners.shared.bins_jit import MAX_EDGES, pad_edges
+from ensemble_core.learners.trees.check_jit import are_sound
 from ensemble_core.learners.trees.predict_jit import FEATURE_SHIFT, average_trees, code_rows
 from ensemble_core.stored import Stored
 
@@ -26,6 +28,13 @@ class Coding(Stored):
     edges: Floats  # of every feature, end to end
     edge_counts: Indices
     slots: Indices  # 0 for a number; a category has one for unknown, then one for each level
+
+    def check(self, widths: Widths) -> None:
+        shaped(self.slots, widths.features)
+        shaped(self.edge_counts, widths.features)
+        within(self.slots)
+        within(self.edge_counts, MAX_EDGES + 1)
+        shaped(self.edges, self.edge_counts.sum())
 
     @cached_property
     def categories(self) -> Indices:
@@ -59,6 +68,15 @@ class DeepTrees(Predictor):
     scales: Floats  # for each tree, the base and scale of its regression leaves
     ranks: Bytes  # trees by slots
 
+    def check(self, widths: Widths) -> None:
+        shaped(self.sizes, None)
+        within(self.sizes, start=1)
+        shaped(self.words, self.sizes.sum())
+        shaped(self.scales, self.copies, 2)
+        shaped(self.ranks, self.copies, self.coding.slots.sum())
+        require(self.copies, self.outputs == widths.outputs)
+        require(are_sound(self.words, self._starts, *widths))
+
     @property
     def copies(self) -> int:
         return len(self.sizes)
@@ -84,7 +102,9 @@ class DeepTrees(Predictor):
     def warm(cls) -> None:
         coding = Coding(np.empty(0), np.zeros(1, np.int64), np.zeros(1, np.int64))
         leaf, ranks = np.array([255, -1, -1], np.int32), np.empty((1, 0), np.uint8)
-        cls(coding, 1, leaf, np.array([3]), np.ones((1, 2)), ranks).predict(np.zeros((1, 1)))
+        tiny = cls(coding, 1, leaf, np.array([3]), np.ones((1, 2)), ranks)
+        tiny.check(Widths(1, 1))
+        tiny.predict(np.zeros((1, 1)))
 
     @cached_property
     def _starts(self) -> Indices:

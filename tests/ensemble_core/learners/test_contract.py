@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from ensemble_core.checks import Widths
 from ensemble_core.learners.base import Sample
 from ensemble_core.learners.registry import LEARNERS
-from ensemble_core.stored import from_stored, to_stored
+from ensemble_core.stored import from_stored, to_stored, verify
 from tests.ensemble_core.learners.sets import awkward, fit, training_set
 
 NARROW = {"features": ("x0", "x1", "x2", "x3", "x4", "x5", "x7")}
@@ -87,6 +88,7 @@ def test_joined_and_stored_copies_answer_as_they_did_alone(learner, classes):
     kind = type(parts[0])
     kind.warm()
     joined = from_stored(to_stored(kind.join([kind.join(parts[:2]), parts[2]])))
+    verify(joined, Widths(len(data.features), data.outputs))
     alone = np.array([part.predict(data.x) for part in parts])
     each = parts[0].copies
     assert joined.copies == 3 * each
