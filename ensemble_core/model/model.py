@@ -27,7 +27,7 @@ from ensemble_core.model.explain import explain
 from ensemble_core.report import Report
 from ensemble_core.scoring.results import SegmentedEvaluation
 from ensemble_core.scoring.scorer import Decision, Scorer
-from ensemble_core.stored import Stored, verify
+from ensemble_core.stored import Stored, from_stored, to_stored, verify
 from ensemble_core.tables import read_cells
 
 PLAIN = Options()
@@ -72,6 +72,7 @@ class Model(Stored):
         return f"<Model of {report.target!r}: {report.method}, {report.metric} {report.score}>"
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        verify(from_stored(to_stored(self)), self.widths)  # What is saved must open again.
         file.write(self, path)
 
     def predict(self, data: Any) -> np.ndarray:
