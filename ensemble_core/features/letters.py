@@ -14,6 +14,7 @@ import numpy as np
 import polars as pl
 
 from ensemble_core.arrays import Floats
+from ensemble_core.checks import Widths, within
 from ensemble_core.features.encoders import CategoryEncoder, Encoder, TextEncoder
 from ensemble_core.features.training_set import Feature
 from ensemble_core.tables.options import ColumnType
@@ -39,6 +40,9 @@ class LettersEncoder(Encoder):
     expected: ClassVar[str] = "text"
 
     width: int  # A text that needs more features loses its end.
+
+    def check(self, widths: Widths) -> None:
+        within(self.width, MOST_FEATURES + 1, start=1)
 
     @classmethod
     def fit(cls, column: Column, most: int) -> "LettersEncoder":

@@ -191,5 +191,6 @@ def load(path: str | os.PathLike[str]) -> Model:
         model = file.read(path)
         if not isinstance(model, Model):
             raise TypeError("the file holds no model")
+        verify(model.schema, Widths(0, 0))  # The widths come from the schema.
         verify(model, model.widths)
     return model

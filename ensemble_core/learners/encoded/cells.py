@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ensemble_core.arrays import Bytes, Floats, Indices
+from ensemble_core.checks import Widths, require, shaped, within
 from ensemble_core.learners.encoded.encoding import TargetEncoding
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -32,6 +33,17 @@ class CellStatistics(TargetEncoding):
     groups: Indices  # Each row holds a group's features. A smaller group repeats one.
     keys: NDArray[np.uint32]  # They are sorted.
     statistics: Bytes  # copies by cells by statistics; a last cell stands for any that is unknown
+
+    def check(self, widths: Widths) -> None:
+        shaped(self.groups, None, None)
+        within(self.groups, widths.features)
+        shaped(self.keys, None)
+        shaped(self.statistics, None, len(self.keys) + 1, None)
+        require(len(self.keys))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.statistics), len(self.groups) * self.statistics.shape[-1]
 
     def encode(self, x: Floats) -> Floats:
         keys = cell_keys(x, self.groups)

@@ -11,6 +11,11 @@ from ensemble_core.stored import Stored
 class TargetEncoding(Stored, ABC):
     """Like a predictor, it holds one or more fitted copies, such as one for each fold."""
 
+    @property
+    @abstractmethod
+    def shape(self) -> tuple[int, int]:
+        """The numbers of copies and of features."""
+
     @abstractmethod
     def encode(self, x: Floats) -> Floats:
         """Return the features, with the shape (copies, rows, features)."""

@@ -7,6 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
+from ensemble_core.checks import Widths, require, shaped, within
 from ensemble_core.learners.encoded import cells  # noqa: F401  (It registers its kind.)
 from ensemble_core.learners.encoded.encoding import TargetEncoding
 from ensemble_core.learners.encoded.text import TextScores
@@ -20,6 +21,17 @@ class EncodedPredictor(Predictor):
     kept: Indices  # The bases read these features, and then each encoding's.
     encodings: tuple[TargetEncoding, ...]
     bases: tuple[Predictor, ...]  # Each copy has its own, since its features are its own.
+
+    def check(self, widths: Widths) -> None:
+        shaped(self.kept, None)
+        within(self.kept, widths.features)
+        require(self.copies, *(each.shape[0] == self.copies for each in self.encodings))
+
+    def widths_of(self, field: str, widths: Widths) -> Widths:
+        if field != "bases":
+            return widths
+        added = sum(each.shape[1] for each in self.encodings)
+        return Widths(len(self.kept) + added, widths.outputs)
 
     @property
     def copies(self) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ensemble_core.arrays import Floats, Indices
+from ensemble_core.checks import Widths, require, shaped, within
 from ensemble_core.learners.encoded.encoding import TargetEncoding
 from ensemble_core.learners.encoded.ngrams_jit import BUCKET_BITS, Integers, add_scores, find_terms
 from ensemble_core.learners.shared.embedding_jit import Singles
@@ -27,6 +28,14 @@ class Vocabulary(Stored):
     spans: Indices  # Each text's letters lie from one feature up to another.
     buckets: Integers
     rarity: NDArray[np.float16]  # It is the root of a term's inverse document frequency.
+
+    def check(self, widths: Widths) -> None:
+        shaped(self.spans, None, 2)
+        within(self.spans, widths.features + 1)
+        require(len(self.spans), np.diff(self.spans) > 0)
+        shaped(self.buckets, None)
+        within(self.buckets, 2**BUCKET_BITS)
+        shaped(self.rarity, len(self.buckets))
 
     def find(self, x: Floats) -> tuple[Indices, Integers, Singles]:
         """Return the sparse matrix that `find_terms` describes."""
@@ -52,6 +61,13 @@ class TextScores(TargetEncoding):
 
     vocabulary: Vocabulary
     weights: NDArray[np.float16]  # terms by copies by scores
+
+    def check(self, widths: Widths) -> None:
+        shaped(self.weights, len(self.vocabulary.buckets), None, None)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.weights.shape[1], self.weights.shape[2]
 
     def encode(self, x: Floats) -> Floats:
         scores = self.vocabulary.scores(x, self._weights).astype(np.float64)
