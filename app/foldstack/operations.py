@@ -6,20 +6,24 @@ from typing import Literal, get_args
 
 import prometheus_client as prometheus
 import sqlalchemy as sa
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import multiprocess
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from pydantic import BaseModel, Field
 
+from foldstack.errors import Unavailable
 from foldstack.http.access import Role
 from foldstack.http.problems import problems
 from foldstack.http.routing import Policy, PolicyRoute
 from foldstack.predictions.v2.schemas import ServerLive, ServerReady
 from foldstack.services import Services, WithServices
+from foldstack.store.folders import require_writable
 from foldstack.store.records import JobRecord, JobStatus
 from foldstack.store.storage import no_such_place
+
+log = logging.getLogger(__name__)
 
 router = APIRouter(tags=["operations"], route_class=PolicyRoute)
 
@@ -40,28 +44,34 @@ async def health() -> Health:
 
 
 @router.get("/ready", responses=problems(503))
-@Policy(Role.READ, log_level=logging.DEBUG)
-def ready(services: WithServices) -> Readiness:
-    """Return 200 only if the database and the file store can be reached."""
+@Policy(Role.PUBLIC, log_level=logging.DEBUG)
+def ready(request: Request, services: WithServices) -> Readiness:
+    """Return 200 only if the database and the file store answer, and files can be written."""
     try:
+        require_writable(services.settings.data_dir, services.storage.scratch_folder)
         services.storage.check()
     except FileNotFoundError as error:
         raise no_such_place() from error
+    except Unavailable as error:
+        if request.scope["role"] >= Role.READ:
+            raise
+        log.warning("The service is not ready: %s", error)  # It may name a path or a host.
+        raise Unavailable("The data folder or the file store cannot be used.") from error
     return Readiness(workers=len(services.live_workers()))
 
 
 @router.get("/v2/health/live")
-@Policy(Role.PREDICT, log_level=logging.DEBUG)
+@Policy(Role.PUBLIC, log_level=logging.DEBUG)
 async def server_live() -> ServerLive:
     """Report liveness in the form of the Open Inference Protocol."""
     return ServerLive()
 
 
 @router.get("/v2/health/ready", responses=problems(503))
-@Policy(Role.PREDICT, log_level=logging.DEBUG)
-def server_ready(services: WithServices) -> ServerReady:
+@Policy(Role.PUBLIC, log_level=logging.DEBUG)
+def server_ready(request: Request, services: WithServices) -> ServerReady:
     """Report readiness in the form of the Open Inference Protocol."""
-    ready(services)
+    ready(request, services)
     return ServerReady()
 
 

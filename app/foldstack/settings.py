@@ -13,6 +13,7 @@ from pydantic import (
     ValidationInfo,
     field_validator,
 )
+from pydantic_core import PydanticUseDefault
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 MB = 1024 * 1024
@@ -31,6 +32,13 @@ def _stripped_key(key: SecretStr) -> SecretStr:
     return SecretStr(text)
 
 
+def _unless_service_link(port: object) -> object:
+    """Kubernetes sets FOLDSTACK_PORT to the address of any Service that is named `foldstack`."""
+    if isinstance(port, str) and port.startswith(("tcp://", "udp://", "sctp://")):
+        raise PydanticUseDefault
+    return port
+
+
 def _absolute(path: Path) -> Path:
     return path.expanduser().absolute()
 
@@ -38,6 +46,8 @@ def _absolute(path: Path) -> Path:
 def _postgresql(url: SecretStr) -> SecretStr:
     if not re.match(r"postgres(ql)?(\+psycopg2?)?://", url.get_secret_value()):
         raise ValueError("it must begin with postgresql://, or be unset for SQLite")
+    if not re.fullmatch(r"[^@]*(@[^@/]*(/[^@?]*)?(\?.*)?)?", url.get_secret_value()):
+        raise ValueError("write an @ in the password as %40, or put the password in PGPASSWORD")
     return url
 
 
@@ -46,7 +56,7 @@ class Settings(BaseSettings):
 
     # Processes
     host: str = "127.0.0.1"
-    port: int = Field(8000, ge=0, le=65535)
+    port: Annotated[int, BeforeValidator(_unless_service_link)] = Field(8000, ge=0, le=65535)
     workers: int = Field(1, ge=1, description="API processes.")
     scorers: int = Field(2, ge=1, description="Processes for large requests, per API process.")
     job_workers: int = Field(1, ge=0, description="Training workers that `serve` starts.")

@@ -17,6 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from foldstack import logs, metrics
 from foldstack.http.access import KeyAuthenticator, LocalAuthenticator, Role, origin_refused
 from foldstack.http.problems import problem_response
+from foldstack.http.proxies import came_through_proxy, proxy_refused, public_location
 from foldstack.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -65,6 +66,8 @@ class _AuthenticationMiddleware:
             return await self._app(scope, receive, send)
         try:
             scope["role"] = self._authenticator.role_of(dict(scope["headers"]))
+            if isinstance(self._authenticator, LocalAuthenticator) and came_through_proxy(scope):
+                raise proxy_refused()
             await self._app(scope, receive, send)
         except Exception as error:
             response = problem_response(error, scope)
@@ -81,7 +84,7 @@ class _CorsMiddleware(CORSMiddleware):
 
 
 class _LoggingMiddleware:
-    """Gives each request an id, logs it and records its duration."""
+    """Gives each request an id, logs it, records its duration and adapts its `Location`."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -99,7 +102,10 @@ class _LoggingMiddleware:
         async def send_with_id(message: Message) -> None:
             if message["type"] == "http.response.start":
                 scope["status"] = message["status"]
-                message["headers"] = [*message.get("headers", ()), (b"x-request-id", request_id)]
+                message["headers"] = [
+                    (name, public_location(value, scope) if name == b"location" else value)
+                    for name, value in (*message.get("headers", ()), (b"x-request-id", request_id))
+                ]
             await send(message)
 
         try:

@@ -37,6 +37,8 @@ def problem_response(error: BaseException, scope: Scope) -> Response:
     match error:
         case HTTPException(__cause__=FoldstackError() | ClientDisconnect() as cause):
             return problem_response(cause, scope)  # FastAPI wraps errors from reading a body.
+        case HTTPException(status_code=204):
+            return Response(status_code=204)
         case HTTPException():
             detail = error.detail
             if error.status_code in (404, 405):

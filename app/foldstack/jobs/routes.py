@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Header, Query, Request, Response
+from fastapi import APIRouter, Depends, Header, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
@@ -79,10 +79,20 @@ async def get_job(job: FoundJob, waiting: WaitingQuery, request: Request) -> Job
     return await watching.wait_for(request, job, waiting.wait)
 
 
-@router.get("/jobs/{job_id}/events", response_class=EventSourceResponse, responses=problems(404))
+async def _resumed_after(last_event_id: Annotated[int, Header(ge=0, lt=2**31)] = 0) -> int:
+    if last_event_id == watching.END_ID:
+        raise HTTPException(204)  # Only this status stops a browser from connecting again.
+    return last_event_id
+
+
+@router.get(
+    "/jobs/{job_id}/events",
+    response_class=EventSourceResponse,
+    responses={204: {"description": "The client has already had the end."}, **problems(404)},
+)
 @Policy(Role.READ)
 async def follow_job(
-    job: FoundJob, request: Request, last_event_id: Annotated[int, Header(ge=0, lt=2**31)] = 0
+    job: FoundJob, request: Request, last_event_id: Annotated[int, Depends(_resumed_after)]
 ) -> AsyncIterator[ServerSentEvent]:
     """Stream the job's events from its start: `progress` and `member`, then `end` with the job."""
     async for event in watching.events(request, job.id, last_event_id):

@@ -14,6 +14,8 @@ from foldstack.jobs.schemas import Job
 from foldstack.store.database import Database, find
 from foldstack.store.records import UNFINISHED, JobEventRecord, JobRecord
 
+END_ID = 2**31 - 1  # The id of the event `end` comes after those of all other events.
+
 _STATUS = sa.select(JobRecord.status).where(JobRecord.id == sa.bindparam("id"))
 
 
@@ -44,7 +46,7 @@ async def events(request: Request, job_id: str, after: int) -> AsyncIterator[Ser
             kind = "member" if event.progress["member"] else "progress"
             yield ServerSentEvent(event=kind, id=str(event.id), data=event.progress)
         if job.finished:
-            yield ServerSentEvent(event="end", data=Job.model_validate(job))
+            yield ServerSentEvent(event="end", id=str(END_ID), data=Job.model_validate(job))
             return
 
 

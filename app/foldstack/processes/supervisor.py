@@ -103,6 +103,7 @@ def _empty_write_ahead_log(settings: Settings) -> None:
     """Checkpoint SQLite, so that after a clean stop a copy of its file holds every record."""
     if settings.database_url is None and settings.sqlite_file.exists():
         with suppress(sqlite3.Error), closing(sqlite3.connect(settings.sqlite_file)) as database:
+            database.execute("PRAGMA fullfsync = ON")
             database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 

@@ -4,15 +4,17 @@ import mimetypes
 from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from foldstack.errors import Unauthorized
 from foldstack.http.access import Role, require
+from foldstack.http.proxies import path_prefix
 from foldstack.http.routing import Policy, PolicyRoute
 
 STATIC = Path(__file__).with_name("static")
+_INDEX = (STATIC / "index.html").read_text("utf-8")
 _SOURCES = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; img-src 'self'"
@@ -35,8 +37,11 @@ router = APIRouter(include_in_schema=False, route_class=PolicyRoute)
 
 @router.get("/")
 @Policy(Role.PUBLIC)
-async def web_ui() -> Response:
-    return FileResponse(STATIC / "index.html", headers=HEADERS)
+async def web_ui(request: Request) -> Response:
+    # A relative address would lose a proxy's prefix if the visitor left out its last slash.
+    prefix = path_prefix(request.scope)
+    page = _INDEX.replace('"static/', f'"{prefix}/static/') if prefix else _INDEX
+    return HTMLResponse(page, headers=HEADERS)
 
 
 @router.get("/docs")
@@ -56,7 +61,8 @@ async def swagger_ui(request: Request) -> Response:
 @router.get("/openapi.json")
 @Policy(Role.READ)
 async def openapi_document(request: Request) -> Response:
-    return JSONResponse(request.app.openapi())
+    prefix = path_prefix(request.scope)
+    return JSONResponse(request.app.openapi() | ({"servers": [{"url": prefix}]} if prefix else {}))
 
 
 class Assets(StaticFiles):

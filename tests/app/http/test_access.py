@@ -16,7 +16,8 @@ from foldstack.settings import MB, Settings
 from tests.app.harness import QUICK, ok, refused
 from tests.app.samples import API_KEY, PREDICT_KEY, SHOP, bearer, shifted
 
-OPEN = {("GET", "/health"), ("GET", "/"), ("GET", "/static/index.html")}
+PROBES = ("/health", "/ready", "/v2/health/live", "/v2/health/ready")
+OPEN = {("GET", path) for path in (*PROBES, "/", "/static/index.html")}
 
 
 @pytest.fixture(scope="module")

@@ -86,6 +86,8 @@ def test_events_give_each_score_then_end_with_the_job(api, dataset):
     scored = [step["data"]["member"] for step in steps if step["event"] == "member"]
     assert {m["name"]: m["score"] for m in scored} == {m["name"]: m["score"] for m in members}
     assert events_of(api, job, **{"Last-Event-ID": steps[0]["id"]}) == [*steps[1:], end]
+    again = api.http.get(f"/jobs/{job['id']}/events", headers={"Last-Event-ID": end["id"]})
+    assert (again.status_code, again.content) == (204, b"")
 
 
 def test_small_jobs_share_one_child(api, dataset):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.app.harness import QUICK, ok, refused
+from tests.app.harness import QUICK, csv_bytes, ok, refused
 from tests.app.samples import ROWS
 
 MLSERVER_PYTHON = os.environ.get("MLSERVER_PYTHON")
@@ -163,3 +163,16 @@ def test_mlflow_csv_and_params(api, classifier):
 )
 def test_mlflow_mistakes_are_named(api, classifier, payload, word):
     refused(api.http.post("/models/classifier/invocations", json=payload), 422, word)
+
+
+def test_tritonclients_none_is_missing_unless_it_is_a_category(api):
+    kinds, plans = ["None", "gold", "iron"] * 40, ["a", "b"] * 60
+    y = [{"None": 30.5, "gold": 20, "iron": 10}[kind] + i % 2 for i, kind in enumerate(kinds)]
+    model = api.train(csv_bytes(kind=kinds, plan=plans, y=y), **QUICK)
+    inputs = [
+        {"name": name, "datatype": "BYTES", "shape": [1], "data": ["None"]}
+        for name in ("kind", "plan")
+    ]
+    response = ok(api.http.post(f"/v2/models/{model['id']}/infer", json={"inputs": inputs}))
+    assert response["outputs"][0]["data"] == api.predict(model, {"kind": "None", "plan": None})
+    assert "warnings" not in response["parameters"]

@@ -30,6 +30,12 @@ class V2Request(ParsedRequest):
         self.size = max(tensor.shape[0] if tensor.shape else 1 for tensor in self._request.inputs)
 
     def rows(self, schema: Schema) -> list[Row]:
+        rows = self._rows_as_sent(schema)
+        if any(tensor.datatype == "BYTES" for tensor in self._request.inputs):
+            tensors.restore_missing(rows, schema)
+        return rows
+
+    def _rows_as_sent(self, schema: Schema) -> list[Row]:
         inputs, columns = self._request.inputs, self._values()
         first, names = inputs[0], [each.name for each in schema.inputs]
         widths = {tensor.name: tensor.shape[1] for tensor in inputs if len(tensor.shape) == 2}

@@ -7,8 +7,12 @@ from typing import Any
 import numpy as np
 
 from ensemble_core.errors import InputError
+from ensemble_core.features.encoders import CategoryEncoder, Unseen
+from ensemble_core.features.schema import Schema
 from ensemble_core.model.model import Model
+from ensemble_core.tables.values.text import clean
 from foldstack.http.bodies import parse_json
+from foldstack.predictions.request import Row
 from foldstack.predictions.v2.schemas import Datatype, RequestInput, TensorMetadata
 
 _DTYPES = {
@@ -18,6 +22,7 @@ _DTYPES = {
     **{f"FP{8 * size}": f"<f{size}" for size in (2, 4, 8)},
 }
 _LENGTH_BYTES = 4
+_PRINTED_MISSING = frozenset({"None", "nan", "<NA>", "NaT"})
 
 
 def inputs_of(model: Model) -> list[TensorMetadata]:
@@ -69,6 +74,26 @@ def read(tensor: RequestInput, binary: memoryview | None) -> list[Any]:
         advice = f", in a value of input '{tensor.name}'"
         return [parse_json(v.encode(), advice) if isinstance(v, str) else v for v in values]
     return values
+
+
+def restore_missing(rows: Sequence[Row], schema: Schema) -> None:
+    """Undo tritonclient's `str(None)`, unless the model was trained on a category of that name."""
+    categories = (each for each in schema.inputs if isinstance(each, CategoryEncoder))
+    by_name = {clean(each.name).casefold(): each for each in categories}
+    for row in rows:
+        for name, value in row.items():
+            if isinstance(value, str) and value in _PRINTED_MISSING:
+                category = by_name.get(clean(name).casefold())
+                if category is None or not _knows(category, value):
+                    row[name] = None
+
+
+def _knows(category: CategoryEncoder, value: str) -> bool:
+    try:
+        category.encode_value(value)
+    except Unseen:
+        return False
+    return True
 
 
 def _unpack(tensor: RequestInput, binary: memoryview) -> list[Any]:

@@ -1,5 +1,6 @@
 // Requests to the service. Paths are relative, so that the web UI works under a proxy's prefix.
 
+const ROOT = new URL("..", import.meta.url);
 const KEY = "foldstack-key";
 const NO_ANSWER = "The service did not answer; check that it is running, then try again.";
 // A browser also will not send a file that has changed since it was chosen.
@@ -27,7 +28,7 @@ export function path(pieces, ...values) {
 }
 
 export function address(route, query = {}) {
-  const url = new URL(route, document.baseURI);
+  const url = new URL(route, ROOT);
   for (const [name, value] of Object.entries(query)) {
     if (value !== null && value !== undefined) url.searchParams.set(name, value);
   }

@@ -1,6 +1,6 @@
 // Shows the page that the address names. A page is an async function that returns its elements.
 
-import { get, session } from "./api.js";
+import { address, get, session } from "./api.js";
 import { fill, h } from "./dom.js";
 import { datasetPage } from "./pages/dataset.js";
 import { failurePage } from "./pages/failure.js";
@@ -26,7 +26,7 @@ let visit = new AbortController();
 /** Opens Swagger UI. The request comes first, so that a missing key leads to the sign-in page. */
 async function docsPage(signal) {
   await get("openapi.json");
-  if (!signal.aborted) location.replace("docs");
+  if (!signal.aborted) location.replace(address("docs"));
   return h("h1", "API");
 }
 
