@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from ensemble_core import threads
 from ensemble_core.arrays import Floats
 from ensemble_core.checks import Widths, require, shaped
+from ensemble_core.drift.distributions import Distributions
 from ensemble_core.errors import InputError, InputWarning
 from ensemble_core.features.matrix import Encoded
 from ensemble_core.features.schema import Schema
@@ -51,6 +52,7 @@ class Model(Stored):
     row_seconds: float  # A row took this long in a batch, on the machine that trained it.
     spec_json: str
     report_json: str
+    distributions: Distributions | None = None  # A monitor compares served rows with these.
 
     def check(self, widths: Widths) -> None:
         shaped(self.typical, None, widths.features)

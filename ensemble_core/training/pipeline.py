@@ -22,6 +22,7 @@ from ensemble_core.training.blending import train_blend
 from ensemble_core.training.cases import Case, make_cases
 from ensemble_core.training.conformal import fit_intervals, fit_sets
 from ensemble_core.training.default_members import orient_columns
+from ensemble_core.training.distributions import training_distributions
 from ensemble_core.training.fitted_cases import FittedCase, served
 from ensemble_core.training.plan import Plan, make_plan
 from ensemble_core.training.reporting.held_out_table import held_out_table
@@ -90,6 +91,7 @@ def train(
         ensemble, conformal = served(main, second, cases.keys)
         decision = run.scorer.decide(data.y[held.rows], held.predictions, data.weight[held.rows])
         typical = typical_rows(x, ensemble.outputs)
+        distributions = training_distributions(plan, x, [main, second])
         report = write_report(plan, main, second, decision, started, end)
     began = time.perf_counter()
     ensemble.outputs(typical)
@@ -106,6 +108,7 @@ def train(
         # Only a spec's own fields are kept, since a service's request may add to them.
         spec_json=plan.spec.model_dump_json(include=set(Spec.model_fields)),
         report_json=report.model_dump_json(),
+        distributions=distributions,
     )
     return Trained(model, plan, main.result)
 
