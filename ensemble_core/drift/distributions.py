@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices, Mask
+from ensemble_core.checks import Widths, require, shaped, within
 from ensemble_core.stored import Stored
 from ensemble_core.threads import blocks
 
@@ -32,6 +33,22 @@ class Distributions(Stored):
     centre: float
     scale: float
     moments: Floats  # Each case's held-out predictions have a standardised mean and deviation.
+
+    def check(self, widths: Widths) -> None:
+        shaped(self.features, None)
+        within(self.features, widths.features)
+        rows = len(self.features) + 1
+        shaped(self.edges, rows, None)
+        shaped(self.training, rows, self.edges.shape[1] + 2)
+        shaped(self.tested, rows)
+        shaped(self.design_effects, rows)
+        shaped(self.moments, None, 2)
+        within(self.positive, widths.outputs)
+        within(self.training)
+        within(self.design_effects, start=1)
+        classes = min(widths.outputs, MOST_LEVELS) if widths.outputs > 2 else 0
+        require(classes <= self.edges.shape[1] <= MOST_LEVELS, self.scale > 0)
+        require(np.isfinite([self.centre, self.scale]), np.isfinite(self.moments))
 
     @property
     def size(self) -> int:

@@ -57,6 +57,8 @@ class Model(Stored):
     def check(self, widths: Widths) -> None:
         shaped(self.typical, None, widths.features)
         shaped(self.trained_on, None)
+        if self.distributions:
+            shaped(self.distributions.features, len(self.schema.inputs))
         require(len(self.typical), widths.features, isinstance(json.loads(self.spec_json), dict))
         require(len(self.report.classes or ()) == len(self.target.classes or ()))
 
