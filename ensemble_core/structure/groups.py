@@ -2,12 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache, cached_property
 
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
-from ensemble_core.structure.columns import bands, can_be_key, correlation, explained, is_whole
-from ensemble_core.tables import Table
+from ensemble_core.structure.columns import (
+    bands,
+    can_be_key,
+    correlation,
+    explained,
+)
+from ensemble_core.tables import Column, Table
 
 FEWEST_GROUPS = 10
 # With this many groups of similar size, a column is hardly a list of categories.
@@ -23,57 +29,79 @@ NAMES_A_GROUP = re.compile(
 
 def find_group(table: Table, names: Sequence[str], targets: Floats) -> str | None:
     """Return the likeliest such column. Of two that are equally likely, the coarser one wins."""
-    likely = [n for n in names if table.profile(n).distinct >= FEWEST_GROUPS]
-    evidence = {n: _evidence(table, n, names, targets) for n in likely if can_be_key(table, n)}
-    best = max(evidence, key=lambda n: (evidence[n], -table.profile(n).distinct), default=None)
-    return best if best is not None and evidence[best] >= 2 else None
+    search = _GroupSearch(table, names, targets)
+    likely = [name for name in names if table.profile(name).distinct >= FEWEST_GROUPS]
+    signs = {name: search.count_signs(name) for name in likely if can_be_key(table, name)}
+    best = max(signs, key=lambda name: (signs[name], -table.profile(name).distinct), default=None)
+    return best if best is not None and signs[best] >= 2 else None
 
 
-def _evidence(table: Table, name: str, names: Sequence[str], targets: Floats) -> int:
-    """Count the signs of a group. No single one is enough, since a category can show each."""
-    codes = table.codes(name)
-    rows = np.flatnonzero(codes >= 0)
-    codes, targets = codes[rows], targets[rows]
-    sizes = np.bincount(codes)
-    if sizes[sizes > 1].sum() < 0.4 * table.rows or sizes.max() > 0.2 * len(rows):
-        return 0
-    effect = explained(targets, codes)
-    if effect < max(LEAST_EFFECT, 3 * np.sqrt(2 * len(sizes)) / len(rows)):
-        return 0
-    is_named = NAMES_A_GROUP.search(name) is not None
-    others = [other for other in names if other != name][:MOST_COLUMNS_COMPARED]
-    is_panel = any(_numbers_the_visits(table, other, rows, codes) for other in others)
-    is_number = table.profile(name).type == "number"
-    if is_number and not is_named and not is_panel and _is_amount(codes, targets, effect):
-        return 0
-    # A column with more values than this one cannot be constant within it.
-    coarser = (other for other in others if table.profile(other).distinct <= 1.2 * len(sizes))
-    traits = [other for other in coarser if _is_constant_within(table.codes(other)[rows], codes)]
-    if others and len(traits) == len(others) and effect > 0.999:
-        return 0  # These rows are duplicates, which are kept together anyway.
-    # A category has a parent or a second spelling, whereas a unit has measurements of its own.
-    has_traits = any(table.profile(each).type in ("number", "datetime") for each in traits)
-    is_contiguous = np.count_nonzero(np.diff(codes)) < 1.1 * len(sizes)
-    # Categories are a few common ones and many rare ones, so they count as few groups here.
-    effective = len(rows) ** 2 / (sizes @ sizes)
-    is_many = effective >= max(MANY_GROUPS, 2 * np.sqrt(len(rows)), 0.3 * len(sizes))
-    is_strong = effect > STRONG_EFFECT and (is_many or is_named)
-    return sum(map(bool, (has_traits, is_contiguous, is_panel, is_many or is_named, is_strong)))
+class _GroupSearch:
+    def __init__(self, table: Table, names: Sequence[str], targets: Floats) -> None:
+        self.table, self.targets = table, targets
+        self.columns = [table.profile(name) for name in names[:MOST_COLUMNS_COMPARED]]
+        self.codes = cache(table.codes)
 
+    def count_signs(self, name: str) -> int:
+        """No single sign is enough, since a category can show each. The quick ones come first."""
+        rows = np.flatnonzero(self.codes(name) >= 0)
+        codes, targets = self.codes(name)[rows], self.targets[rows]
+        sizes = np.bincount(codes)
+        if sizes[sizes > 1].sum() < 0.4 * self.table.rows or sizes.max() > 0.2 * len(rows):
+            return 0
+        others = [column for column in self.columns if column.name != name]
+        is_named = NAMES_A_GROUP.search(name) is not None
+        is_contiguous = np.count_nonzero(np.diff(codes)) < 1.1 * len(sizes)
+        # Categories are a few common ones and many rare ones, so they count as few groups here.
+        effective = len(rows) ** 2 / (sizes @ sizes)
+        is_many = effective >= max(MANY_GROUPS, 2 * np.sqrt(len(rows)), 0.3 * len(sizes))
+        is_panel = any(self._numbers_the_visits(each, rows, codes, sizes) for each in others)
+        if not (is_named or is_contiguous or is_many or is_panel):
+            return 0
+        effect = explained(targets, codes)
+        is_number = self.table.profile(name).type == "number"
+        if is_number and not is_named and not is_panel and _is_amount(codes, targets, effect):
+            return 0
+        effect = max(effect, explained(self._unexplained[rows], codes))
+        if effect < max(LEAST_EFFECT, 3 * np.sqrt(2 * len(sizes)) / len(rows)):
+            return 0
+        traits = [
+            each
+            for each in others
+            if each.distinct <= 1.2 * len(sizes)
+            and _is_constant_within(self.codes(each.name)[rows], codes)
+        ]
+        if others and len(traits) == len(others) and effect > 0.999:
+            return 0  # These rows are duplicates, which are kept together anyway.
+        # A category has a parent or a second spelling, whereas a unit has measurements of its own.
+        has_traits = any(each.type in ("number", "datetime") for each in traits)
+        is_strong = effect > STRONG_EFFECT and (is_many or is_named)
+        return sum(map(bool, (has_traits, is_contiguous, is_panel, is_many or is_named, is_strong)))
 
-def _numbers_the_visits(table: Table, name: str, rows: Indices, codes: Indices) -> bool:
-    """In a panel, another column such as the year has each of its few values once in a group."""
-    count, most = table.profile(name).distinct, np.bincount(codes).max()
-    if not 3 <= most <= count <= min(2 * most, codes.max()) or not is_whole(table, name):
-        return False
-    return len(np.unique(codes * (count + 1) + table.codes(name)[rows] + 1)) == len(codes)
+    def _numbers_the_visits(
+        self, column: Column, rows: Indices, codes: Indices, sizes: Indices
+    ) -> bool:
+        """In a panel, a column such as the year has each of its few values once in a group."""
+        count, most = column.distinct, sizes.max()
+        if column.type != "number" or not 3 <= most <= count <= min(2 * most, len(sizes) - 1):
+            return False
+        visits = np.sort(codes * (count + 1) + self.codes(column.name)[rows] + 1)
+        return bool(np.diff(visits).all())
+
+    @cached_property
+    def _unexplained(self) -> Floats:
+        """Take out the numbers' linear effects, since a strong one would hide that of a group."""
+        numbers = [self.table.numbers(c.name) for c in self.columns if c.type == "number"]
+        x = np.nan_to_num(np.column_stack([np.ones(self.table.rows), *numbers]))
+        x /= np.maximum(np.abs(x).max(0), 1e-300)
+        return self.targets - x @ np.linalg.lstsq(x.T @ x, x.T @ self.targets)[0]
 
 
 def _is_amount(codes: Indices, targets: Floats, effect: float) -> bool:
     """Neighbouring amounts have similar targets, and neighbouring identifiers do not."""
     sizes = np.bincount(codes)
     means = np.column_stack([np.bincount(codes, each) / sizes for each in targets.T])
-    by_range = explained(targets, bands(codes.astype(np.float64), 10)) / effect
+    by_range = explained(targets, bands(codes.astype(np.float64), 10)) / max(effect, 1e-3)
     return correlation(means[1:], means[:-1]) > 0.35 or by_range > 0.25 + 25 / len(sizes)
 
 

@@ -50,13 +50,15 @@ def find_structure(
     """Search these columns. `time` is the time column, if the user named it."""
     if table.rows < FEWEST_ROWS:
         return Structure(time)
-    table.load(names)
+    table.load(name for name in names if table.profile(name).distinct <= 0.8 * table.rows)
     targets = _comparable(y, n_classes)
     candidates = [time] if time else _possible_times(table, names)
     for name in candidates:
         others = [other for other in names if other != name]
         keys = regular_series(table, others, read_times(table, name)[0])
-        if keys is not None and (time or _is_clock(table, name, keys)):
+        # A week beside a year is only a part of the time.
+        is_part = table.profile(name).type == "number" and any(map(NAMES_A_TIME.search, keys or ()))
+        if keys is not None and (time or not is_part):
             return Structure(name, keys, is_series=True)
     if time is None and candidates:
         merit = {name: _timeline_merit(table, name, targets) for name in candidates}
@@ -96,23 +98,15 @@ def _possible_times(table: Table, names: Sequence[str]) -> list[str]:
 
 
 def _counts_time(table: Table, name: str) -> bool:
+    """Whole numbers may as well be doses, so they must look like dates or be named as time."""
     column = table.profile(name)
     low, high = float(column.minimum or 0), float(column.maximum or 0)
-    could_be_date = low >= 190_001 and high <= 21_001_231
-    is_dense = high - low < 1.2 * column.distinct
-    if not (is_dense or could_be_date) or not is_whole(table, name):
-        return False
-    return is_dense or read_times(table, name)[1] != "number"
-
-
-def _is_clock(table: Table, name: str, keys: tuple[str, ...]) -> bool:
-    """Whole numbers may as well count rows or doses, so they need more than regular steps."""
-    times, layout = read_times(table, name)
-    if layout != "number" or (np.nanmin(times) >= 1700 and np.nanmax(times) <= 2100):
+    if low >= 190_001 and high <= 21_001_231 and read_times(table, name)[1] != "number":
         return True
-    # A day of the month, or a week beside a year, goes round and does not order the rows.
-    is_part = np.nanmax(times) <= 31 or any(map(NAMES_A_TIME.search, keys))
-    return NAMES_A_TIME.search(name) is not None and not is_part
+    # An hour or a day of the month goes round, and does not order the rows.
+    is_named = NAMES_A_TIME.search(name) is not None and high > 31
+    is_dense = high - low < 1.2 * column.distinct
+    return (is_named or (low >= 1700 and high <= 2100)) and is_dense and is_whole(table, name)
 
 
 def _timeline_merit(table: Table, name: str, targets: Floats) -> float:

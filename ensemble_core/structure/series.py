@@ -1,6 +1,7 @@
 """Finding the columns that, with a time column, divide a table into series."""
 
 from collections.abc import Sequence
+from functools import reduce
 from itertools import combinations
 from math import prod
 
@@ -33,6 +34,7 @@ def regular_series(table: Table, names: Sequence[str], times: Floats) -> tuple[s
             key: _regularity(joined([codes[name] for name in key], len(rows)), times)
             for key in combinations([name for name in names if name in likely], size)
             if prod(table.profile(name).distinct for name in key) >= LEAST_UNIQUE * rows_a_moment
+            and _is_unique([moments, *(codes[name] for name in key)])
         }
         if regularity and max(regularity.values()) >= 0.5:
             return max(regularity, key=regularity.__getitem__)
@@ -54,12 +56,16 @@ def _continuity(codes: Indices, moments: Indices) -> float:
     return float(continued * (continued / len(cells)) ** 4)
 
 
+def _is_unique(codes: Sequence[Indices], least: float = LEAST_UNIQUE) -> bool:
+    """Rule out most keys with one sort. Products that overflow still tell rows apart."""
+    cells = np.sort(reduce(lambda cells, each: cells * (each.max() + 2) + each + 1, codes))
+    return bool(np.count_nonzero(np.diff(cells)) + 1 >= least * len(cells))
+
+
 def _regularity(key: Indices, times: Floats) -> float:
     """Return the share of rows that follow the last of their series by the usual gap."""
     gaps = gaps_within(key, times)
-    if len(gaps) < LEAST_UNIQUE * (len(key) - key.max() - 1):
-        return 0.0
-    if len(key) < FEWEST_TIMES * (key.max() + 1):
+    if not len(gaps) or len(key) < FEWEST_TIMES * (key.max() + 1):
         return 0.0
     return usual_gap(gaps)[1] * len(gaps) / len(key)
 
@@ -68,7 +74,7 @@ def irregular_series(
     table: Table, names: Sequence[str], times: Floats, targets: Floats
 ) -> tuple[str, ...] | None:
     """With irregular steps, only a target that follows its own last value shows a series."""
-    rows = _latest_rows(times)[0]
+    rows, moments = _latest_rows(times)
     times, targets = times[rows], targets[rows]
     keys: dict[tuple[str, ...], Indices] = {(): np.zeros(len(times), np.int64)}
     for name in names:
@@ -76,7 +82,7 @@ def irregular_series(
             keys[name,] = table.codes(name)[rows] + 1
     found, best = None, 0.3
     for columns, key in keys.items():
-        if len(gaps_within(key, times)) < 0.8 * len(times):
+        if not _is_unique([moments, key], 0.8):
             continue
         order = np.lexsort((times, key))
         follows = key[order[1:]] == key[order[:-1]]

@@ -42,7 +42,7 @@ class Splitter:
     # A backtest trains up to each origin, and holds out the `horizon` after it.
     origins: tuple[float, ...] = ()
     horizon: float = 0
-    # If set, a row is scored only where its key also has a training row.
+    # If set, a row is scored only where its key has another row to learn from.
     known_keys: Indices | None = None
 
     @property
@@ -52,7 +52,7 @@ class Splitter:
     def splits(self) -> list[Split]:
         every = self._candidates()
         if self.known_keys is not None:
-            every = [_of_known_keys(split, self.known_keys) for split in every]
+            every = [self._of_known_keys(split, self.known_keys) for split in every]
         return [
             s for s in every if 0 < len(s.test) < self.rows and (s.drawn is None or s.drawn.any())
         ]
@@ -86,6 +86,12 @@ class Splitter:
             has_past = np.isin(self.units, self.units[past], kind="table")
             splits.append(self._purged(past, ahead & (~has_past | (turn == number))))
         return splits
+
+    def _of_known_keys(self, split: Split, keys: Indices) -> Split:
+        """Random folds score every repeated key, so that each seed scores the same rows."""
+        counts = split.counts()
+        is_known = np.bincount(keys) > 1 if self.time is None else np.bincount(keys, counts) > 0
+        return Split(split.rows, split.test[is_known[keys[split.test]]], counts)
 
     def _each(self, fold: Indices) -> list[Split]:
         order = np.argsort(fold, kind="stable")
@@ -158,9 +164,3 @@ class Splitter:
             "time": f"{splits} backtest" + "s" * (splits != 1),
         }
         return words[self.kind]
-
-
-def _of_known_keys(split: Split, keys: Indices) -> Split:
-    counts = split.counts()
-    is_known = np.isin(keys[split.test], keys[counts > 0], kind="table")
-    return Split(split.rows, split.test[is_known], counts)

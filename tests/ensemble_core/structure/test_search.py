@@ -105,3 +105,8 @@ def test_a_short_panel_has_groups_and_a_week_of_the_year_is_no_timeline():
     assert structure(panel) == Structure(None, ("store",))
     parts = WEEKLY.with_columns(week=pl.col("when").dt.week(), year=pl.col("when").dt.year())
     assert structure(parts.drop("when")).time is None
+
+
+def test_a_strong_feature_does_not_hide_the_customers():
+    frame = shuffled(customers()).with_columns(y=pl.col("y") + 20 * pl.col("x"))
+    assert structure(frame).keys == ("who",)

@@ -53,3 +53,11 @@ def test_a_bootstrap_draws_whole_groups_from_the_given_rows():
     units = np.repeat(np.arange(50), 3)
     counts = Bootstrap(units, (units < 40).astype(float), 0.5).draw(1).reshape(50, 3)
     assert (counts == counts[:, :1]).all() and counts[:, 0].sum() == 20 and not counts[40:].any()
+
+
+def test_known_keys_score_the_same_rows_under_every_seed():
+    keys = np.random.default_rng(0).integers(60, size=100)
+    for seed in range(3):
+        splits = splitter("kfold", np.arange(100), known_keys=keys, seed=seed).splits()
+        scored = np.sort(np.concatenate([split.test for split in splits]))
+        assert scored.tolist() == np.flatnonzero(np.bincount(keys)[keys] > 1).tolist()
