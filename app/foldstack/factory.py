@@ -16,10 +16,12 @@ from ensemble_core.model import predictors
 from foldstack import metrics, operations
 from foldstack.datasets import routes as datasets
 from foldstack.http import openapi
+from foldstack.http.keyring import Keyring
 from foldstack.http.middleware import with_middleware
 from foldstack.http.problems import problems
 from foldstack.http.routing import PolicyRoute, not_found
 from foldstack.jobs import routes as jobs
+from foldstack.keys import routes as keys
 from foldstack.models import routes as models
 from foldstack.models.cache import allow_open_files
 from foldstack.models.leases import Leases
@@ -40,7 +42,8 @@ class Api(FastAPI):
 
     def build_middleware_stack(self) -> ASGIApp:
         # Our middleware answers every error, so FastAPI's layers for exceptions are left out.
-        return with_middleware(AsyncExitStackMiddleware(self.router), self.state.services.settings)
+        routes = AsyncExitStackMiddleware(self.router)
+        return with_middleware(routes, self.state.services.settings, self.state.keyring)
 
 
 @asynccontextmanager
@@ -50,6 +53,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     anyio.to_thread.current_default_thread_limiter().total_tokens = REQUEST_THREADS
     predictors.warm()
     app.state.leases.keep_renewing()
+    app.state.keyring.keep_refreshing()
     app.state.offload.start()
     gc.freeze()  # Otherwise each full collection would stall requests while it visits every import.
     yield
@@ -67,6 +71,7 @@ def create_app(services: Services) -> FastAPI:
         lifespan=_lifespan,
     )
     app.state.services = services
+    app.state.keyring = Keyring(services.database)
     app.state.leases = Leases(services)
     app.state.offload = OffloadPool(
         services.settings.scorers, __name__, services.storage, app.state.leases.resolve
@@ -75,7 +80,7 @@ def create_app(services: Services) -> FastAPI:
     app.state.draining = False  # Setting this ends waiting requests and event streams.
     # The prediction routes are tried first, and without the cost of an included router.
     app.router.routes.extend(predictions.router.routes)
-    for feature in (v2, datasets, jobs, models, operations, web):
+    for feature in (v2, datasets, jobs, models, keys, operations, web):
         app.include_router(feature.router)
     for route in iter_route_contexts(app.routes):
         if not isinstance(route.original_route, PolicyRoute):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import typer
 
 from ensemble_core.errors import FoldstackError
-from foldstack.cli import records, scoring, service, training
+from foldstack.cli import managing, records, scoring, service, training
 from foldstack.cli.errors import exit_code, in_command_terms
 
 cli = typer.Typer(
@@ -22,10 +22,13 @@ PANELS: dict[str, list[Callable[..., None]]] = {
     "Train": [training.train, training.retrain, training.watch, training.cancel],
     "Use a model": [scoring.predict, scoring.evaluate, records.promote],
     "List and inspect": [records.models, records.jobs, records.datasets, records.inspect],
+    "Move and tidy": [managing.download, managing.import_, managing.delete],
+    "Keys": [managing.create_key, records.keys],
 }
 for panel, commands in PANELS.items():
     for command in commands:
-        cli.command(rich_help_panel=panel)(command)
+        name = command.__name__.rstrip("_").replace("_", "-")
+        cli.command(name, rich_help_panel=panel)(command)
 
 
 def main() -> None:

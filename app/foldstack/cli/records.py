@@ -34,6 +34,11 @@ def datasets(limit: Limit = DEFAULT_LIMIT, as_json: Json = False) -> None:
     _list("datasets", as_json, limit=limit)
 
 
+def keys(limit: Limit = DEFAULT_LIMIT, as_json: Json = False) -> None:
+    """List keys, without their secrets."""
+    _list("keys", as_json, limit=limit)
+
+
 def _list(collection: str, as_json: bool, **query: object) -> None:
     from foldstack.cli import session, terminal, views
 

@@ -34,6 +34,9 @@ def model(report: Body) -> None:
     live = "live" if report["live"] else "not live"
     say(f"{reference(report)} ({live}) predicts {report['target']}", "bold")
     say(f"{report['method']} on {counted(report['rows'], 'row')}: {report['combiner']}")
+    for action in ("trained", "promoted"):
+        if key := report[f"{action}_by"]:
+            say(f"{action.capitalize()} by {key['name']}")
     _score(report)
     if (threshold := report["threshold"]) not in (None, 0.5):
         say(f"Predicts {report['positive']} from a probability of {number(threshold)}")
@@ -144,6 +147,11 @@ def jobs(page: Body) -> None:
 def datasets(page: Body) -> None:
     rows = [(each["id"], each["name"], f"{each['rows']:,}") for each in page["items"]]
     _page(page, "datasets", [unwrapped("Dataset"), folded("Name"), numeric("Rows")], rows)
+
+
+def keys(page: Body) -> None:
+    rows = [(each["id"], each["name"], each["role"]) for each in page["items"]]
+    _page(page, "keys", [unwrapped("Key"), folded("Name"), unwrapped("Role")], rows)
 
 
 def _page(page: Body, plural: str, columns: list[Column], rows: Sequence[Sequence[str]]) -> None:

@@ -62,6 +62,10 @@ class ListedModelBody(ScoreBody):
     name: str
     version: int
     live: bool
+    job_id: str | None
+    dataset_id: str | None
+    trained_by: dict[str, Any] | None
+    promoted_by: dict[str, Any] | None
     method: str
     task: Literal["classification", "regression"]
     target: str
@@ -83,6 +87,17 @@ class ModelBody(ListedModelBody, EvaluationBody):
     members: list[dict[str, Any]]
     importance: list[dict[str, Any]]
     seconds: float
+
+
+class KeyBody(TypedDict):
+    id: str
+    name: str
+    role: Literal["predict", "read", "train", "admin"]
+    created_at: str
+
+
+class NewKeyBody(KeyBody):
+    key: str
 
 
 class ScoredFileBody(TypedDict):

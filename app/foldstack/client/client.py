@@ -1,11 +1,12 @@
 """The client, which joins the methods of every feature."""
 
 from foldstack.client.jobs import JobMethods
+from foldstack.client.keys import KeyMethods
 from foldstack.client.models import ModelMethods
 from foldstack.client.predictions import PredictionMethods
 
 
-class Client(PredictionMethods, ModelMethods, JobMethods):
+class Client(PredictionMethods, ModelMethods, KeyMethods, JobMethods):
     """A client of a Foldstack service.
 
     `url` defaults to FOLDSTACK_URL and `api_key` to FOLDSTACK_API_KEY. A model is a name, which

@@ -49,6 +49,10 @@ class JobMethods(DatasetMethods):
     def cancel(self, job_id: str) -> JobBody:
         return self.http.post(route("jobs", job_id, "cancel"))
 
+    def delete_job(self, job_id: str) -> None:
+        """Delete a job that has ended. Its model keeps working."""
+        self.http.delete(route("jobs", job_id))
+
     def wait(self, job_id: str) -> ModelBody:
         """Show a job's progress until it ends, and return its model."""
         job = self._follow(job_id)

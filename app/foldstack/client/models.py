@@ -38,6 +38,14 @@ class ModelMethods(DatasetMethods):
         ):
             written.writelines(response.iter_bytes())
 
+    def import_model(
+        self, file: FilePath, name: str, promote: bool = False, force: bool = False
+    ) -> ModelBody:
+        """Add a model's file as the next version of a name."""
+        query = {"name": name, "promote": promote, "force": force}
+        with transfers.sending(file, self._display, "Checking") as body:
+            return self.http.request("POST", "/models", query, content=body)
+
     def delete_model(self, model: str) -> None:
         """Delete one version."""
         self.http.delete(route("models", model))

@@ -1,11 +1,11 @@
 """Who may use the service: keys and their roles, and the web origins that are allowed."""
 
 import hashlib
-import hmac
 from collections.abc import Collection
 from enum import IntEnum
 from functools import lru_cache
 from ipaddress import ip_address
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from pydantic import SecretStr
@@ -13,6 +13,8 @@ from starlette.datastructures import Headers
 from starlette.types import Scope
 
 from foldstack.errors import Forbidden, Unauthorized
+
+KeyIdentity = dict[str, Any]  # It holds a key's `id` and `name`, as records keep them.
 
 
 class Role(IntEnum):
@@ -25,40 +27,64 @@ class Role(IntEnum):
     ADMIN = 4
 
 
-def require(scope: Scope, role: Role) -> None:
+class Caller(NamedTuple):
+    role: Role
+    key: KeyIdentity | None = None
+
+
+_ANYONE, _OWNER = Caller(Role.PUBLIC), Caller(Role.ADMIN)
+_ABILITIES = {
+    Role.PREDICT: "predict",
+    Role.READ: "predict and read",
+    Role.TRAIN: "predict, read and train",
+}
+
+
+def require(scope: Scope, role: Role, action: str = "this") -> None:
     """Refuse the request unless its client has at least this role."""
-    if scope["role"] >= role:
+    if (held := scope["role"]) >= role:
         return
-    if scope["role"] > Role.PUBLIC:
-        raise Forbidden("This key can only predict; use the API key for anything else.")
-    if _bearer_key(Headers(scope=scope).get("authorization", "").encode()) is None:
+    if held > Role.PUBLIC:
+        raise Forbidden(
+            f"This key can only {_ABILITIES[held]}; {action} needs a key with the role "
+            f"'{role.name.lower()}'."
+        )
+    if bearer_key(Headers(scope=scope).get("authorization", "").encode()) is None:
         raise Unauthorized("This service needs a key; send 'Authorization: Bearer KEY'.")
     raise Unauthorized("The key is not one that this service knows.")
 
 
-class KeyAuthenticator:
-    """Gives a request the role of its key. A missing or unknown key has the public role."""
+def require_to_promote(scope: Scope, promote: bool, force: bool) -> None:
+    """Changing what a name serves needs the same role by every endpoint."""
+    if promote or force:
+        require(scope, Role.ADMIN, "'promote' or 'force'")
 
-    def __init__(self, keys: dict[Role, SecretStr | None]) -> None:
-        self._digests = {
-            role: _digest(key.get_secret_value().encode()) for role, key in keys.items() if key
+
+class KeyAuthenticator:
+    """Knows the keys of the variables. A missing or unknown key has the public role."""
+
+    def __init__(self, api_key: SecretStr, predict_key: SecretStr | None) -> None:
+        keys = {"API_KEY": (Role.ADMIN, api_key), "PREDICT_KEY": (Role.PREDICT, predict_key)}
+        self._callers = {
+            digest(key.get_secret_value().encode()): Caller(
+                role, {"id": None, "name": f"FOLDSTACK_{variable}"}
+            )
+            for variable, (role, key) in keys.items()
+            if key
         }
 
-    def role_of(self, headers: dict[bytes, bytes]) -> Role:
-        given = _digest(_bearer_key(headers.get(b"authorization", b"")) or b"")
-        for role, digest in self._digests.items():
-            if hmac.compare_digest(given, digest):
-                return role
-        return Role.PUBLIC
+    def caller_of(self, headers: dict[bytes, bytes]) -> Caller:
+        given = digest(bearer_key(headers.get(b"authorization", b"")) or b"")
+        return self._callers.get(given, _ANYONE)
 
 
-def _bearer_key(authorization: bytes) -> bytes | None:
+def bearer_key(authorization: bytes) -> bytes | None:
     scheme, _, key = authorization.partition(b" ")
     return key if scheme.lower() == b"bearer" else None
 
 
-def _digest(key: bytes) -> bytes:
-    """Hash a key, so that the time a comparison takes does not reveal the key's length."""
+def digest(key: bytes) -> bytes:
+    """Hash a key. Only hashes are compared, so the time that takes reveals nothing of a key."""
     return hashlib.blake2s(key.strip()).digest()
 
 
@@ -68,7 +94,7 @@ class LocalAuthenticator:
     def __init__(self, origins: Collection[str]) -> None:
         self._origins = origins
 
-    def role_of(self, headers: dict[bytes, bytes]) -> Role:
+    def caller_of(self, headers: dict[bytes, bytes]) -> Caller:
         # A page can point its own domain at 127.0.0.1, but its requests still name that domain.
         host = headers.get(b"host", b"localhost").decode("latin-1")
         if not _is_loopback(host):
@@ -82,7 +108,7 @@ class LocalAuthenticator:
                 raise origin_refused(origin)
         elif _is_embedded_elsewhere(headers):
             raise Forbidden("Another site's page cannot embed this service.")
-        return Role.ADMIN
+        return _OWNER
 
 
 @lru_cache(maxsize=64)

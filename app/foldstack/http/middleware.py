@@ -15,7 +15,8 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from foldstack import logs, metrics
-from foldstack.http.access import KeyAuthenticator, LocalAuthenticator, Role, origin_refused
+from foldstack.http.access import KeyAuthenticator, LocalAuthenticator, origin_refused
+from foldstack.http.keyring import Keyring
 from foldstack.http.problems import problem_response
 from foldstack.http.proxies import came_through_proxy, proxy_refused, public_location
 from foldstack.settings import Settings
@@ -36,8 +37,8 @@ _READABLE_HEADERS = (
 )
 
 
-def with_middleware(app: ASGIApp, settings: Settings) -> ASGIApp:
-    app = _AuthenticationMiddleware(app, settings)
+def with_middleware(app: ASGIApp, settings: Settings, keyring: Keyring) -> ASGIApp:
+    app = _AuthenticationMiddleware(app, settings, keyring)
     if settings.cors_origins:
         app = _CorsMiddleware(
             app,
@@ -53,10 +54,10 @@ def with_middleware(app: ASGIApp, settings: Settings) -> ASGIApp:
 class _AuthenticationMiddleware:
     """Finds the client's role, and turns any error from here inwards into a problem response."""
 
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
-        self._app = app
+    def __init__(self, app: ASGIApp, settings: Settings, keyring: Keyring) -> None:
+        self._app, self._keyring = app, keyring
         self._authenticator = (
-            KeyAuthenticator({Role.ADMIN: settings.api_key, Role.PREDICT: settings.predict_key})
+            KeyAuthenticator(settings.api_key, settings.predict_key)
             if settings.api_key
             else LocalAuthenticator(settings.cors_origins)
         )
@@ -65,7 +66,11 @@ class _AuthenticationMiddleware:
         if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
         try:
-            scope["role"] = self._authenticator.role_of(dict(scope["headers"]))
+            headers = dict(scope["headers"])
+            caller = self._authenticator.caller_of(headers)
+            if caller.key is None and b"authorization" in headers:
+                caller = await self._keyring.caller_of(headers) or caller
+            scope["role"], scope["key"] = caller
             if isinstance(self._authenticator, LocalAuthenticator) and came_through_proxy(scope):
                 raise proxy_refused()
             await self._app(scope, receive, send)

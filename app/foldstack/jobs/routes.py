@@ -8,7 +8,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from ensemble_core.learners import registry
-from foldstack.http.access import Role
+from foldstack.http.access import Role, require_to_promote
 from foldstack.http.problems import problems
 from foldstack.http.routing import Page, PagingQuery, Policy, PolicyRoute
 from foldstack.jobs import submission, watching
@@ -50,6 +50,7 @@ async def submit_job(
     idempotency_key: IdempotencyKey = None,
 ) -> Job:
     """Train a model in the background. An accepted job survives any crash."""
+    require_to_promote(request.scope, body.promote, body.force)
     job = await run_in_threadpool(
         submission.submit,
         services,
@@ -59,6 +60,7 @@ async def submit_job(
         promote=body.promote,
         force=body.force,
         idempotency_key=idempotency_key,
+        submitted_by=request.scope["key"],
     )
     return await accepted(request, response, job, waiting)
 
@@ -104,6 +106,13 @@ async def follow_job(
 def cancel_job(job_id: str, services: WithServices) -> Job:
     """Stop a queued or running job."""
     return Job.model_validate(submission.cancel(services, job_id))
+
+
+@router.delete("/jobs/{job_id}", status_code=204, responses=problems(404, 409))
+@Policy(Role.TRAIN)
+def delete_job(job_id: str, services: WithServices) -> None:
+    """Delete a job that has ended, with its events. Its model keeps working."""
+    submission.delete(services, job_id)
 
 
 @router.get("/learners")

@@ -1,4 +1,4 @@
-"""Submitting and cancelling jobs."""
+"""Submitting, cancelling and deleting jobs."""
 
 import hashlib
 
@@ -10,9 +10,10 @@ from ensemble_core.errors import InputError
 from ensemble_core.spec import Spec
 from foldstack.datasets import catalog
 from foldstack.errors import Conflict, QueueFull
+from foldstack.http.access import KeyIdentity
 from foldstack.services import Services
 from foldstack.store.database import count, find
-from foldstack.store.records import DatasetRecord, JobRecord, new_id
+from foldstack.store.records import DatasetRecord, JobEventRecord, JobRecord, ModelRecord, new_id
 
 
 def submit(
@@ -25,6 +26,7 @@ def submit(
     force: bool = False,
     idempotency_key: str | None = None,
     fingerprint: str | None = None,
+    submitted_by: KeyIdentity | None = None,
 ) -> JobRecord:
     """Check the request, then record and queue it in one transaction. This blocks.
 
@@ -58,6 +60,7 @@ def submit(
             spec=spec.model_dump(mode="json"),
             idempotency_key=idempotency_key,
             fingerprint=fingerprint,
+            submitted_by=submitted_by,
         )
         session.add(job)
         services.queue.enqueue(session, job_id)
@@ -74,6 +77,16 @@ def cancel(services: Services, job_id: str) -> JobRecord:
         elif job.status != "cancelled":
             raise Conflict(f"Job '{job_id}' has already {job.status}, so it cannot be cancelled.")
     return job
+
+
+def delete(services: Services, job_id: str) -> None:
+    with services.database.write() as session:
+        job = find(session, JobRecord, job_id)
+        if not job.finished:
+            raise Conflict(f"Job '{job_id}' is {job.status}; wait for it to end, or cancel it.")
+        session.execute(sa.delete(JobEventRecord).filter_by(job_id=job_id))
+        session.execute(sa.update(ModelRecord).filter_by(job_id=job_id).values(job_id=None))
+        session.delete(job)
 
 
 def fingerprint_of(*request: object) -> str:

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from ensemble_core.tables.phrases import quote, quote_some
 from foldstack.errors import Conflict
+from foldstack.http.access import KeyIdentity
 from foldstack.store.records import ModelRecord, NameRecord
 
 Interface = dict[str, Any]
@@ -20,7 +21,9 @@ _READS = {
 }
 
 
-def make_live(session: Session, name: NameRecord, model: ModelRecord, force: bool) -> None:
+def make_live(
+    session: Session, name: NameRecord, model: ModelRecord, force: bool, key: KeyIdentity | None
+) -> None:
     """Point the name at this version, or raise Conflict and change nothing."""
     served = None if force else _served(session, name)
     if served and (changes := list(_changes(served, _interface(model)))):
@@ -28,7 +31,7 @@ def make_live(session: Session, name: NameRecord, model: ModelRecord, force: boo
             f"Version {model.version} would break the clients of version {served['version']}: it"
             f" {', and it '.join(changes)}; promote it with force=true once they are ready."
         )
-    name.live_version = model.version
+    name.live_version, model.promoted_by = model.version, key
 
 
 def retire(name: NameRecord, model: ModelRecord) -> None:

@@ -1,7 +1,8 @@
 """Model names and versions: publishing, looking up, promoting and deleting."""
 
 import re
-from contextlib import nullcontext
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from sqlalchemy.orm import Session, undefer
 
 from ensemble_core.errors import Notice
 from foldstack.errors import Conflict, NotFound
+from foldstack.http.access import KeyIdentity
 from foldstack.models import promotion
 from foldstack.models.invalidation import invalidating
 from foldstack.models.schemas import ModelSummary
@@ -28,34 +30,48 @@ def publish(
 
     A job that has already ended is a Conflict, so one that runs twice publishes once.
     """
-    model = ModelRecord(
-        id=new_id(),
-        job_id=job_id,
-        summary={field: report[field] for field in ModelSummary.model_fields},
-        report=report,
-        size_bytes=model_file.stat().st_size,
-    )
     with services.database.read() as session:
         job = find(session, JobRecord, job_id)
-    invalidation = invalidating(services.database, job.name) if job.promote else nullcontext()
+    model = new_record(report, model_file, job.submitted_by)
+    model.job_id, model.dataset_id = job_id, job.dataset_id
     sources = {model.model_key: model_file, model.held_out_key: held_out_file}
-    with invalidation as clear, services.files.adding(sources) as session:
+    with adding(services, model, job.name, job.promote, sources) as (session, name):
         job = find(session, JobRecord, job_id)
         if job.finished:
             raise Conflict(f"Job '{job_id}' has already ended.")
-        if clear:
-            clear(session)
-        name = session.get(NameRecord, job.name) or NameRecord(name=job.name, last_version=0)
-        name.last_version += 1
-        session.add(name)
-        session.flush()
-        model.name, model.version, model.dataset_id = name.name, name.last_version, job.dataset_id
         job.model_id, job.progress = model.id, 1.0
         job.finish("succeeded")
         if job.promote or name.live_version is None:
             _go_live_or_warn(session, name, model, job)
-        session.add(model)
     return model
+
+
+def new_record(report: dict[str, Any], model_file: Path, key: KeyIdentity | None) -> ModelRecord:
+    return ModelRecord(
+        id=new_id(),
+        summary={field: report[field] for field in ModelSummary.model_fields},
+        report=report,
+        size_bytes=model_file.stat().st_size,
+        trained_by=key,
+    )
+
+
+@contextmanager
+def adding(
+    services: Services, model: ModelRecord, name: str, promote: bool, sources: Mapping[str, Path]
+) -> Iterator[tuple[Session, NameRecord]]:
+    """Store the files, then open the transaction that adds the model as the next version."""
+    invalidation = invalidating(services.database, name) if promote else nullcontext()
+    with invalidation as clear, services.files.adding(sources) as session:
+        if clear:
+            clear(session)
+        record = session.get(NameRecord, name) or NameRecord(name=name, last_version=0)
+        record.last_version += 1
+        session.add(record)
+        session.flush()
+        model.name, model.version = name, record.last_version
+        yield session, record
+        session.add(model)
 
 
 def _go_live_or_warn(
@@ -63,7 +79,7 @@ def _go_live_or_warn(
 ) -> None:
     """A version that may not go live is still published, so that its training is not lost."""
     try:
-        promotion.make_live(session, name, model, job.force)
+        promotion.make_live(session, name, model, job.force, job.submitted_by)
     except Conflict as refusal:
         job.message = f"Its job did not make it live. {refusal}"
         notice = asdict(Notice("not_promoted", job.message))
@@ -101,11 +117,13 @@ def is_live(session: Session, model: ModelRecord) -> bool:
     return session.get_one(NameRecord, model.name).live_version == model.version
 
 
-def promote(services: Services, model_id: str, name: str, force: bool) -> None:
+def promote(
+    services: Services, model_id: str, name: str, force: bool, key: KeyIdentity | None
+) -> None:
     with invalidating(services.database, name) as clear, services.database.write() as session:
         clear(session)
         model = find(session, ModelRecord, model_id)
-        promotion.make_live(session, session.get_one(NameRecord, name), model, force)
+        promotion.make_live(session, session.get_one(NameRecord, name), model, force, key)
 
 
 def delete(services: Services, model: ModelRecord) -> None:

@@ -7,6 +7,7 @@ from ensemble_core.tables import ColumnType
 from ensemble_core.training import next_spec
 from foldstack.datasets import catalog
 from foldstack.datasets.schemas import RereadRequest
+from foldstack.http.access import KeyIdentity
 from foldstack.jobs import submission
 from foldstack.models.cache import LoadedModel
 from foldstack.models.schemas import RetrainRequest
@@ -21,6 +22,7 @@ def submit(
     request: RetrainRequest,
     idempotency_key: str | None,
     fingerprint: str,
+    key: KeyIdentity | None,
 ) -> JobRecord:
     with catalog.open_table(services, dataset_id) as table:
         spec = next_spec(loaded.model, table)
@@ -33,6 +35,7 @@ def submit(
         force=request.force,
         idempotency_key=idempotency_key,
         fingerprint=fingerprint,
+        submitted_by=key,
     )
 
 

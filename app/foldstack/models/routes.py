@@ -7,18 +7,21 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy.orm import Session
 
-from foldstack.http.access import Role
+from foldstack.http.access import Role, require_to_promote
+from foldstack.http.bodies import upload_limit
 from foldstack.http.downloads import CSV, file_response, saved_as
 from foldstack.http.problems import problems
 from foldstack.http.routing import Page, Policy, PolicyRoute
+from foldstack.http.uploads import FILE_CONTENT, receive_upload
 from foldstack.jobs import submission
 from foldstack.jobs.routes import IdempotencyKey, WaitingQuery, accepted
 from foldstack.jobs.schemas import Job
-from foldstack.models import registry, retraining, scoring
+from foldstack.models import importing, registry, retraining, scoring
 from foldstack.models.cache import reading_files
 from foldstack.models.schemas import (
     EvaluationRequest,
     EvaluationResponse,
+    ImportQuery,
     ListedModel,
     ModelDetail,
     ModelFilter,
@@ -65,6 +68,29 @@ def list_models(
     return Page(items=items, total=total)
 
 
+@router.post(
+    "",
+    status_code=201,
+    responses=problems(409, 413, 507),
+    openapi_extra={"requestBody": {"required": True, "content": FILE_CONTENT}},
+)
+@Policy(Role.TRAIN, body_limit=upload_limit)
+async def import_model(
+    query: Annotated[ImportQuery, Query()],
+    request: Request,
+    response: Response,
+    services: WithServices,
+) -> ModelDetail:
+    """Add a model's file, as the form field `file` or as the body, as a name's next version."""
+    require_to_promote(request.scope, query.promote, query.force)
+    async with receive_upload(request, services.storage) as (upload, _):
+        model_id = await request.app.state.offload.run(
+            request, importing.add, upload, query, request.scope["key"]
+        )
+    response.headers["Location"] = f"/models/{model_id}"
+    return await run_in_threadpool(get_model, model_id, services)
+
+
 @router.get("/{ref}", responses=problems(404))
 @Policy(Role.READ)
 def get_model(ref: Reference, services: WithServices) -> ModelDetail:
@@ -92,7 +118,9 @@ async def promote_model(
     """Make a version the live one in every API process, for a release or a rollback."""
     loaded = await request.app.state.leases.get(ref)  # A model that cannot load is refused.
     force = query.force or bool(body and body.force)
-    await run_in_threadpool(registry.promote, services, loaded.id, loaded.name, force)
+    await run_in_threadpool(
+        registry.promote, services, loaded.id, loaded.name, force, request.scope["key"]
+    )
     return await run_in_threadpool(get_model, loaded.id, services)
 
 
@@ -117,6 +145,7 @@ async def retrain_model(
     idempotency_key: IdempotencyKey = None,
 ) -> Job:
     """Train the next version on a dataset, with this version's settings, task and features."""
+    require_to_promote(request.scope, body.promote, body.force)
     state, dataset_id = request.app.state, body.dataset_id
     fingerprint = submission.fingerprint_of(ref, body.model_dump_json(exclude_defaults=True))
     if job := await run_in_threadpool(
@@ -127,7 +156,14 @@ async def retrain_model(
     if types := await run_in_threadpool(retraining.corrections, services, loaded.model, dataset_id):
         dataset_id = await state.offload.run(request, retraining.retype, dataset_id, types)
     job = await run_in_threadpool(
-        retraining.submit, services, loaded, dataset_id, body, idempotency_key, fingerprint
+        retraining.submit,
+        services,
+        loaded,
+        dataset_id,
+        body,
+        idempotency_key,
+        fingerprint,
+        request.scope["key"],
     )
     return await accepted(request, response, job, waiting)
 

@@ -12,7 +12,7 @@ from ensemble_core.report import Method, Report
 from ensemble_core.scoring.metrics import MetricName
 from ensemble_core.scoring.results import SegmentedEvaluation
 from foldstack.http.routing import Paging, Strict
-from foldstack.jobs.schemas import FORCE
+from foldstack.jobs.schemas import FORCE, ModelName
 
 EXAMPLE_ID = "9b1d4c7e2f6a48d0b3e5a7c9d1f20486"
 REFERENCE = "A model's id, `name@version`, or a bare name for its live version."
@@ -20,13 +20,20 @@ REFERENCE = "A model's id, `name@version`, or a bare name for its live version."
 Reference = Annotated[str, Path(description=REFERENCE, examples=["churn"])]
 
 
+class KeyUsed(BaseModel):
+    id: str | None = Field(description="Null for a key that is set in a variable.")
+    name: str = Field(examples=["analyst"])
+
+
 class ModelIdentity(BaseModel):
     id: str = Field(examples=[EXAMPLE_ID])
     name: str = Field(examples=["churn"])
     version: int = Field(examples=[1])
     live: bool = Field(description="Whether the bare name means this version.")
-    job_id: str
-    dataset_id: str
+    job_id: str | None = Field(description="Null if it was imported, or its job was deleted.")
+    dataset_id: str | None = Field(description="Null if it was imported.")
+    trained_by: KeyUsed | None = Field(description="The key that trained or imported it.")
+    promoted_by: KeyUsed | None = Field(description="The key that last made it live.")
     size_bytes: int
     created_at: datetime
 
@@ -67,6 +74,11 @@ class ModelFilter(Paging):
 
 class PromoteOptions(Strict):
     force: bool = Field(False, description=FORCE)
+
+
+class ImportQuery(PromoteOptions):
+    name: ModelName = Field(description="The file becomes the next version of this name.")
+    promote: bool = Field(False, description="Make the new version the live one.")
 
 
 class DatasetChoice(Strict):

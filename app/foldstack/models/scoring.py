@@ -5,6 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from foldstack.datasets import catalog
+from foldstack.errors import NotFound
 from foldstack.http.downloads import write_csv
 from foldstack.models import registry
 from foldstack.models.cache import load_offloaded, reading_files
@@ -23,6 +24,11 @@ def evaluate(services: Services, reference: str, request: EvaluationRequest) -> 
 def write_held_out(services: Services, target: Path, reference: str) -> str:
     """Write the predictions to `target` as CSV, and return a name for the download."""
     storage, record = services.storage, registry.get(services, reference)
+    if record.dataset_id is None:
+        raise NotFound(
+            f"Model '{record.name}@{record.version}' was imported, and a model's file holds no "
+            "held-out predictions."
+        )
     with reading_files(services, record):
         table = pl.scan_parquet(storage.local(record.held_out_key), glob=False)
         rows = max(1, VALUES_AT_ONCE // len(table.collect_schema()))

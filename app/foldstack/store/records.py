@@ -9,6 +9,7 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 from sqlalchemy.types import TypeDecorator
 
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+RoleName = Literal["predict", "read", "train", "admin"]
 UNFINISHED: tuple[JobStatus, ...] = ("queued", "running")
 
 
@@ -34,6 +35,7 @@ class Record(DeclarativeBase):
     type_annotation_map: ClassVar = {
         datetime: UtcDateTime,
         JobStatus: String,
+        RoleName: String,
         dict[str, Any]: JSON,
         list[dict[str, Any]]: JSON,
     }
@@ -80,6 +82,7 @@ class JobRecord(ListedRecord):
     spec: Mapped[dict[str, Any]] = mapped_column(deferred=True)  # `samples` can make it large.
     idempotency_key: Mapped[str | None] = mapped_column(unique=True)
     fingerprint: Mapped[str]
+    submitted_by: Mapped[dict[str, Any] | None]
     status: Mapped[JobStatus] = mapped_column(default="queued", index=True)
     progress: Mapped[float] = mapped_column(default=0.0)
     message: Mapped[str | None]
@@ -124,8 +127,11 @@ class ModelRecord(ListedRecord):
 
     name: Mapped[str] = mapped_column(ForeignKey("names.name"))
     version: Mapped[int]
-    job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id"), unique=True)
-    dataset_id: Mapped[str]
+    job_id: Mapped[str | None] = mapped_column(ForeignKey("jobs.id"), unique=True)
+    dataset_id: Mapped[str | None]  # An imported model has neither a job nor a dataset.
+    # These copy a key's id and name, so that they outlive the key.
+    trained_by: Mapped[dict[str, Any] | None]
+    promoted_by: Mapped[dict[str, Any] | None]
     size_bytes: Mapped[int] = mapped_column(BigInteger)
     summary: Mapped[dict[str, Any]]  # This is the part of the report that lists show.
     report: Mapped[dict[str, Any]] = mapped_column(deferred=True)
@@ -137,6 +143,14 @@ class ModelRecord(ListedRecord):
     @property
     def held_out_key(self) -> str:
         return f"models/{self.id}.held-out.parquet"
+
+
+class KeyRecord(ListedRecord):
+    __tablename__ = "keys"
+
+    name: Mapped[str]
+    role: Mapped[RoleName]
+    digest: Mapped[str] = mapped_column(unique=True)
 
 
 class RecallRecord(Record):

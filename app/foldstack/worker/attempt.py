@@ -167,7 +167,7 @@ class Attempt:
         self._unsaved.clear()
 
     def _unfinished_job(self, session: Session) -> JobRecord:
-        job = find(session, JobRecord, self._job_id)
-        if job.finished:
+        job = session.get(JobRecord, self._job_id)  # A cancelled job may have been deleted.
+        if job is None or job.finished:
             raise Conflict("The job has ended.")
         return job

@@ -15,7 +15,6 @@ from foldstack.errors import Conflict, DiskFull, explain
 from foldstack.services import Services
 from foldstack.spawn import describe_exit
 from foldstack.store import heartbeat
-from foldstack.store.database import find
 from foldstack.store.queue import APPLICATION, QUEUE, WORKFLOW, WORKFLOW_VERSION
 from foldstack.store.records import JobRecord, new_id
 from foldstack.worker.attempt import Attempt, ChildDied, Starved
@@ -135,7 +134,8 @@ class Worker:
         cause = str(known or f"The worker failed with {type(error).__name__}: {error}")
         log.warning("Job %s failed: %s", job_id, cause, exc_info=None if known else error)
         with self._services.database.write() as session:
-            job = find(session, JobRecord, job_id)
+            if (job := session.get(JobRecord, job_id)) is None:
+                return  # It was cancelled, and then deleted.
             taken_over = job.status == "running" and job.worker_id != self._id
             if not (job.finished or taken_over):
                 job.finish("failed", cause)

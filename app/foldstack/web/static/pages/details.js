@@ -42,8 +42,8 @@ export function details(model) {
       [
         duration(model.seconds),
         model.cut_short && ", ended by the clock",
-        " on ",
-        h("a", { href: toDataset(model.dataset_id) }, "this dataset"),
+        model.dataset_id ? " on " : ", elsewhere",
+        model.dataset_id && h("a", { href: toDataset(model.dataset_id) }, "this dataset"),
       ],
     ],
     ["Reads", counted(model.features.length, "column")],
@@ -66,7 +66,7 @@ export function details(model) {
     h(
       "div.actions",
       download("download", ".joblib", `Model file, ${bytes(model.size_bytes)}`),
-      download("held-out", "-held-out.csv", "Held-out predictions"),
+      model.dataset_id && download("held-out", "-held-out.csv", "Held-out predictions"),
     ),
     failure,
   );

@@ -1,0 +1,1 @@
+"""Keys for a team, each with a role."""
