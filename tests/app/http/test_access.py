@@ -129,9 +129,9 @@ def test_without_a_key_local_clients_and_links_work(api):
 
 def test_without_a_key_only_listed_origins_pass():
     guard = LocalAuthenticator([SHOP])
-    assert guard.role_of({b"host": b"localhost", b"origin": SHOP.encode()}) == Role.ADMIN
+    assert guard.caller_of({b"host": b"localhost", b"origin": SHOP.encode()}).role == Role.ADMIN
     with pytest.raises(Forbidden):
-        guard.role_of({b"host": b"localhost", b"origin": SHOP.encode() + b":8443"})
+        guard.caller_of({b"host": b"localhost", b"origin": SHOP.encode() + b":8443"})
 
 
 def test_cors(stranger, model):
