@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, TypeAlias
 import polars as pl
 
 from ensemble_core.errors import InputError
+from ensemble_core.tables.forks import require_own_threads
 from ensemble_core.tables.formats import memory
 from ensemble_core.tables.formats.files import read_file
 from ensemble_core.tables.inference import type_cells
@@ -48,6 +49,7 @@ def read_batches(
 
 
 def _read(source: Source, options: ReadOptions, purpose: Purpose) -> Iterator[Cells]:
+    require_own_threads()
     try:
         if isinstance(source, str | PathLike | bytes | bytearray | memoryview):
             with _open(source) as stream:

@@ -17,6 +17,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from ensemble_core import threads
 from ensemble_core.arrays import Floats, Indices, Label
 from ensemble_core.errors import InputError, Notice
+from ensemble_core.tables.forks import require_own_threads
 from ensemble_core.tables.names import no_such_column
 from ensemble_core.tables.options import ColumnType
 from ensemble_core.tables.phrases import quote
@@ -136,6 +137,7 @@ class Table:
         self._file = file
 
     def profile(self, name: str) -> Column:
+        require_own_threads()  # The table may have been read before a fork.
         position = self._positions.get(name, self._positions.get(clean(name)))
         if position is None:
             raise no_such_column([name], self.names)

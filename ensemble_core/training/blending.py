@@ -21,6 +21,7 @@ from ensemble_core.scoring.evaluation import defined
 from ensemble_core.threads import parallel_map
 from ensemble_core.training.default_members import DEFAULT_META, learners_of, with_names
 from ensemble_core.training.members import Member, cross_validate, fit_each, seeds_of
+from ensemble_core.training.missing_library import can_train
 from ensemble_core.training.run import HeldOut, MethodResult, Run
 from ensemble_core.training.spread import blend_spread
 from ensemble_core.validation.sampling import child_seeds
@@ -30,6 +31,8 @@ from ensemble_core.validation.splits import Split
 def train_blend(run: Run) -> MethodResult:
     spec = run.spec
     learners = with_names(learners_of(spec, run.data.rows))
+    if spec.members is None or run.series:  # Members that the user named are never left out.
+        learners = [learner for learner in learners if can_train(run, learner)]
     members, scores = try_members(run, learners)
     run.report_progress(0.75, "Combining the members")
     fitted = combine(

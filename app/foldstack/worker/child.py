@@ -80,13 +80,15 @@ def _read_requests(requests: SimpleQueue[TrainingRequest]) -> None:
 
 def _warm() -> None:
     from ensemble_core import training
+    from ensemble_core.learners.boosting.library import why_unusable
+    from foldstack.logs import write_line
 
     # LightGBM imports these if it can, for wrappers that Foldstack never calls. They would double
     # the time that a child takes to start.
     unused = [name for name in ("sklearn", "pandas") if name not in sys.modules]
     sys.modules.update(dict.fromkeys(unused))  # type: ignore[arg-type]
-    import lightgbm  # noqa: F401
-
+    if reason := why_unusable():
+        write_line("warning", {"message": f"{reason} Until then, jobs train without it."})
     for name in unused:
         del sys.modules[name]
     training.warm()

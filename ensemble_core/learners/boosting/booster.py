@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 
 from ensemble_core import awake
 from ensemble_core.arrays import Bytes, Floats, Indices, Mask
+from ensemble_core.errors import TrainingError
 from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.base import Sample
+from ensemble_core.learners.boosting.library import why_unusable
 from ensemble_core.learners.boosting.objectives import Objective
 from ensemble_core.learners.boosting.predictor import DerivedFeatures
 from ensemble_core.learners.shared.bins import shared_codes
@@ -133,6 +135,8 @@ def boost(
     patience: int = 0,
 ) -> FittedBooster:
     """Train a booster. With `patience`, stop once the watched loss stalls for that many rounds."""
+    if reason := why_unusable():
+        raise TrainingError(reason)
     import lightgbm
 
     watch = sample.watch if patience else sample.watch[:0]

@@ -17,6 +17,7 @@ from ensemble_core.training.auto.portfolio import candidates, choose_splitter
 from ensemble_core.training.auto.search import Search
 from ensemble_core.training.auto.series import series_candidates
 from ensemble_core.training.default_members import DEFAULT_META
+from ensemble_core.training.missing_library import can_train
 from ensemble_core.training.run import MethodResult, Run
 from ensemble_core.validation.sampling import at_most
 
@@ -35,6 +36,7 @@ def train_auto(run: Run) -> MethodResult:
     usual = candidates(run)
     tried = usual if run.series is None else series_candidates(run.series, usual)
     tried = [each for each in tried if each.learner.keeps_monotone(run.data.outline)]
+    tried = [each for each in tried if can_train(run, each.learner)]
     search = Search(run, tried, partial(_weights, run), deadline)
     search.complete()
     run.report_progress(0.75, "Combining the members")
