@@ -1,21 +1,33 @@
 """The database, file storage and job queue, which each process opens once."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated
 
+from dbos import error as dbos_errors
 from fastapi import Depends, Request
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DBAPIError
 
 from foldstack.background import repeat
-from foldstack.errors import ServiceError
+from foldstack.errors import Conflict, NotFound, ServiceError
 from foldstack.logs import configure_logging
 from foldstack.settings import Settings
 from foldstack.store import heartbeat
 from foldstack.store.database import Database
 from foldstack.store.files import Files
+from foldstack.store.folders import require_writable
 from foldstack.store.queue import JobQueue
 from foldstack.store.storage import Storage, open_storage
+
+_GRANT = "; let the user create tables, with GRANT CREATE on the database and on its schema"
+# The keys are PostgreSQL's error codes.
+_ADVICE = {
+    "42501": _GRANT,
+    "3F000": _GRANT,
+    "42P07": "; another application uses that name, so give Foldstack a database of its own",
+}
 
 
 @dataclass(frozen=True)
@@ -46,6 +58,7 @@ def join_services(settings: Settings, wake_pipe: int | None = None) -> Services:
 def open_services(settings: Settings, wake_pipe: int | None = None) -> Services:
     """Connect and migrate. Writing to `wake_pipe` wakes the workers of the same supervisor."""
     settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    require_writable(settings.data_dir)
     services = join_services(settings, wake_pipe)
     services.database.migrate()
     services.queue.migrate()
@@ -56,11 +69,22 @@ def start_services(wake_pipe: int | None = None) -> Services:
     """Set up logging and open the services, or exit with a message that names the cause."""
     settings = Settings()
     configure_logging(settings)
-    try:
+    with exit_on_store_errors():
         return open_services(settings, wake_pipe)
-    except OperationalError as error:
-        sys.exit(f"Cannot use the database: {str(error.orig).splitlines()[0]}.")
-    except (OSError, ImportError, ServiceError) as error:
+
+
+@contextmanager
+def exit_on_store_errors() -> Iterator[None]:
+    """End a command with one sentence in place of a traceback."""
+    try:
+        yield
+    except DBAPIError as error:
+        cause = str(error.orig).splitlines()[0]
+        advice = _ADVICE.get(getattr(error.orig, "sqlstate", ""), "")
+        sys.exit(f"Cannot use the database: {cause}{advice}.")
+    except (Conflict, NotFound) as error:
+        sys.exit(str(error))
+    except (OSError, ImportError, ServiceError, dbos_errors.DBOSException) as error:
         sys.exit(f"Cannot open the records and files: {str(error).rstrip('.')}.")
 
 

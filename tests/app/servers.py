@@ -1,6 +1,7 @@
 """Real servers on loopback. A test that needs one is skipped if it is not installed."""
 
 import contextlib
+import json
 import os
 import shutil
 import subprocess
@@ -103,12 +104,28 @@ def _seaweedfs(folder, port):
         "master.volumeSizeLimitMB": 16,
         "volume.max": 32,
         "s3": "true",
+        "s3.config": _identities(folder),
         "s3.port.iceberg": 0,
     }
     for part in ("master", "volume", "filer", "s3"):
         options |= {f"{part}.port": free_port(), f"{part}.port.grpc": free_port()}
     options["s3.port"] = port
     return ["weed", "server", *(f"-{name}={value}" for name, value in options.items())]
+
+
+def _identities(folder):
+    """The key `test-id` may do anything, and `prefix-id` may use only `tests/allowed/`."""
+    rights = {
+        "test-id": ["Admin", "Read", "Write", "List"],
+        "prefix-id": ["Read:tests/allowed/*", "Write:tests/allowed/*"],
+    }
+    identities = [
+        {"name": key, "credentials": [{"accessKey": key, "secretKey": "test-secret"}], "actions": a}
+        for key, a in rights.items()
+    ]
+    path = folder / "identities.json"
+    path.write_text(json.dumps({"identities": identities}))
+    return path
 
 
 def _answers(url):

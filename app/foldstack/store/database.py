@@ -4,17 +4,14 @@ import fcntl
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Protocol, TypeVar
 
-import alembic.command
-import alembic.config
-import alembic.util
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from foldstack.errors import NotFound, ServiceError
+from foldstack.errors import NotFound
 from foldstack.settings import Settings
+from foldstack.store import schema
 from foldstack.store.engines import create_engine
 from foldstack.store.records import ListedRecord
 
@@ -71,21 +68,12 @@ class Database:
                 session.execute(sa.select(sa.func.pg_advisory_xact_lock(_WRITE_LOCK)))
             yield session
 
-    def migrate(self) -> None:
+    def migrate(self, revision: str = "head") -> None:
         """Bring the tables up to date. Any number of processes may do so at once."""
         if self.is_sqlite:
             self._use_write_ahead_log()
-        config = alembic.config.Config()
-        scripts = str(Path(__file__).with_name("migrations"))
-        config.set_main_option("script_location", scripts.replace("%", "%%"))
         with self._patient_transaction() as session:
-            config.attributes["connection"] = session.connection()
-            try:
-                alembic.command.upgrade(config, "head")
-            except alembic.util.CommandError as error:
-                raise ServiceError(
-                    f"A newer Foldstack wrote these records, so upgrade this one ({error})."
-                ) from error
+            schema.upgrade(session.connection(), revision)
 
     @contextmanager
     def _patient_transaction(self) -> Iterator[Session]:

@@ -7,6 +7,7 @@ from dbos import DBOS, DBOSClient, EnqueueOptions
 from sqlalchemy.orm import Session
 
 from foldstack.store.database import Database
+from foldstack.store.portability import rewrite_for_old_sqlite
 
 APPLICATION = "foldstack"
 QUEUE = "training"
@@ -21,10 +22,13 @@ class JobQueue:
         self._client = DBOSClient(
             system_database_url=self.url, application_name=APPLICATION, lazy=True
         )
-        self._wake_pipe = wake_pipe
+        self._database, self._wake_pipe = database, wake_pipe
 
     def migrate(self) -> None:
         DBOS.migrate(self.url)
+        if self._database.is_sqlite:
+            with self._database.write() as session:
+                rewrite_for_old_sqlite(session.connection())
 
     def enqueue(self, session: Session, job_id: str) -> None:
         """Enqueue in the caller's transaction, so that a job is never recorded but not queued."""

@@ -14,6 +14,7 @@ from fsspec.implementations.local import LocalFileSystem
 from foldstack.errors import Unavailable
 from foldstack.settings import Settings
 from foldstack.store import transfers
+from foldstack.store.folders import flush
 from foldstack.store.outages import StorageOutage
 from foldstack.store.records import new_id
 
@@ -43,10 +44,10 @@ class Storage:
         target = self.folder / key
         if not target.parent.exists():
             target.parent.mkdir(exist_ok=True)
-            _fsync(self.folder)
-        _fsync(source)
+            flush(self.folder)
+        flush(source)
         source.replace(target)
-        _fsync(target.parent)
+        flush(target.parent)
 
     def local(self, key: str) -> Path:
         """Return a local path that can be memory-mapped, or raise FileNotFoundError."""
@@ -102,10 +103,16 @@ class ObjectStorage(Storage):
         return path
 
     def check(self) -> None:
+        """A policy may allow no listing, or none outside the prefix, so an empty file is read."""
+        marker = f"{self._root}/ready"
         try:
-            self._call("ls", self._root)
-        except FileNotFoundError:  # A prefix exists only while it holds a file.
-            self._call("ls", self._root.partition("/")[0])
+            self._call("cat_file", marker)
+        except StorageOutage:
+            raise
+        except (FileNotFoundError, Unavailable):  # With no right to list, a missing file is a 403.
+            with self.scratch() as empty:
+                empty.touch()
+                self._call("put_file", str(empty), marker)
 
     def delete(self, key: str) -> None:
         with suppress(FileNotFoundError):
@@ -141,14 +148,6 @@ def open_storage(settings: Settings) -> Storage:
 
 def no_such_place() -> Unavailable:
     return Unavailable("The files' folder or bucket does not exist; create it.")
-
-
-def _fsync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 def _remove_older(paths: Iterator[Path], before: float) -> None:

@@ -65,8 +65,9 @@ def test_processes_can_migrate_at_the_same_moment(settings):
 
 
 def test_records_from_a_newer_release_are_refused(services):
+    table = "alembic_version" if services.database.is_sqlite else "foldstack_version"
     with services.database.write() as session:
-        session.execute(sa.text("UPDATE alembic_version SET version_num = '9999'"))
+        session.execute(sa.text(f"UPDATE {table} SET version_num = '9999'"))
     with pytest.raises(ServiceError, match="newer Foldstack"):
         services.database.migrate()
 
