@@ -1,4 +1,4 @@
-# Each target sets up what it needs in .venv. It takes only Python 3.11+ and make.
+# Each target sets up what it needs in .venv. It takes only Python 3.11 to 3.14, and make.
 
 PYTHON ?= python3
 VENV ?= .venv

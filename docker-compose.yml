@@ -10,7 +10,7 @@ x-foldstack: &foldstack
   stop_grace_period: 20s
 
 x-access: &access
-  # With no key here, one is made: docker compose exec foldstack cat /data/api-key
+  # With no key here, one is made: docker compose exec -T foldstack cat /data/api-key
   FOLDSTACK_API_KEY: ${FOLDSTACK_API_KEY:-}
   FOLDSTACK_PREDICT_KEY: ${FOLDSTACK_PREDICT_KEY:-}
   FOLDSTACK_CORS_ORIGINS: ${FOLDSTACK_CORS_ORIGINS:-}
@@ -24,7 +24,8 @@ x-cluster: &cluster
       condition: service_healthy
 
 x-database: &database
-  FOLDSTACK_DATABASE_URL: postgresql://foldstack:${POSTGRES_PASSWORD:-foldstack}@postgres/foldstack
+  FOLDSTACK_DATABASE_URL: postgresql://foldstack@postgres/foldstack
+  PGPASSWORD: ${POSTGRES_PASSWORD:-foldstack} # In the URL, an @ or a % would need encoding.
 
 services:
   foldstack:

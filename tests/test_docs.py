@@ -12,6 +12,7 @@ import pytest
 
 from ensemble_core import Spec, read_table, train
 from ensemble_core.learners.registry import LEARNERS
+from tests.app.harness import Service
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -25,7 +26,19 @@ def run(*command, cwd=ROOT):
     return subprocess.run(command, cwd=cwd, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def test_the_readmes_three_calls_give_a_prediction(api):
+@pytest.fixture
+def keyed(tmp_path):
+    """A service that makes its own key, as the one in the container does."""
+    with Service(tmp_path / "data", predict_key="any", job_niceness=0) as service:
+        yield service
+
+
+@pytest.mark.parametrize("has_key", [False, True])
+def test_the_readmes_three_calls_give_a_prediction(request, monkeypatch, has_key):
+    api = request.getfixturevalue("keyed" if has_key else "api")
+    monkeypatch.setenv(
+        "FOLDSTACK_API_KEY", (api.data_dir / "api-key").read_text().strip() if has_key else ""
+    )
     calls = blocks("README.md", "sh")[1].replace("localhost:8000", f"localhost:{api.port}")
     assert calls.count("curl ") == 3
     printed = run("bash", "-euo", "pipefail", "-c", calls)

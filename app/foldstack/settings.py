@@ -100,6 +100,10 @@ class Settings(BaseSettings):
         return self.data_dir / "foldstack.sqlite"
 
     @property
+    def key_file(self) -> Path:
+        return self.data_dir / "api-key"
+
+    @property
     def on_loopback(self) -> bool:
         try:
             return ip_address(self.host).is_loopback

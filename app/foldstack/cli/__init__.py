@@ -11,14 +11,14 @@ from foldstack.cli.errors import exit_code, in_command_terms
 
 cli = typer.Typer(
     help="Bagged, blended and stacked ensembles on tabular data.",
-    epilog="All but serve and worker use the service at FOLDSTACK_URL (by default on this "
+    epilog="All but the first group use the service at FOLDSTACK_URL (by default on this "
     "machine, at port 8000), with FOLDSTACK_API_KEY if it needs one.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
 PANELS: dict[str, list[Callable[..., None]]] = {
-    "Run the service": [service.serve, service.worker],
+    "Run the service": [service.serve, service.worker, service.backup, service.restore],
     "Train": [training.train, training.retrain, training.watch, training.cancel],
     "Use a model": [scoring.predict, scoring.evaluate, records.promote],
     "List and inspect": [records.models, records.jobs, records.datasets, records.inspect],

@@ -1,12 +1,13 @@
-"""The commands that run the service."""
+"""The commands that run the service, back it up and restore it."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
-from ensemble_core.errors import InputError
+from ensemble_core.errors import FoldstackError, InputError
 
 if TYPE_CHECKING:
     from foldstack.settings import Settings
@@ -35,6 +36,41 @@ def worker(data_dir: DataDir = None) -> None:
     from foldstack.processes import supervisor
 
     supervisor.work(_settings(data_dir=data_dir))
+
+
+def backup(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
+    data_dir: DataDir = None,
+) -> None:
+    """Copy all records and files into a data folder. The service can keep running."""
+    from foldstack.backup.folder import back_up
+
+    _copy(back_up, _settings(data_dir=data_dir), folder)
+    print(f"The backup is in {folder}.")
+
+
+def restore(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A folder that `backup` wrote.")],
+    data_dir: DataDir = None,
+) -> None:
+    """Copy a backup into a data folder or database that has no records yet."""
+    from foldstack.backup.folder import restore
+
+    _copy(restore, _settings(data_dir=data_dir), folder)
+    print(f"The backup in {folder} is restored.")
+
+
+def _copy(
+    action: Callable[["Settings", Path], list[str]], settings: "Settings", folder: Path
+) -> None:
+    from foldstack.services import exit_on_store_errors
+
+    with exit_on_store_errors():
+        lost = action(settings, folder)
+    if lost:
+        raise FoldstackError(
+            f"All else was copied, but {len(lost)} files are missing: {', '.join(lost[:10])}."
+        )
 
 
 def _settings(**options: object) -> "Settings":

@@ -63,7 +63,7 @@ def _listen(settings: Settings) -> socket.socket:
 
 def stored_api_key(settings: Settings) -> str:
     """Return the key in the data folder, creating it on first use."""
-    path = settings.data_dir / "api-key"
+    path = settings.key_file
     if not path.exists():
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         draft = path.with_name(f"api-key.{secrets.token_hex(4)}")
