@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ensemble_core.arrays import Floats, Indices, Mask
 from ensemble_core.errors import InputError, Notice
+from ensemble_core.features.matrix import Encoded
 from ensemble_core.features.schema import Schema
 from ensemble_core.features.target import Target
 from ensemble_core.report import TableStructure
@@ -17,7 +18,7 @@ from ensemble_core.scoring.evaluation import defined, evaluate
 from ensemble_core.scoring.metrics import Outcomes
 from ensemble_core.scoring.results import Segment, SegmentedEvaluation
 from ensemble_core.scoring.scorer import Decision, Scorer
-from ensemble_core.tables import Cells, Table, read_table
+from ensemble_core.tables import Cells, ColumnType, Table, read_table
 from ensemble_core.tables.names import match_names
 from ensemble_core.tables.phrases import quote, quote_some
 from ensemble_core.tables.table import as_json
@@ -36,6 +37,7 @@ class Evaluator:
     scorer: Scorer
     decision: Decision
     outputs: Callable[[Floats], Floats]
+    warnings_of: Callable[[Encoded], list[Notice]]
     trained_on: NDArray[np.uint64]
     spec_json: str
     structure: TableStructure
@@ -43,7 +45,7 @@ class Evaluator:
     def evaluate(self, cells: Cells, by: str | None) -> SegmentedEvaluation:
         encoded, y = self.schema.encode_cells(cells), self.target.encode_cells(cells)
         segments = None if by is None else self._typed(cells, [by])
-        name, notices = self.target.name, list(encoded.warnings)
+        name, notices = self.target.name, self.warnings_of(encoded)
         weight, groups = self._weights(cells), self._groups(cells, notices)
         known = (y >= 0 if self.target.classes else ~np.isnan(y)) & (weight > 0)
         if not known.any():
@@ -126,7 +128,7 @@ class Evaluator:
         columns = dict(zip(self._names(cells), cells.frame.get_columns(), strict=True))
         found = match_names(wanted, columns)
         frame = pl.DataFrame({name: columns[found[name]] for name in wanted})
-        types = {
+        types: dict[str, ColumnType] = {
             each.name: each.type
             for each in self.schema.inputs
             if each.name in wanted and each.type == "category" and isinstance(each.example, str)

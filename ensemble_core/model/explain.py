@@ -1,108 +1,170 @@
-"""Shapley values, which give each column its share of the step from a typical row to this one."""
+"""Shapley values, which give each column its share of the step from the mean prediction to a row's.
 
-import math
+A row is compared with typical rows. Three things let a large ensemble do with few comparisons:
+each uses only a share of every member's copies; those are chosen that best stand for all; and the
+result is centred, since exact values average 0 over the training rows. For a sum of one-column
+terms, such as a linear model, centring makes any one comparison give the closed form.
+"""
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
-from ensemble_core.arrays import Floats, Indices, Mask
-from ensemble_core.errors import InputError
+from ensemble_core.arrays import Floats, Indices
 from ensemble_core.features.training_set import Feature, columns_of
-from ensemble_core.model.answer import Explanation
-from ensemble_core.threads import blocks
+from ensemble_core.model.cases import ServedEnsemble
+from ensemble_core.model.thinning import fewest_copies, size_of, thinned
+from ensemble_core.model.trials import Trials, count_trials, make_trials
+from ensemble_core.threads import blocks, parallel_map
 from ensemble_core.validation.sampling import at_most
 
-TYPICAL_ROWS = 32
-MOST_EXACT_COLUMNS = 5
-TRIALS_A_ROW = 1300
-MOST_TRIALS = 2_000_000
-MOST_CELLS = 500_000_000
-CELLS_AT_ONCE = 2_000_000
+TYPICAL_ROWS, CENTRING_ROWS = 32, 128
+SMALL_BYTES = 20_000
+# A row takes about this many predictions if they are cheap, and the fewer if they are not.
+TRIALS_A_ROW, FEWER_TRIALS_A_ROW = 1300, 340
+FEWEST_COMPARISONS = 6
+PARTS = (10, 5)
+# On average, the parts must come within this share of a standard deviation of the whole.
+MOST_THINNING_ERROR = 0.1
+# With more columns, choosing and centring would keep the first request waiting.
+MOST_CENTRED_COLUMNS = 100
+CELLS_AT_ONCE, MOST_TRIALS_AT_ONCE = 1_000_000, 8192
 
 
-def typical_rows(x: Floats, predict: Callable[[Floats], Floats]) -> Floats:
+def typical_rows(
+    x: Floats, predict: Callable[[Floats], Floats], count: int = TYPICAL_ROWS
+) -> Floats:
     """Choose rows from low predictions to high, so that their mean is near the table's."""
     x = x[at_most(len(x), 512)]
     outputs = predict(x)
     order = np.lexsort((outputs[:, -1], outputs.argmax(1)))
-    return x[order[_midpoints(len(x), min(len(x), TYPICAL_ROWS))]]
+    return x[order[midpoints(len(x), count)]]
 
 
-def _midpoints(rows: int, count: int) -> Indices:
+def midpoints(rows: int, most: int) -> Indices:
+    """Choose evenly spaced positions."""
+    count = min(rows, most)
     return ((np.arange(count) + 0.5) * rows / count).astype(np.int64)
 
 
 @dataclass(frozen=True)
-class _Trials:
-    """Mixtures of the row to explain with typical rows, and how their predictions add up."""
+class _Comparison:
+    """It compares rows with one typical row, by one part of the ensemble."""
 
-    own: Mask  # For each trial, it marks the columns that keep the row's own value.
-    typical: Indices  # This typical row gives the other columns.
-    # Each step is one column turning from typical to own between two trials.
-    column: Indices
-    before: Indices
-    after: Indices
-    weight: Floats
+    typical: Floats
+    part: ServedEnsemble
+    trials: Trials
+    column_of: Indices  # It has an entry for each feature.
+    at_once: int  # This many trials are predicted together.
 
-
-def _exact(columns: int, typical: int) -> _Trials:
-    subsets = 2**columns
-    own = (np.arange(subsets * typical)[:, None] >> np.arange(columns) & 1).astype(np.bool_)
-    before, column = np.nonzero(~own)
-    by_size = np.array([1 / (columns * math.comb(columns - 1, size)) for size in range(columns)])
-    weight = by_size[own.sum(1)[before]] / typical
-    return _Trials(
-        own, np.arange(len(own)) // subsets, column, before, before + (1 << column), weight
-    )
-
-
-def _sampled(columns: int, typical: int) -> _Trials:
-    """Each typical row walks to the row in a random order of columns, and in its reverse."""
-    pairs = min(typical, max(2, TRIALS_A_ROW // (2 * columns)))
-    orders = np.random.default_rng(0).permuted(np.tile(np.arange(columns), (pairs, 1)), axis=1)
-    orders = np.vstack([orders, orders[:, ::-1]])
-    own = orders.argsort(1)[:, None, :] < np.arange(columns + 1)[:, None]
-    before = (np.arange(len(orders))[:, None] * (columns + 1) + np.arange(columns)).ravel()
-    starts = np.repeat(np.tile(_midpoints(typical, pairs), 2), columns + 1)
-    weight = np.full(len(before), 1 / len(orders))
-    return _Trials(own.reshape(-1, columns), starts, orders.ravel(), before, before + 1, weight)
-
-
-@lru_cache(maxsize=8)
-def _trials(columns: int, typical: int) -> _Trials:
-    return (_exact if columns <= MOST_EXACT_COLUMNS else _sampled)(columns, typical)
-
-
-def explain(
-    predict: Callable[[Floats], Floats],
-    features: Sequence[Feature],
-    typical: Floats,
-    x: Floats,
-    outputs: Indices,
-) -> list[Explanation]:
-    """Explain each row. `outputs` says which column of its prediction to explain."""
-    columns = list(columns_of(features))
-    trials = _trials(len(columns), len(typical))
-    count = len(trials.own)
-    limit = max(1, min(MOST_TRIALS // count, MOST_CELLS // (count * len(features))))
-    if len(x) > limit:
-        raise InputError(f"This model explains at most {limit:,} rows a request, not {len(x):,}.")
-    place = {column: position for position, column in enumerate(columns)}
-    column_of = np.array([place[feature.column] for feature in features])
-    starts = ~trials.own.any(1)
-    explanations = []
-    for row, output in zip(x, outputs, strict=True):
-        values = np.empty(count)
-        for part in blocks(count, max(1, CELLS_AT_ONCE // len(features))):
-            mixed = np.where(
-                trials.own[part].take(column_of, 1), row, typical[trials.typical[part]]
-            )
-            values[part] = predict(mixed)[:, output]
-        steps = trials.weight * (values[trials.after] - values[trials.before])
-        shares = np.bincount(trials.column, steps, len(columns)).tolist()
-        explanations.append(
-            Explanation(float(values[starts].mean()), dict(zip(columns, shares, strict=True)))
+    def contributions(self, x: Floats, shown: Indices) -> Floats:
+        """`shown` lists the outputs to explain for each row. The result adds an axis of columns."""
+        rows = blocks(len(x), max(1, self.at_once // len(self.trials.own)))
+        return np.concatenate(
+            [self.trials.contributions(self._predict(x[r], shown[r])) for r in rows]
         )
-    return explanations
+
+    def _predict(self, x: Floats, shown: Indices) -> Floats:
+        predicted = np.empty((*shown.shape, len(self.trials.own)))
+        for some in blocks(len(self.trials.own), self.at_once):
+            own = self.trials.own[some].take(self.column_of, 1)
+            mixed = np.where(own, x[:, None], self.typical).reshape(-1, x.shape[1])
+            outputs = self.part.outputs(mixed).reshape(len(x), len(own), -1)
+            predicted[..., some] = outputs[np.arange(len(x))[:, None], :, shown]
+        return predicted
+
+
+class Explainer:
+    """It is made once for a model. A row's contributions are the same in any batch."""
+
+    def __init__(
+        self, ensemble: ServedEnsemble, features: Sequence[Feature], typical: Floats, sample: Floats
+    ) -> None:
+        self.columns = list(columns_of(features))
+        width, is_small = len(self.columns), size_of(ensemble) <= SMALL_BYTES
+        is_centred = width <= MOST_CENTRED_COLUMNS
+        if is_centred:
+            background = typical_rows(sample, ensemble.outputs, CENTRING_ROWS)
+        else:
+            count = max(2, TRIALS_A_ROW // count_trials(width))
+            background = typical = typical[midpoints(len(typical), count)]
+        outputs = ensemble.outputs(background)
+        self.base: Floats = outputs.mean(0)  # It has a value for each output.
+        parts = [ensemble] if is_small else _parts(ensemble, background, outputs, len(typical))
+
+        place = {column: position for position, column in enumerate(self.columns)}
+        column_of = np.array([place[feature.column] for feature in features])
+        at_once = min(MOST_TRIALS_AT_ONCE, CELLS_AT_ONCE // max(len(features), len(self.base)) + 1)
+        rng = np.random.default_rng(0)
+        self._comparisons = [
+            _Comparison(row, parts[n % len(parts)], make_trials(width, rng), column_of, at_once)
+            for n, row in enumerate(typical)
+        ]
+        self._centre = np.zeros((len(self.base), width))
+        if is_centred:
+            is_cheap = is_small or fewest_copies(ensemble) >= len(parts) == PARTS[0]
+            trials = TRIALS_A_ROW if is_cheap else FEWER_TRIALS_A_ROW
+            count = max(FEWEST_COMPARISONS, trials // count_trials(width))
+            some = midpoints(len(background), TYPICAL_ROWS)
+            likeliest = outputs[some].argmax(1)[:, None] * (len(self.base) > 2)
+            self._comparisons = _standing_for_all(
+                self._comparisons, count, background[some], likeliest
+            )
+            every = np.tile(np.arange(len(self.base)), (len(background), 1))
+            self._centre = self._estimate(background, every).mean(0)
+
+    def contributions(self, x: Floats, predicted: Floats, shown: Indices, threads: int) -> Floats:
+        """Explain column `shown` of each row's prediction. The result is rows by columns."""
+        steps = predicted[np.arange(len(x)), shown] - self.base[shown]
+        result = np.empty((len(x), len(self.columns)))
+
+        def explain(rows: slice) -> None:
+            shares = self._estimate(x[rows], shown[rows, None])[:, 0] - self._centre[shown[rows]]
+            result[rows] = _adding_up(shares, steps[rows])
+
+        parallel_map(explain, blocks(len(x), min(len(x) // threads + 1, 256)), threads)
+        return result
+
+    def _estimate(self, x: Floats, shown: Indices) -> Floats:
+        total = np.zeros((*shown.shape, len(self.columns)))
+        for comparison in self._comparisons:
+            total += comparison.contributions(x, shown)
+        return total / len(self._comparisons)
+
+
+def _parts(ensemble: ServedEnsemble, x: Floats, outputs: Floats, most: int) -> list[ServedEnsemble]:
+    """Thin the ensemble as far as its combiner allows. A hard vote, for one, allows little."""
+    for count in (count for count in PARTS if count <= most):
+        parts = [thinned(ensemble, part, count) for part in range(count)]
+        error = np.mean([part.outputs(x) for part in parts], axis=0) - outputs
+        if np.mean(error**2) <= MOST_THINNING_ERROR**2 * outputs.var(0).mean():
+            return parts
+    return [ensemble]
+
+
+def _standing_for_all(
+    comparisons: list[_Comparison], count: int, x: Floats, shown: Indices
+) -> list[_Comparison]:
+    """Add, one at a time, the comparison that brings their mean on `x` nearest to that of all."""
+    if count >= len(comparisons):
+        return comparisons
+    errors = np.array([each.contributions(x, shown)[:, 0] for each in comparisons])
+    errors -= errors.mean(0)
+    for output in np.unique(shown):  # Centring will remove what all rows share.
+        rows = shown[:, 0] == output
+        errors[:, rows] -= errors[:, rows].mean(1, keepdims=True)
+    chosen: list[int] = []
+    for _ in range(count):
+        sizes = ((errors[chosen].sum(0) + errors) ** 2).sum((1, 2))
+        sizes[chosen] = np.inf
+        chosen.append(int(sizes.argmin()))
+    return [comparisons[position] for position in chosen]
+
+
+def _adding_up(shares: Floats, steps: Floats) -> Floats:
+    """Give what the parts missed of each step to the columns, in proportion to their effect."""
+    sizes = np.abs(shares)
+    sizes[~sizes.any(1)] = 1
+    result: Floats = shares + sizes / sizes.sum(1)[:, None] * (steps - shares.sum(1))[:, None]
+    return result

@@ -12,19 +12,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ensemble_core import threads
-from ensemble_core.arrays import Floats
+from ensemble_core.arrays import Floats, Mask
 from ensemble_core.checks import Widths, require, shaped
 from ensemble_core.drift.distributions import Distributions
-from ensemble_core.errors import InputError, InputWarning
+from ensemble_core.errors import InputError, InputWarning, Notice
 from ensemble_core.features.matrix import Encoded
 from ensemble_core.features.schema import Schema
 from ensemble_core.features.target import Target
 from ensemble_core.model import file
-from ensemble_core.model.answer import Answer, Options
+from ensemble_core.model.answer import Answer, Options, as_explanations, as_reasons
 from ensemble_core.model.cases import Conformal, ServedEnsemble
 from ensemble_core.model.conformal import Intervals, Sets
+from ensemble_core.model.effects import Effect, effect_of
 from ensemble_core.model.evaluation import Evaluator
-from ensemble_core.model.explain import explain
+from ensemble_core.model.explain import Explainer
+from ensemble_core.model.ranges import Ranges
 from ensemble_core.report import Report
 from ensemble_core.scoring.results import SegmentedEvaluation
 from ensemble_core.scoring.scorer import Decision, Scorer
@@ -53,9 +55,13 @@ class Model(Stored):
     spec_json: str
     report_json: str
     distributions: Distributions | None = None  # A monitor compares served rows with these.
+    ranges: Ranges | None = None
+    sample: Floats | None = None  # Effects and explanations take their means over these rows.
 
     def check(self, widths: Widths) -> None:
         shaped(self.typical, None, widths.features)
+        shaped(self._sample, None, widths.features)
+        require(len(self._sample))
         shaped(self.trained_on, None)
         if self.distributions:
             shaped(self.distributions.features, len(self.schema.inputs))
@@ -91,9 +97,14 @@ class Model(Stored):
 
     def features_of(self, data: Any) -> Floats:
         encoded = self.schema.encode(data)
-        for notice in encoded.warnings:
+        for notice in self._inspect(encoded)[1]:
             warnings.warn(notice.message, InputWarning, stacklevel=3)
         return encoded.x
+
+    def _inspect(self, encoded: Encoded) -> tuple[Mask | None, list[Notice]]:
+        """Return the rows that are unlike any in training, if there are some, and all warnings."""
+        rows, notices = self.ranges.unusual(self.schema, encoded) if self.ranges else (None, [])
+        return rows, encoded.warnings + notices
 
     def outputs(self, x: Floats, n_threads: int | None = None) -> Floats:
         """Return the value, or each class's probability, for rows of features."""
@@ -126,39 +137,64 @@ class Model(Stored):
                 raise InputError("'threshold' applies only to a model of two classes.")
             decision = Decision(decision.positive, options.threshold)
         outputs = self.outputs(x, n_threads)
-        answer = Answer(self._decided(outputs, decision).tolist(), warnings=list(encoded.warnings))
+        unusual, notices = self._inspect(encoded)
+        answer = Answer(self._decided(outputs, decision).tolist(), warnings=notices)
         if classes is not None:
             answer.classes, answer.probabilities = classes, outputs
         if options.coverage is not None:
-            self._add_coverage(answer, x, outputs, decision, options.coverage)
+            self._add_coverage(answer, x, outputs, decision, options.coverage, unusual)
         if options.members:
             answer.members = self._by_member(x, decision)
-        if options.explain:
-            shown = (
-                np.full(len(x), decision.positive)
-                if outputs.shape[1] <= 2
-                else decision.labels(outputs)
-            )
-            answer.explanations = explain(
-                lambda mixed: self.outputs(mixed, n_threads),
-                self.schema.features,
-                self.typical,
-                x,
-                shown,
-            )
+        if options.explain or options.reasons:
+            self._add_explanations(answer, x, outputs, options, n_threads or threads.available())
         return answer
 
-    def _add_coverage(
-        self, answer: Answer, x: Floats, outputs: Floats, decision: Decision, coverage: float
+    @property
+    def _sample(self) -> Floats:
+        return self.typical if self.sample is None else self.sample
+
+    @cached_property
+    def _explainer(self) -> Explainer:
+        return Explainer(self.ensemble, self.schema.features, self.typical, self._sample)
+
+    def _add_explanations(
+        self, answer: Answer, x: Floats, outputs: Floats, options: Options, n_threads: int
     ) -> None:
+        """Explain the value, the positive class of two, or else the predicted class."""
+        explainer, is_multiclass = self._explainer, outputs.shape[1] > 2
+        decision = self.decision
+        shown = decision.labels(outputs) if is_multiclass else np.full(len(x), decision.positive)
+        shares = explainer.contributions(x, outputs, shown, n_threads)
+        labels = self._labels[shown].tolist() if self.target.classes else None
+        answer.explained_classes = labels
+        if options.explain:
+            bases = explainer.base[shown]
+            answer.explanations = as_explanations(explainer.columns, shares, bases, labels)
+        if options.reasons:
+            answer.reasons = as_reasons(explainer.columns, shares, options.reasons)
+
+    def _add_coverage(
+        self,
+        answer: Answer,
+        x: Floats,
+        outputs: Floats,
+        decision: Decision,
+        coverage: float,
+        unusual: Mask | None,
+    ) -> None:
+        """Held-out errors say nothing of an unusual row, so it has no interval, or every class."""
         classes = self.target.classes
         if classes is None:
             assert not isinstance(self.conformal, Sets)
             answer.intervals = self.conformal.around(x, outputs, coverage)
+            if unusual is not None:
+                answer.intervals[unusual] = np.nan
             return
         assert not isinstance(self.conformal, Intervals)
         held, notices = self.conformal.holding(x, outputs, coverage, classes)
         held[np.arange(len(x)), decision.labels(outputs)] = True
+        if unusual is not None:
+            held[unusual] = True
         # Few distinct sets occur, so each is spelled out once.
         packed = np.packbits(held, axis=1)
         keys = packed.view(f"S{packed.shape[1]}")[:, 0].tolist()
@@ -174,6 +210,11 @@ class Model(Stored):
         each = (self._decided(outputs, decision).tolist() for outputs in self.ensemble.each(x))
         return dict(zip(names, each, strict=True))
 
+    def effects(self, column: str) -> Effect:
+        """Return the mean prediction on training rows as one column takes each value in turn."""
+        classes, positive = self.target.classes, self.decision.positive
+        return effect_of(column, self.schema, self._sample, self.outputs, classes, positive)
+
     def evaluate(self, data: Any, by: str | None = None) -> SegmentedEvaluation:
         """Score the model on labelled rows, and on those of each value of the column `by`."""
         evaluator = Evaluator(
@@ -182,6 +223,7 @@ class Model(Stored):
             scorer=self.scorer,
             decision=self.decision,
             outputs=self.outputs,
+            warnings_of=lambda encoded: self._inspect(encoded)[1],
             trained_on=self.trained_on,
             spec_json=self.spec_json,
             structure=self.report.structure,

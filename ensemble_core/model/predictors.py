@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ensemble_core import learners
 from ensemble_core.learners.predictor import Predictor
+from ensemble_core.model.ranges import Ranges
 from ensemble_core.series.history import History
 from ensemble_core.stored import Stored
 
@@ -16,6 +17,7 @@ for _path in sorted(Path(learners.__file__).parent.glob("*/predictor.py")):
 def warm() -> None:
     """Compile or load every loop that predicts, so that no request waits for one."""
     History.warm()
+    Ranges.warm()
     for kind in Stored.kinds.values():
         if issubclass(kind, Predictor):
             kind.warm()

@@ -19,6 +19,8 @@ from foldstack.jobs.schemas import Job
 from foldstack.models import importing, registry, retraining, scoring
 from foldstack.models.cache import reading_files
 from foldstack.models.schemas import (
+    EffectQuery,
+    EffectResponse,
     EvaluationRequest,
     EvaluationResponse,
     ImportQuery,
@@ -131,6 +133,15 @@ async def evaluate_model(
 ) -> EvaluationResponse:
     """Score the model on a dataset's labelled rows, read with the model's own types."""
     return await request.app.state.offload.run(request, scoring.evaluate, ref, body)
+
+
+@router.get("/{ref}/effects", responses=problems(404, 409))
+@Policy(Role.READ)
+async def column_effect(
+    ref: Reference, query: Annotated[EffectQuery, Query()], request: Request
+) -> EffectResponse:
+    """Show how the mean prediction moves with one column, which is its partial dependence."""
+    return await request.app.state.offload.run(request, scoring.effects, ref, query.column)
 
 
 @router.post("/{ref}/retrain", status_code=202, responses=problems(404, 409, 429, 507))

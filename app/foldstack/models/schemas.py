@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from ensemble_core.arrays import Label, Task
 from ensemble_core.errors import Notice
+from ensemble_core.model.effects import Effect
 from ensemble_core.report import Method, Report
 from ensemble_core.scoring.metrics import MetricName
 from ensemble_core.scoring.results import SegmentedEvaluation
@@ -65,6 +66,14 @@ class ModelDetail(Report, ModelIdentity):
 class EvaluationResponse(SegmentedEvaluation):
     model: str = Field(description="The id of the version that was scored.", examples=[EXAMPLE_ID])
     dataset_id: str
+
+
+class EffectQuery(Strict):
+    column: str = Field(description="One of the model's features.", examples=["tenure"])
+
+
+class EffectResponse(Effect):
+    model: str = Field(description="The id of the version that answered.", examples=[EXAMPLE_ID])
 
 
 class ModelFilter(Paging):

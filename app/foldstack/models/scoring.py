@@ -1,4 +1,4 @@
-"""Offloaded tasks that evaluate a model and export its held-out predictions."""
+"""Offloaded tasks: evaluating a model, its effects and its held-out predictions."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from foldstack.errors import NotFound
 from foldstack.http.downloads import write_csv
 from foldstack.models import registry
 from foldstack.models.cache import load_offloaded, reading_files
-from foldstack.models.schemas import EvaluationRequest, EvaluationResponse
+from foldstack.models.schemas import EffectResponse, EvaluationRequest, EvaluationResponse
 from foldstack.services import Services
 
 VALUES_AT_ONCE = 2_000_000
@@ -19,6 +19,11 @@ def evaluate(services: Services, reference: str, request: EvaluationRequest) -> 
     loaded, dataset_id = load_offloaded(services, reference), request.dataset_id
     evaluation = loaded.model.evaluate(catalog.open_cells(services, dataset_id), request.by)
     return EvaluationResponse(model=loaded.id, dataset_id=dataset_id, **dict(evaluation))
+
+
+def effects(services: Services, reference: str, column: str) -> EffectResponse:
+    loaded = load_offloaded(services, reference)
+    return EffectResponse(model=loaded.id, **dict(loaded.model.effects(column)))
 
 
 def write_held_out(services: Services, target: Path, reference: str) -> str:

@@ -83,7 +83,7 @@ def _estimate(parsed: ParsedRequest, loaded: LoadedModel) -> float:
     if options.members:
         calls += len(model.ensemble.names) * MEMBER_SECONDS
         row += model.row_seconds + len(model.ensemble.names) * VALUE_SECONDS
-    if options.explain:
+    if options.explain or options.reasons:
         trials = max(TRIALS_A_ROW, 4 * len(model.schema.inputs))
         row += loaded.call_seconds + trials * (model.row_seconds + VALUE_SECONDS)
     return calls + parsed.size * row

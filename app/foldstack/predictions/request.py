@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import orjson
 import pydantic_core
 from fastapi import Response
@@ -32,8 +33,7 @@ class ParsedRequest(ABC):
     def rows(self, schema: Schema) -> Sequence[Row]: ...
 
     def render(self, loaded: LoadedModel, answer: Answer) -> Response:
-        given = {name: value for name, value in vars(answer).items() if value is not None}
-        return Response(to_json({"model": loaded.id, **given}), media_type=JSON)
+        return Response(to_json({"model": loaded.id, **json_fields(answer)}), media_type=JSON)
 
     def predict(self, loaded: LoadedModel, max_rows: int, threads: int | None) -> Answer:
         model = loaded.model
@@ -59,6 +59,15 @@ class NativeRequest(ParsedRequest):
 
     def rows(self, schema: Schema) -> list[Row]:
         return self._rows
+
+
+def json_fields(answer: Answer) -> dict[str, Any]:
+    """Leave out what does not apply. A row with no interval has one null, and not two."""
+    fields = {name: value for name, value in vars(answer).items() if value is not None}
+    if answer.intervals is not None and (absent := np.isnan(answer.intervals[:, 0])).any():
+        rows = zip(answer.intervals.tolist(), absent.tolist(), strict=True)
+        fields["intervals"] = [None if is_absent else ends for ends, is_absent in rows]
+    return fields
 
 
 def to_json(value: object) -> bytes:

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from ensemble_core.arrays import Label
 from ensemble_core.errors import Notice
-from ensemble_core.model.answer import Explanation, Options
+from ensemble_core.model.answer import Explanation, Options, Reason
 from ensemble_core.tables import ReadOptions
 from foldstack.http.routing import Strict
 from foldstack.models.schemas import EXAMPLE_ID, REFERENCE
@@ -60,10 +60,16 @@ class Predictions(BaseModel):
     probabilities: list[list[float | None]] | None = Field(
         None, description="In the order of `classes`."
     )
-    intervals: list[tuple[float | None, float | None]] | None = None
+    intervals: list[tuple[float | None, float | None] | None] | None = Field(
+        None, description="Null for a row that is unlike any in training."
+    )
     sets: list[list[Label]] | None = None
     members: dict[str, list[Label | None]] | None = None
     explanations: list[Explanation] | None = None
+    reasons: list[list[Reason]] | None = None
+    explained_classes: list[Label] | None = Field(
+        None, description="The class whose probability each row's explanation or reasons are about."
+    )
     warnings: list[Notice]
 
 

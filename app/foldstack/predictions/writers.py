@@ -10,12 +10,20 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from ensemble_core.model.answer import Answer
-from foldstack.predictions.request import to_json
+from foldstack.predictions.request import json_fields, to_json
 from foldstack.store.storage import Storage
 
 PARQUET = "application/vnd.apache.parquet"
 
-_BY_ROW = ("predictions", "probabilities", "intervals", "sets", "explanations")
+_BY_ROW = (
+    "predictions",
+    "probabilities",
+    "intervals",
+    "sets",
+    "explanations",
+    "reasons",
+    "explained_classes",
+)
 
 
 def as_columns(answer: Answer) -> dict[str, pl.Series]:
@@ -24,7 +32,8 @@ def as_columns(answer: Answer) -> dict[str, pl.Series]:
         for label, probabilities in zip(answer.classes, answer.probabilities.T, strict=True):
             columns[f"probability_{label}"] = pl.Series(probabilities)
     if answer.intervals is not None:
-        columns["interval_low"], columns["interval_high"] = map(pl.Series, answer.intervals.T)
+        ends = (pl.Series(each, nan_to_null=True) for each in answer.intervals.T)
+        columns["interval_low"], columns["interval_high"] = ends
     if answer.sets is not None:
         texts = {labels: to_json(labels).decode() for labels in set(answer.sets)}
         columns["set"] = pl.Series(list(map(texts.__getitem__, answer.sets)))
@@ -35,6 +44,11 @@ def as_columns(answer: Answer) -> dict[str, pl.Series]:
         for column in explanations[0].contributions:
             shares = [each.contributions[column] for each in explanations]
             columns[f"contribution_{column}"] = pl.Series(shares)
+    for rank, reasons in enumerate(zip(*answer.reasons or (), strict=True), 1):
+        columns[f"reason_{rank}_column"] = pl.Series([each.column for each in reasons])
+        columns[f"reason_{rank}_contribution"] = pl.Series([each.contribution for each in reasons])
+    if answer.explained_classes:
+        columns["explained_class"] = _labels(answer.explained_classes)
     return columns
 
 
@@ -75,8 +89,8 @@ class JsonLists:
         self._members: dict[str, list[range]] = defaultdict(list)
 
     def add(self, answer: Answer) -> None:
-        for name in _BY_ROW:
-            if (values := getattr(answer, name)) is not None:
+        for name, values in json_fields(answer).items():
+            if name in _BY_ROW:
                 self._fields[name].append(self._keep(values))
         for name, predictions in (answer.members or {}).items():
             self._members[name].append(self._keep(predictions))

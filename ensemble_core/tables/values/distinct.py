@@ -22,6 +22,7 @@ class Parsed:
 
     values: np.ndarray
     invalid: Counter[str] = field(default_factory=Counter)
+    invalid_rows: Indices | None = None  # Only `read_each` lists them.
 
 
 def factorize(series: pl.Series) -> tuple[list[Any], Indices]:
@@ -57,7 +58,8 @@ def read_each(series: pl.Series, read: Callable[[Any], Any], missing: Any = np.n
             invalid[to_text(distinct[position])] += int(counts[position])
     # polars finds distinct values in no fixed order, and warnings should repeat.
     ordered = Counter(dict(sorted(invalid.items(), key=lambda item: (-item[1], item[0]))))
-    return Parsed(np.array(results, type(missing))[codes], ordered)
+    rows = np.flatnonzero(np.isin(codes, failed)) if failed else None
+    return Parsed(np.array(results, type(missing))[codes], ordered, rows)
 
 
 def sample(series: pl.Series, size: int) -> list[Any]:

@@ -30,10 +30,11 @@ def test_the_weekly_cycle(api, tmp_path):
         text=True,
     )
     assert run.returncode == 0, run.stderr
-    trained, first, report, fresh, retrained, versions, second, released, rolled_back = map(
+    trained, first, effect, report, fresh, retrained, versions, second, released, rolled_back = map(
         json.loads, run.stdout.splitlines()
     )
     assert trained == retrained == "succeeded" and first == second == ["yes"]
+    assert effect["predictions"][0] > effect["predictions"][-1]
     assert fresh["score"] == pytest.approx(report["score"], abs=0.05)
     assert [(each["version"], each["live"]) for each in versions] == [(2, False), (1, True)]
     assert (released, rolled_back) == ({"version": 2, "live": True}, {"version": 1, "live": True})

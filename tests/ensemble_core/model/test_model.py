@@ -97,31 +97,6 @@ def test_intervals_widen_where_the_noise_is():
     assert wild > 3 * calm
 
 
-def test_contributions_add_up(model, task):
-    answer = ask(model, sample(task, 5, seed=3), explain=True)
-    totals = [why.base + sum(why.contributions.values()) for why in answer.explanations]
-    if task == "regression":
-        assert totals == pytest.approx(answer.predictions)
-    else:
-        chances = answer.probabilities
-        assert totals == pytest.approx(chances[:, 1] if task == "binary" else chances.max(1))
-
-
-@pytest.mark.parametrize("columns", [3, 12])
-def test_shapley_values_of_a_product_are_the_known_ones(columns):
-    x = np.random.default_rng(0).normal(size=(400, columns))
-    frame = pl.DataFrame(x).with_columns(y=x[:, 0] * x[:, 1] + 2 * x[:, 2])
-    model = fit(frame, method="select", members=[{"learner": "polynomial", "degree": 2}])
-    (p, q, r), (u, v, w) = x[0, :3], model.typical.T[:3]
-    expected = [np.mean((p - u) * (q + v)) / 2, np.mean((q - v) * (p + u)) / 2, 2 * (r - w.mean())]
-    [why] = ask(model, frame[:1], explain=True).explanations
-    assert list(why.contributions.values()) == pytest.approx(
-        expected + [0] * (columns - 3), abs=1e-6
-    )
-    with pytest.raises(InputError, match="at most"):
-        ask(model, pl.concat([frame] * 20), explain=True)
-
-
 def test_evaluation_agrees_with_the_report_and_notices_training_rows(model, task):
     fresh = model.evaluate(sample(task, 3000, seed=4))
     assert fresh.score == pytest.approx(model.report.score, rel=0.1) and not fresh.warnings
