@@ -12,7 +12,6 @@ from fastapi.params import ParamTypes
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.datastructures import MutableHeaders, QueryParams
-from starlette.routing import request_response
 from starlette.types import Receive, Scope, Send
 
 from ensemble_core.errors import InputError
@@ -86,7 +85,12 @@ class StarletteRoute(PolicyRoute):
 
     def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
         super().__init__(path, endpoint, **options)
-        self.app = request_response(endpoint)
+
+        async def app(scope: Scope, receive: Receive, send: Send) -> None:
+            response = await endpoint(Request(scope, receive, send))
+            await response(scope, receive, send)
+
+        self.app = app
 
     def check_query(self, query: bytes) -> None:
         """The endpoint validates its own query."""
