@@ -26,6 +26,7 @@ from foldstack.models import routes as models
 from foldstack.models.cache import allow_open_files
 from foldstack.models.leases import Leases
 from foldstack.offload.pool import OffloadPool
+from foldstack.predictions import discovery
 from foldstack.predictions import routes as predictions
 from foldstack.predictions.dispatch import Dispatcher
 from foldstack.predictions.v2 import routes as v2
@@ -80,7 +81,7 @@ def create_app(services: Services) -> FastAPI:
     app.state.draining = False  # Setting this ends waiting requests and event streams.
     # The prediction routes are tried first, and without the cost of an included router.
     app.router.routes.extend(predictions.router.routes)
-    for feature in (v2, datasets, jobs, models, keys, operations, web):
+    for feature in (v2, discovery, datasets, jobs, models, keys, operations, web):
         app.include_router(feature.router)
     for route in iter_route_contexts(app.routes):
         if not isinstance(route.original_route, PolicyRoute):

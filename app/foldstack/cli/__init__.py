@@ -21,7 +21,13 @@ PANELS: dict[str, list[Callable[..., None]]] = {
     "Run the service": [service.serve, service.worker, service.backup, service.restore],
     "Train": [training.train, training.retrain, training.watch, training.cancel],
     "Use a model": [scoring.predict, scoring.evaluate, records.promote],
-    "List and inspect": [records.models, records.jobs, records.datasets, records.inspect],
+    "List and inspect": [
+        records.models,
+        records.jobs,
+        records.datasets,
+        records.inspect,
+        managing.schema,
+    ],
     "Move and tidy": [managing.download, managing.import_, managing.delete],
     "Keys": [managing.create_key, records.keys],
 }

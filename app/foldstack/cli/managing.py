@@ -1,4 +1,4 @@
-"""The commands that move models, make keys and delete records."""
+"""The commands that move and describe models, make keys and delete records."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -38,6 +38,13 @@ def import_(
 
     model = session.connect().import_model(file, name, promote, force)
     terminal.result(model, as_json, views.model)
+
+
+def schema(model: ModelReference) -> None:
+    """Print a JSON Schema of the rows that a model takes."""
+    from foldstack.cli import session, terminal
+
+    terminal.result(session.connect().schema(model), True, print)
 
 
 def create_key(

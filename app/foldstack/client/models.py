@@ -18,6 +18,10 @@ class ModelMethods(DatasetMethods):
     def model(self, model: str) -> ModelBody:
         return self.http.get(route("models", model))
 
+    def schema(self, model: str) -> dict[str, Any]:
+        """Return a JSON Schema of the model's rows."""
+        return self.http.get(route("models", model, "schema"))
+
     def promote(self, model: str, force: bool = False) -> ModelBody:
         """Make a version the live one."""
         return self.http.post(route("models", model, "promote"), force=force)

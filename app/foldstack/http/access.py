@@ -1,7 +1,9 @@
 """Who may use the service: keys and their roles, and the web origins that are allowed."""
 
+import base64
 import hashlib
 from collections.abc import Collection
+from contextlib import suppress
 from enum import IntEnum
 from functools import lru_cache
 from ipaddress import ip_address
@@ -49,7 +51,7 @@ def require(scope: Scope, role: Role, action: str = "this") -> None:
             f"This key can only {_ABILITIES[held]}; {action} needs a key with the role "
             f"'{role.name.lower()}'."
         )
-    if bearer_key(Headers(scope=scope).get("authorization", "").encode()) is None:
+    if key_in(Headers(scope=scope).get("authorization", "").encode()) is None:
         raise Unauthorized("This service needs a key; send 'Authorization: Bearer KEY'.")
     raise Unauthorized("The key is not one that this service knows.")
 
@@ -74,12 +76,16 @@ class KeyAuthenticator:
         }
 
     def caller_of(self, headers: dict[bytes, bytes]) -> Caller:
-        given = digest(bearer_key(headers.get(b"authorization", b"")) or b"")
+        given = digest(key_in(headers.get(b"authorization", b"")) or b"")
         return self._callers.get(given, _ANYONE)
 
 
-def bearer_key(authorization: bytes) -> bytes | None:
+def key_in(authorization: bytes) -> bytes | None:
+    """A client that cannot set a header, such as MLflow's, gives the key as a URL's password."""
     scheme, _, key = authorization.partition(b" ")
+    if scheme.lower() == b"basic":
+        with suppress(ValueError):
+            return base64.b64decode(key).partition(b":")[2]
     return key if scheme.lower() == b"bearer" else None
 
 

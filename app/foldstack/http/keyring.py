@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from foldstack.background import repeat
 from foldstack.errors import Unavailable, explain
-from foldstack.http.access import Caller, Role, bearer_key, digest
+from foldstack.http.access import Caller, Role, digest, key_in
 from foldstack.store.database import Database
 from foldstack.store.records import KeyRecord
 
@@ -36,7 +36,7 @@ class Keyring:
 
     async def caller_of(self, headers: dict[bytes, bytes]) -> Caller | None:
         """Return None unless the request has a key in the form of a stored one."""
-        key = (bearer_key(headers.get(b"authorization", b"")) or b"").strip()
+        key = (key_in(headers.get(b"authorization", b"")) or b"").strip()
         if not key.startswith(PREFIX):
             return None
         given, asked = digest(key), time.monotonic()

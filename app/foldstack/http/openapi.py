@@ -23,6 +23,15 @@ def complete(document: dict[str, Any]) -> dict[str, Any]:
     shapes = [(shape, "validation") for shape in dict.fromkeys(_extra_schemas)]
     _, schemas = models_json_schema(shapes, ref_template=_REFERENCE)  # type: ignore[arg-type]
     document["components"]["schemas"] |= schemas["$defs"]
+    for schema in document["components"]["schemas"].values():
+        _drop_object_defaults(schema)
     document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     document["security"] = [{"key": []}, {}]  # A service on loopback may have no key.
     return document
+
+
+def _drop_object_defaults(schema: dict[str, Any]) -> None:
+    """Client generators leave out any schema in which a field's default is an object."""
+    for field in schema.get("properties", {}).values():
+        if isinstance(field.get("default"), dict):
+            del field["default"]

@@ -44,8 +44,14 @@ _TABLES: dict[int | str, dict[str, Any]] = {
         },
     }
 }
+# A generated client sends every default, and a query would mark its JSON rows as a file.
 _FILE_PARAMETERS = [
-    {"name": name, "in": "query", "description": schema["description"], "schema": schema}
+    {
+        "name": name,
+        "in": "query",
+        "description": schema["description"],
+        "schema": {key: value for key, value in schema.items() if key != "default"},
+    }
     for name, schema in FileQuery.model_json_schema()["properties"].items()
     if name != "types"
 ]
