@@ -35,6 +35,11 @@ class NotFound(ServiceError):
     status = 404
 
 
+class RequestTimeout(ServiceError):
+    status = 408
+    headers: ClassVar = {"Connection": "close"}
+
+
 class Conflict(ServiceError):
     status = 409
 

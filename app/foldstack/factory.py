@@ -21,6 +21,7 @@ from foldstack.http.middleware import with_middleware
 from foldstack.http.problems import problems
 from foldstack.http.routing import PolicyRoute, not_found
 from foldstack.jobs import routes as jobs
+from foldstack.jobs.poller import JobPoller
 from foldstack.keys import routes as keys
 from foldstack.models import routes as models
 from foldstack.models.cache import allow_open_files
@@ -78,6 +79,7 @@ def create_app(services: Services) -> FastAPI:
         services.settings.scorers, __name__, services.storage, app.state.leases.resolve
     )
     app.state.dispatcher = Dispatcher(services, app.state.leases, app.state.offload)
+    app.state.job_poller = JobPoller(services.database)
     app.state.draining = False  # Setting this ends waiting requests and event streams.
     # The prediction routes are tried first, and without the cost of an included router.
     app.router.routes.extend(predictions.router.routes)

@@ -1,14 +1,14 @@
 """The endpoints for liveness, readiness and Prometheus metrics."""
 
 import logging
-from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Literal, get_args
 
 import prometheus_client as prometheus
 import sqlalchemy as sa
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
-from prometheus_client import multiprocess
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from pydantic import BaseModel, Field
@@ -17,6 +17,7 @@ from foldstack.errors import Unavailable
 from foldstack.http.access import Role
 from foldstack.http.problems import problems
 from foldstack.http.routing import Policy, PolicyRoute
+from foldstack.metrics import collect_shared
 from foldstack.predictions.v2.schemas import ServerLive, ServerReady
 from foldstack.services import Services, WithServices
 from foldstack.store.folders import require_writable
@@ -26,6 +27,8 @@ from foldstack.store.storage import no_such_place
 log = logging.getLogger(__name__)
 
 router = APIRouter(tags=["operations"], route_class=PolicyRoute)
+
+DATABASE_METRICS_SECONDS = 2
 
 
 class Health(BaseModel):
@@ -75,28 +78,36 @@ def server_ready(request: Request, services: WithServices) -> ServerReady:
     return ServerReady()
 
 
-class _DatabaseCollector(Collector):
+def _database_metrics(services: Services) -> list[Metric]:
+    query = sa.select(JobRecord.status, sa.func.count()).group_by(JobRecord.status)
+    with services.database.read() as session:
+        counts = dict(session.execute(query).all())
+    jobs = GaugeMetricFamily("foldstack_jobs", "Jobs on record.", labels=["status"])
+    for status in get_args(JobStatus):
+        jobs.add_metric([status], counts.get(status, 0))
+    workers = len(services.live_workers())
+    return [jobs, GaugeMetricFamily("foldstack_workers", "Training workers alive.", workers)]
+
+
+class _Collector(Collector):
     def __init__(self, services: Services) -> None:
         self._services = services
 
-    def collect(self) -> Iterator[Metric]:
-        query = sa.select(JobRecord.status, sa.func.count()).group_by(JobRecord.status)
-        with self._services.database.read() as session:
-            counts = dict(session.execute(query).all())
-        jobs = GaugeMetricFamily("foldstack_jobs", "Jobs on record.", labels=["status"])
-        for status in get_args(JobStatus):
-            jobs.add_metric([status], counts.get(status, 0))
-        yield jobs
-        workers = len(self._services.live_workers())
-        yield GaugeMetricFamily("foldstack_workers", "Training workers alive.", workers)
+    def collect(self) -> list[Metric]:
+        """Leave out what needs the database, if waiting for it would lose the whole scrape."""
+        thread = ThreadPoolExecutor(1)
+        reading = thread.submit(_database_metrics, self._services)
+        thread.shutdown(wait=False)
+        recorded = []
+        with suppress(TimeoutError, sa.exc.OperationalError, sa.exc.TimeoutError):
+            recorded = reading.result(DATABASE_METRICS_SECONDS)
+        up = GaugeMetricFamily("foldstack_database_up", "1 if it answered.", int(bool(recorded)))
+        return [*collect_shared(), *recorded, up]
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
 @Policy(Role.READ, log_level=logging.DEBUG)
 def metrics(services: WithServices) -> Response:
     """Count the requests and rows of this machine's API processes, and the jobs of all machines."""
-    registry = prometheus.CollectorRegistry()
-    multiprocess.MultiProcessCollector(registry)
-    registry.register(_DatabaseCollector(services))
-    content = prometheus.generate_latest(registry)
+    content = prometheus.generate_latest(_Collector(services))
     return Response(content, media_type=prometheus.CONTENT_TYPE_PLAIN_0_0_4)

@@ -1,5 +1,6 @@
 """Request bodies: limiting their size, reading them, decompressing them and parsing JSON."""
 
+import asyncio
 import codecs
 import zlib
 from dataclasses import dataclass
@@ -13,8 +14,10 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive, Scope
 
 from ensemble_core.errors import InputError
-from foldstack.errors import TooLarge
+from foldstack.errors import RequestTimeout, TooLarge
 from foldstack.settings import MB
+
+STALL_SECONDS = 30
 
 
 @dataclass(slots=True)
@@ -30,21 +33,30 @@ class BodyLimit:
             )
 
     def enforce(self, scope: Scope, receive: Receive) -> Receive:
-        """Check a stated length at once, or return a `receive` that counts a chunked body."""
+        """Check a stated length, and return a `receive` that ends a body too long or stalled."""
         headers = dict(scope["headers"])
-        if b"transfer-encoding" not in headers:
-            self.check(int(headers.get(b"content-length", 0)))  # The server reads no further.
+        stated = int(headers.get(b"content-length", 0))
+        self.check(stated)
+        if not stated and b"transfer-encoding" not in headers:
             return receive
-        size = 0
+        size, has_more = 0, True
 
-        async def receive_and_count() -> Message:
-            nonlocal size
-            message = await receive()
-            size += len(message.get("body", b""))
+        async def receive_within_limits() -> Message:
+            nonlocal size, has_more
+            if not has_more:
+                return await receive()  # Only a disconnection can follow, at any time.
+            try:
+                async with asyncio.timeout(STALL_SECONDS):
+                    message = await receive()
+            except TimeoutError:
+                raise RequestTimeout(
+                    f"No more of the body arrived for {STALL_SECONDS} s; send the request again."
+                ) from None
+            size, has_more = size + len(message.get("body", b"")), message.get("more_body", False)
             self.check(size)
             return message
 
-        return receive_and_count
+        return receive_within_limits
 
 
 def upload_limit(scope: Scope) -> BodyLimit:

@@ -1,10 +1,12 @@
 """Files that clients download: sending them, and writing CSV that is safe in a spreadsheet."""
 
+import asyncio
 import codecs
 import io
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import quote
@@ -12,12 +14,14 @@ from urllib.parse import quote
 import polars as pl
 from fastapi import Response
 from fastapi.responses import StreamingResponse
+from starlette.types import Message, Send
 
 from ensemble_core.tables import bulk
 from foldstack.store.storage import Storage
 
 CSV = "text/csv"
 BLOCK_BYTES = 256 * 1024
+STALL_SECONDS = 300  # A reader may pause for longer than a sender, as when it pipes to a pager.
 
 _FORMULA = r"^(\s*([+=@\uff0b\uff0d\uff1d\uff20]|-[0-9.]*[^0-9.])|[\t\r])"
 # A signed amount, in any usual notation, has nothing that a spreadsheet could run.
@@ -28,13 +32,28 @@ def file_response(path: Path, media_type: str | None, headers: Mapping[str, str]
     """Open the file at once, so that the response is complete even if it is then deleted."""
     file = path.open("rb")
     length = {"content-length": str(os.fstat(file.fileno()).st_size)}
-    return StreamingResponse(_blocks(file), 200, {**headers, **length}, media_type)
+    return _OpenFileResponse(file, {**headers, **length}, media_type)
+
+
+class _OpenFileResponse(StreamingResponse):
+    """Closes its file however it ends, since a deleted file keeps its disk space while open."""
+
+    def __init__(self, file: BinaryIO, headers: Mapping[str, str], media_type: str | None) -> None:
+        super().__init__(_blocks(file), 200, headers, media_type)
+        self._file = file
+
+    async def stream_response(self, send: Send) -> None:
+        async def send_unless_stalled(message: Message) -> None:
+            async with asyncio.timeout(STALL_SECONDS):
+                await send(message)
+
+        with self._file, suppress(TimeoutError):  # The server then closes the connection.
+            await super().stream_response(send_unless_stalled)
 
 
 def _blocks(file: BinaryIO) -> Iterator[bytes]:
-    with file:
-        while block := file.read(BLOCK_BYTES):
-            yield block
+    while block := file.read(BLOCK_BYTES):
+        yield block
 
 
 def saved_as(filename: str) -> dict[str, str]:

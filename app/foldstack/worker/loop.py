@@ -11,14 +11,16 @@ from dbos import DBOS
 
 from ensemble_core.errors import TrainingError
 from foldstack.background import repeat
-from foldstack.errors import Conflict, DiskFull, explain
+from foldstack.errors import Conflict, explain
 from foldstack.services import Services
 from foldstack.spawn import describe_exit
 from foldstack.store import heartbeat
+from foldstack.store.outages import outlast
 from foldstack.store.queue import APPLICATION, QUEUE, WORKFLOW, WORKFLOW_VERSION
 from foldstack.store.records import JobRecord, new_id
-from foldstack.worker.attempt import Attempt, ChildDied, Starved
+from foldstack.worker.attempt import Attempt, ChildDied
 from foldstack.worker.children import ChildPool
+from foldstack.worker.monitors import Starved
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +28,10 @@ MAX_CHILD_DEATHS = 3
 POLL_SECONDS = 0.5
 # Existing databases hold this name, and DBOS refuses to resume a job whose step has another.
 TRAIN_STEP = "Worker.start.<locals>.train"
+# DBOS waits on its own connections for as long as they live, so a vanished server must end them.
+KEEPALIVE = {
+    "connect_args": {"keepalives_idle": 5, "keepalives_interval": 2, "tcp_user_timeout": 10_000}
+}
 
 
 class Worker:
@@ -34,6 +40,10 @@ class Worker:
         self._id = new_id()  # Two workers with one executor id would run a job twice.
         self._ended_jobs: SimpleQueue[str] = SimpleQueue()
         self._stopping = threading.Event()
+        self._running = threading.Lock()
+        self._unstarted: set[str] = set()
+        timeout = services.settings.takeover_seconds
+        self._heartbeat = heartbeat.Heartbeat(services.database, self._id, timeout)
 
     def run_until_terminated(self, wake_pipe: int) -> None:
         signals: SimpleQueue[int] = SimpleQueue()  # An Event is not safe in a signal handler.
@@ -54,13 +64,14 @@ class Worker:
                 "system_database_url": self._services.queue.url,
                 "application_version": WORKFLOW_VERSION,
                 "executor_id": self._id,
+                "db_engine_kwargs": {} if self._services.database.is_sqlite else KEEPALIVE,
                 "run_migrations": False,
                 "log_level": "WARNING",
                 "notification_listener_polling_interval_sec": 3600,  # Jobs get no messages.
             }
         )
 
-        # The step fails only when the database does, and then it must be tried until it is back.
+        # The step fails only if a job's failure cannot be recorded, and is then tried again.
         @DBOS.step(
             name=TRAIN_STEP,
             retries_allowed=True,
@@ -69,19 +80,21 @@ class Worker:
             max_attempts=10**6,
         )
         def train(job_id: str) -> None:
-            self._run(job_id)
+            with self._running:
+                self._run(job_id)
 
         @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=None)  # The job counts attempts.
         def run_job(job_id: str) -> None:
             train(job_id)
             self._ended_jobs.put(job_id)
 
-        heartbeat.beat(self._services.database, self._id)
+        self._heartbeat.beat()
         DBOS.launch()
         DBOS.register_queue(QUEUE, worker_concurrency=1, polling_interval_sec=POLL_SECONDS)
         interval = self._services.settings.takeover_seconds / 5
-        repeat(lambda: heartbeat.beat(self._services.database, self._id), interval)
+        repeat(self._heartbeat.beat, interval)
         repeat(self._take_over, interval)
+        repeat(self._requeue_unstarted, 3 * interval)
         repeat(self._children.replace_if_killed, 1)
         repeat(lambda: self._wake_on_submission(wake_pipe), 0)
         repeat(self._wake_after_job, 0)
@@ -129,10 +142,11 @@ class Worker:
 
     def _fail(self, job_id: str, error: Exception) -> None:
         known = explain(error)
-        if isinstance(error, sa.exc.OperationalError) and not isinstance(known, DiskFull):
-            raise error
         cause = str(known or f"The worker failed with {type(error).__name__}: {error}")
         log.warning("Job %s failed: %s", job_id, cause, exc_info=None if known else error)
+        outlast(lambda: self._record_failure(job_id, cause))
+
+    def _record_failure(self, job_id: str, cause: str) -> None:
         with self._services.database.write() as session:
             if (job := session.get(JobRecord, job_id)) is None:
                 return  # It was cancelled, and then deleted.
@@ -144,13 +158,23 @@ class Worker:
         # Jobs are read before heartbeats, since a worker's first heartbeat precedes its first job.
         pending = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
         holders = {workflow.executor_id for workflow in pending if workflow.executor_id}
-        dead = list(holders - {self._id} - self._services.live_workers())
+        dead = list(self._heartbeat.dead(holders - {self._id}))
         if dead:
             log.warning("Taking over the jobs of %s", ", ".join(dead))
             with self._services.database.write() as session:
                 session.execute(_requeue(dead))
             DBOS.recover_workflows(dead)
             DBOS.wake_queue(QUEUE)
+
+    def _requeue_unstarted(self) -> None:
+        """An outage can lose the answer of the transaction in which DBOS gave this worker a job."""
+        held = DBOS.list_workflows(
+            status="PENDING", executor_id=self._id, load_input=False, load_output=False
+        )
+        unstarted = set() if self._running.locked() else {each.workflow_id for each in held}
+        if unstarted & self._unstarted:
+            DBOS.recover_workflows([self._id])
+        self._unstarted = unstarted
 
     def _wake_on_submission(self, wake_pipe: int) -> None:
         if not os.read(wake_pipe, 4096):

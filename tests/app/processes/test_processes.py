@@ -6,6 +6,7 @@ import sqlite3
 import stat
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -131,10 +132,16 @@ def test_the_queue_stores_the_names_that_earlier_releases_did(service):
     assert stored == [("run_job", "training", "1", "Worker.start.<locals>.train")]
 
 
-def test_a_job_stuck_past_its_time_limit_fails(service):
+def test_a_job_that_sleeps_past_its_time_limit_carries_on(service):
     job = service.running(ok(service.submit(service.upload(line()), time_limit=2, **ENDLESS)))
-    service.processes("child")[0].suspend()
-    assert "time_limit of 2 s" in service.finish(job)["error"]
+    path = f"/jobs/{job['id']}"
+    started = eventually(lambda: (now := service.get(path))["progress"] and now["started_at"])
+    service.signal_all(signal.SIGSTOP)
+    time.sleep(4)
+    service.signal_all(signal.SIGCONT)
+    job = service.finish(job)
+    assert (job["status"], job["started_at"]) == ("succeeded", started)
+    assert service.get(f"/models/{job['model_id']}")["seconds"] < 4
 
 
 @pytest.mark.parametrize("ctrl_c", [True, False], ids=["Ctrl-C", "SIGTERM"])

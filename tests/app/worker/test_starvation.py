@@ -6,7 +6,8 @@ from contextlib import ExitStack, suppress
 import psutil
 import pytest
 
-from foldstack.worker.attempt import CpuMonitor, Starved
+from ensemble_core.errors import TrainingError
+from foldstack.worker.monitors import CpuMonitor, Starved, StuckMonitor
 from tests.app.harness import ENDLESS, Service, eventually, line, ok
 
 
@@ -22,7 +23,7 @@ def starved_at(shares):
     return None
 
 
-def test_starving_is_found_before_the_time_limit_would_stop_the_job():
+def test_starving_is_found_within_a_share_of_the_time_so_far():
     assert starved_at([0.02] * 60) == 3
     for limit in range(1, 200):
         assert starved_at([2] * limit + [0.02] * 200) <= 1.5 * limit + 5
@@ -32,6 +33,28 @@ def test_a_fair_share_a_brief_rush_and_a_suspended_child_are_not_starving():
     assert starved_at([0.2] * 600) is None
     assert starved_at([2] * 3000 + [0] * 60 + [2] * 600) is None
     assert starved_at([None] * 60 + [1] * 60) is None
+
+
+def stopped_at(limit, share, speaks_every=None):
+    """The second at which a job that uses this share of a core is stopped, within an hour."""
+    monitor = StuckMonitor(0, limit)
+    for second in range(3600):
+        if speaks_every and not second % speaks_every:
+            monitor.heard_at = second
+        try:
+            monitor.check(second, share * second)
+        except TrainingError as error:
+            assert f"time_limit of {limit} s" in str(error)
+            return second
+    return None
+
+
+def test_a_late_job_is_stopped_only_once_it_makes_no_progress():
+    assert stopped_at(5, share=0.1, speaks_every=300) is None
+    assert stopped_at(None, share=0) is None
+    assert stopped_at(5, share=0) == 31
+    assert stopped_at(100, share=0) == 100
+    assert stopped_at(5, share=2) == 606
 
 
 @pytest.mark.skipif(sys.platform != "linux" or os.nice(0) > 0, reason="needs Linux's priorities")
