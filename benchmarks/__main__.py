@@ -8,6 +8,7 @@ ALONE = [
     "boosted_prediction",
     "forest_prediction",
     "serving",
+    "explaining",
     "large_auto",
     "everything",
 ]

@@ -18,6 +18,8 @@ from ensemble_core.tables.values.text import Spelling
 class Encoded:
     x: Floats  # The shape is (rows, features), in C order.
     warnings: list[Notice] = field(default_factory=list)
+    # By column, these rows hold a category that training never saw. In `x` it looks missing.
+    unseen: dict[str, Indices] = field(default_factory=dict)
 
 
 class MatrixEncoder:
@@ -37,7 +39,7 @@ class MatrixEncoder:
     ) -> Encoded:
         """`columns` has a series for each encoder."""
         parts: list[tuple[slice | Indices, np.ndarray]] = []
-        waiting, warnings = self._batches(rows, columns), {}
+        waiting, warnings, unseen = self._batches(rows, columns), {}, {}
         while waiting:
             batch = waiting.pop()
             encoder = self._encoders[batch[0]]
@@ -48,6 +50,8 @@ class MatrixEncoder:
                 continue
             if parsed.invalid:
                 warnings[batch[0]] = encoder.warning(parsed.invalid)
+            if parsed.invalid_rows is not None and encoder.type == "category":
+                unseen[encoder.name] = parsed.invalid_rows
             start, stop = self._starts[batch[0]], self._starts[batch[-1] + 1]
             if len(batch) == 1:
                 parts.append((slice(start, stop), parsed.values.reshape(rows, stop - start)))
@@ -59,7 +63,7 @@ class MatrixEncoder:
         for block in threads.blocks(rows, 2_048):
             for features, values in parts:
                 x[block, features] = values[block]
-        return Encoded(x, [warnings[position] for position in sorted(warnings)])
+        return Encoded(x, [warnings[position] for position in sorted(warnings)], unseen)
 
     def _batches(self, rows: int, columns: Sequence[pl.Series]) -> list[Sequence[int]]:
         """Group the encoders' positions into batches that can be read as one column."""

@@ -116,12 +116,12 @@ class Schema(Stored):
         by_name = dict(zip(names, given, strict=True))
         columns = [by_name[found[encoder.name]] for encoder in self._encoders]
         encoded = self._matrix.encode(cells.rows, columns, cells.spelling)
-        return Encoded(encoded.x, [*cells.warnings, *encoded.warnings])
+        return Encoded(encoded.x, [*cells.warnings, *encoded.warnings], encoded.unseen)
 
     def encode_rows(self, rows: Sequence[Mapping[str, Any]]) -> Encoded:
         """Encode dicts strictly: refuse an absent key or a value that cannot be read."""
         x = np.empty((len(rows), len(self.features)))
-        unseen: dict[str, dict[str, None]] = {}
+        unseen: dict[str, dict[int, str]] = {}
         for number, row in enumerate(rows):
             values: list[float] = []
             try:
@@ -130,7 +130,11 @@ class Schema(Stored):
             except (KeyError, TypeError, Unreadable, Unseen):
                 values = self._encode_row_carefully(row, number + 1, unseen)
             x[number] = values
-        return Encoded(x, [warnings.unseen(*item) for item in unseen.items()] if unseen else [])
+        encoded = Encoded(x)
+        for name, texts in unseen.items():
+            encoded.warnings.append(warnings.unseen(name, dict.fromkeys(texts.values())))
+            encoded.unseen[name] = np.array(list(texts))
+        return encoded
 
     @cached_property
     def _matrix(self) -> MatrixEncoder:
@@ -141,7 +145,7 @@ class Schema(Stored):
         return [(encoder.name, encoder.encode_value) for encoder in self._encoders]
 
     def _encode_row_carefully(
-        self, row: Mapping[str, Any], number: int, unseen: dict[str, dict[str, None]]
+        self, row: Mapping[str, Any], number: int, unseen: dict[str, dict[int, str]]
     ) -> list[float]:
         if not isinstance(row, Mapping):
             raise not_a_record(number)
@@ -154,7 +158,7 @@ class Schema(Stored):
                 values += encoder.encode_value(value)
             except Unseen:
                 values.append(math.nan)
-                unseen.setdefault(encoder.name, {})[to_text(value)] = None
+                unseen.setdefault(encoder.name, {})[number - 1] = to_text(value)
             except Unreadable as error:
                 why = f" ({error})" if error.args else ""
                 raise InputError(

@@ -27,6 +27,8 @@ from ensemble_core.training.spread import blend_spread
 from ensemble_core.validation.sampling import child_seeds
 from ensemble_core.validation.splits import Split
 
+FEWEST_FINISHED = 3
+
 
 def train_blend(run: Run) -> MethodResult:
     spec = run.spec
@@ -149,7 +151,17 @@ def make_outcome(
         replay=partial(_replay, _with_fold_models(run, members), fitted, run.threads),
         repeat=partial(_repeat, run, [m.learner for m in members], spare_combiner, spare),
         spare=spare,
+        is_unfinished=_is_unfinished(members, fitted.final),
     )
+
+
+def _is_unfinished(members: Sequence[Member], combiner: Combiner) -> bool:
+    is_cut = np.array([member.cut_short for member in members])
+    weights = np.abs(
+        combiner.weights if isinstance(combiner, Blend) else [1] * len(combiner.members)
+    )
+    is_mostly_cut = weights[is_cut[list(combiner.members)]].sum() >= weights.sum() / 2
+    return bool(is_mostly_cut or np.count_nonzero(~is_cut) < FEWEST_FINISHED)
 
 
 def refitted(run: Run, chosen: Sequence[Member]) -> list[Predictor]:

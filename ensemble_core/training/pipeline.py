@@ -10,6 +10,7 @@ import polars as pl
 from ensemble_core import awake
 from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.fitting import share_of_time
+from ensemble_core.model.effects import sample_rows
 from ensemble_core.model.explain import typical_rows
 from ensemble_core.model.model import Model
 from ensemble_core.report import Progress
@@ -25,6 +26,7 @@ from ensemble_core.training.default_members import orient_columns
 from ensemble_core.training.distributions import training_distributions
 from ensemble_core.training.fitted_cases import FittedCase, served
 from ensemble_core.training.plan import Plan, make_plan
+from ensemble_core.training.ranges import fit_ranges
 from ensemble_core.training.reporting.held_out_table import held_out_table
 from ensemble_core.training.reporting.report import write_report
 from ensemble_core.training.run import MethodResult, Run
@@ -62,7 +64,7 @@ def train(
     plan = make_plan(table, spec)
     x, groups = plan.schema.encode_table(plan.table), plan.splitter.units
     data = TrainingSet(x, plan.y, plan.weight, groups, plan.schema.features, plan.scorer.n_classes)
-    prints = fingerprints(x)
+    prints, ranges = fingerprints(x), fit_ranges(plan, x)
     cases = make_cases(plan, data, prints)
     end = _end_of_work(plan.spec, started, data)
     run = Run(
@@ -104,6 +106,8 @@ def train(
         decision=decision,
         conformal=conformal,
         typical=typical,
+        sample=sample_rows(x, data.y),
+        ranges=ranges,
         trained_on=labelled(prints, data.y),
         # Only a spec's own fields are kept, since a service's request may add to them.
         spec_json=plan.spec.model_dump_json(include=set(Spec.model_fields)),

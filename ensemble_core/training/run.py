@@ -111,3 +111,5 @@ class MethodResult:
     repeat: Callable[[Sample], dict[str, Floats]]
     spare: Split
     latency: Latency | None = None
+    # Few members finished, or those that did not finish carry most of the weight.
+    is_unfinished: bool = False

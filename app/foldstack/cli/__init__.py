@@ -20,7 +20,7 @@ cli = typer.Typer(
 PANELS: dict[str, list[Callable[..., None]]] = {
     "Run the service": [service.serve, service.worker, service.backup, service.restore],
     "Train": [training.train, training.retrain, training.watch, training.cancel],
-    "Use a model": [scoring.predict, scoring.evaluate, records.promote],
+    "Use a model": [scoring.predict, scoring.evaluate, scoring.effects, records.promote],
     "List and inspect": [
         records.models,
         records.jobs,

@@ -1,4 +1,4 @@
-"""The commands that use a model on a file."""
+"""The commands that use a model."""
 
 from pathlib import Path
 from typing import Annotated
@@ -17,6 +17,7 @@ def predict(
     coverage: Annotated[float | None, Option(help="Add intervals or sets, as in 0.9.")] = None,
     threshold: Annotated[float | None, Option(help="The positive class's cutoff.")] = None,
     explain: Annotated[bool, Option("--explain", help="Add each column's contribution.")] = False,
+    reasons: Annotated[int | None, Option(help="Add this many strongest contributions.")] = None,
     members: Annotated[bool, Option("--members", help="Add each member's prediction.")] = False,
     as_json: Json = False,
     read_flags: ReadFlags,
@@ -30,7 +31,7 @@ def predict(
     options = {"coverage": coverage, "threshold": threshold, "explain": explain, "members": members}
     with session.writing(output):
         done = session.connect().predict_file(
-            model, file, output, **options, **read_flags._asdict()
+            model, file, output, reasons=reasons, **options, **read_flags._asdict()
         )
     terminal.result(done, as_json, lambda _: terminal.say(f"Wrote {output}"))
 
@@ -52,3 +53,14 @@ def evaluate(
     with client.uploaded(file, keep=False, **read_flags._asdict()) as dataset:
         evaluation = client.evaluate(model_id, dataset, by=by)
     terminal.result(evaluation, as_json, views.evaluation)
+
+
+def effects(
+    model: ModelReference,
+    column: Annotated[str, Option(help="One of the model's features.")],
+    as_json: Json = False,
+) -> None:
+    """Show how the mean prediction moves with one column."""
+    from foldstack.cli import session, terminal, views
+
+    terminal.result(session.connect().effects(model, column), as_json, views.effect)

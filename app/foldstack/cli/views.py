@@ -18,7 +18,7 @@ from foldstack.cli.terminal import (
     unwrapped,
     warn,
 )
-from foldstack.client.progress import number
+from foldstack.client.progress import number, printable
 
 Body = Mapping[str, Any]
 
@@ -91,6 +91,16 @@ def evaluation(scored: Body) -> None:
             [(_value(s["value"]), f"{s['rows']:,}", number(s["score"])) for s in segments],
         )
     warn(scored["warnings"])
+
+
+def effect(found: Body) -> None:
+    labels = found["classes"] if found["label"] is None else [found["label"]]
+    headers = [f"Probability of {label}" for label in labels or ()] or ["Mean prediction"]
+    rows = [
+        (value, *map(number, means if isinstance(means, list) else [means]))
+        for value, means in zip(found["values"], found["predictions"], strict=True)
+    ]
+    table([folded(printable(found["column"])), *map(numeric, map(printable, headers))], rows)
 
 
 def _value(value: object) -> object:

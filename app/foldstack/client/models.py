@@ -34,6 +34,10 @@ class ModelMethods(DatasetMethods):
         del evaluation["dataset_id"]
         return evaluation
 
+    def effects(self, model: str, column: str) -> dict[str, Any]:
+        """Return the mean prediction for each of some values of one column."""
+        return self.http.get(route("models", model, "effects"), column=column)
+
     def download(self, model: str, output: FilePath) -> None:
         """Save a model's file."""
         with (

@@ -23,6 +23,7 @@ from foldstack.store.storage import Storage
 
 BATCH_ROWS = 50_000
 BATCH_VALUES = 5_000_000
+CONTRIBUTION_VALUES = 20  # As a Python object and as text, one takes the room of this many values.
 WARNINGS_HEADER_BYTES = 3000  # Proxies commonly allow 4 KB for all headers together.
 
 Batches = Iterable[tuple[pl.DataFrame, Answer]]
@@ -46,6 +47,8 @@ def score_file(
     loaded = load_offloaded(services, query.model)
     model = loaded.model
     values = loaded.values_per_row + query.members * len(model.ensemble.names)
+    if query.explain or query.reasons:
+        values += CONTRIBUTION_VALUES * len(model.schema.inputs)
     rows = max(1, min(BATCH_ROWS, BATCH_VALUES // values))
     batches = (
         (cells.frame, model.answer(model.schema.encode_cells(cells), query))

@@ -35,7 +35,8 @@ def write_report(
     importance = importances(run, result)
     parts = decompose(run, result, plan.truth, deadline) if run.spec.bias_variance else None
     warnings = [*run.notices, *model_warnings(plan, data, held, scored, importance)]
-    if run.cut_short and run.spec.method != "auto":
+    # `auto` is meant to fill its time, so it warns only if the clock took much from it.
+    if run.cut_short and (run.spec.method != "auto" or result.is_unfinished):
         message = "The time limit cut the training short; a longer one may give a better model."
         warnings.append(Notice("cut_short", message))
     is_binary = data.n_classes == 2

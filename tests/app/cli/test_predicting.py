@@ -9,7 +9,7 @@ import pytest
 from tests.app.cli.shell import Shell
 from tests.app.harness import csv_bytes, line
 
-ROWS = csv_bytes(note=["a", "b"], x=[10, 1000])
+ROWS = csv_bytes(note=["a", "b"], x=[10, 150])
 
 
 @pytest.fixture(scope="module")
@@ -28,8 +28,20 @@ def model(api):
 def test_the_output_has_the_format_of_its_name(shell, model, name, predictions):
     done = shell.json("predict", model, shell.write("in.csv", ROWS), "--output", name)
     assert done == {"model": model, "output": name, "warnings": []}
-    assert predictions(shell.folder / name) == pytest.approx([20.5, 2000.5])
+    assert predictions(shell.folder / name) == pytest.approx([20.5, 300.5])
     assert shell.files() == ["in.csv", name]
+
+
+def test_reasons_effects_and_segments(shell, model):
+    file = shell.write("in.csv", csv_bytes(note=["a", "b"], x=[10, 20], y=[20.5, 41.5]))
+    shell.run("predict", model, file, "-o", "out.csv", "--reasons", "1")
+    assert pl.read_csv(shell.folder / "out.csv")["reason_1_column"].to_list() == ["x", "x"]
+    effect = shell.json("effects", model, "--column", "x")
+    assert effect["predictions"] == pytest.approx([2 * x + 0.5 for x in effect["values"]])
+    assert "Mean prediction" in shell.run("effects", model, "--column", "x")[0]
+    segments = shell.json("evaluate", model, file, "--by", "note")["segments"]
+    assert [each["score"] for each in segments] == pytest.approx([0, 1], abs=1e-6)
+    assert "Segment" in shell.run("evaluate", model, file, "--by", "note")[0]
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.json"])

@@ -61,6 +61,37 @@ def test_the_options_become_columns(api, classifier, regressor):
     assert [float(row["interval_low"]), float(row["interval_high"])] == interval
 
 
+def test_reasons_are_the_same_in_every_form_for_a_long_file(api, classifier):
+    content = saved(pl.concat([FRAME] * 4000).write_csv)
+    expected = ok(api.ask(classifier, *ROWS, reasons=1))
+    answer = ok(score(api, classifier, content, reasons=1))
+    assert answer["reasons"] == expected["reasons"] * 4000
+    assert answer["explained_classes"] == ["yes"] * 12_000
+    table = pl.read_parquet(score(api, classifier, content, PARQUET, reasons=5).content)
+    assert table["reason_1_contribution"][-3:].to_list() == [
+        first["contribution"] for [first] in expected["reasons"]
+    ]
+    assert table.columns[-2:] == ["reason_2_contribution", "explained_class"]
+    refused(api.ask(classifier, *ROWS, reasons=0), 422, "reasons")
+
+
+def test_a_far_value_has_a_warning_and_no_interval_in_every_form(api, regressor):
+    content, rows = b"a,b\n1,2\n-999,2\n", [{"a": 1, "b": 2}, {"a": -999, "b": 2}]
+    body = {"dataframe_records": rows, "params": {"coverage": 0.9}}
+    for response in (
+        api.ask(regressor, *rows, coverage=0.9),
+        score(api, regressor, content, coverage=0.9),
+        api.http.post("/models/regressor/invocations", json=body),
+    ):
+        answer = ok(response)
+        assert len(answer["intervals"][0]) == 2 and answer["intervals"][1] is None
+        assert [each["column"] for each in answer["warnings"]] == ["a"]
+    for accept, read in (("text/csv", pl.read_csv), (PARQUET, pl.read_parquet)):
+        response = score(api, regressor, content, accept, coverage=0.9)
+        assert read(response.content)["interval_low"].is_null().to_list() == [False, True]
+        assert "far_outside_training" in response.headers["Foldstack-Warnings"]
+
+
 def test_many_batches_keep_their_order_in_every_form(api, regressor):
     rows = 2 * BATCH_ROWS + 7
     a, b = np.random.default_rng(2).normal(size=(2, rows)).round(3).astype(str)
@@ -70,13 +101,13 @@ def test_many_batches_keep_their_order_in_every_form(api, regressor):
     as_json = ok(score(api, regressor, content, members=True))
     assert as_json["predictions"][-3:] == api.predict(regressor, *frame.tail(3).to_dicts())
     assert {len(each) for each in as_json["members"].values()} == {rows}
-    [warning] = as_json["warnings"]
+    warning, missing = as_json["warnings"]  # The second says that `a` always had a value.
     assert "oops" in warning["message"] and "Later rows" in warning["message"]
 
     expected = frame.with_columns(prediction=pl.Series(as_json["predictions"]))
     as_csv = score(api, regressor, content, "text/csv")
     assert_frame_equal(pl.read_csv(as_csv.content, schema=expected.schema), expected)
-    assert header_warnings(as_csv) == [warning]
+    assert header_warnings(as_csv) == [warning, missing]
     for source in (content, saved(frame.write_parquet)):
         assert_frame_equal(
             pl.read_parquet(score(api, regressor, source, PARQUET).content), expected
@@ -180,4 +211,3 @@ def test_mistakes_are_named(api, regressor):
     refused(score(api, regressor, b"a,c\n1,2\n"), 422, "'b'")
     refused(score(api, regressor, b"a,b\n1,2\n", covrage=0.9), 422, "covrage")
     refused(score(api, {"id": "nothing"}, b"a,b\n1,2\n"), 404, "nothing")
-    refused(score(api, regressor, b"a,b\n" + b"1,2\n" * 60_000, explain=True), 422, "at most")

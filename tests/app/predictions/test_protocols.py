@@ -175,4 +175,4 @@ def test_tritonclients_none_is_missing_unless_it_is_a_category(api):
     ]
     response = ok(api.http.post(f"/v2/models/{model['id']}/infer", json={"inputs": inputs}))
     assert response["outputs"][0]["data"] == api.predict(model, {"kind": "None", "plan": None})
-    assert "warnings" not in response["parameters"]
+    assert "unseen_category" not in response["parameters"]["warnings"]
