@@ -14,7 +14,7 @@ from ensemble_core.errors import Notice
 from ensemble_core.features.training_set import Feature
 from ensemble_core.stored import Stored
 from ensemble_core.tables import warnings
-from ensemble_core.tables.conversion import check_day_order, day_order
+from ensemble_core.tables.known import KnownColumn
 from ensemble_core.tables.options import ColumnType
 from ensemble_core.tables.table import Column
 from ensemble_core.tables.values import dates
@@ -25,7 +25,7 @@ from ensemble_core.tables.values.distinct import (
     read_each,
     sample,
 )
-from ensemble_core.tables.values.labels import UNKNOWN, Labels
+from ensemble_core.tables.values.labels import UNKNOWN, Labels, type_of_labels
 from ensemble_core.tables.values.numbers import read_number, read_numbers
 from ensemble_core.tables.values.text import Spelling, Unreadable, read_truth, to_text
 from ensemble_core.tables.values.words import words
@@ -60,6 +60,14 @@ class Encoder(Stored):
     @property
     def features(self) -> tuple[Feature, ...]:
         return (Feature(self.name, self.name),)
+
+    @property
+    def known(self) -> KnownColumn:
+        return KnownColumn(self.type, self.spelling)
+
+    def source(self, column: Column) -> pl.Series:
+        """Return what to encode of a typed column."""
+        return column.values
 
     def encode_value(self, value: Any) -> tuple[float, ...] | list[float]:
         """Return one number for each feature, or raise Unreadable or Unseen."""
@@ -124,8 +132,16 @@ class CategoryEncoder(Encoder):
 
     @classmethod
     def fit(cls, column: Column) -> "CategoryEncoder":
+        column = column.as_category
         levels = tuple(commonest_first(column.values)["value"].to_list())
-        return cls(column.name, levels[0], column.spelling, levels)
+        return cls(column.name, levels[0] if levels else None, column.spelling, levels)
+
+    @property
+    def known(self) -> KnownColumn:
+        return KnownColumn(type_of_labels(self.levels), self.spelling)
+
+    def source(self, column: Column) -> pl.Series:
+        return column.as_category.values
 
     @property
     def values(self) -> list[Label]:
@@ -163,7 +179,7 @@ class CategoryEncoder(Encoder):
 
     @cached_property
     def _known(self) -> dict[str, float]:
-        return self._labels.exact if isinstance(self.levels[0], str) else {}
+        return self._labels.exact if isinstance(self.example, str) else {}
 
 
 @dataclass(frozen=True)
@@ -176,36 +192,45 @@ class DateEncoder(Encoder):
 
     @classmethod
     def fit(cls, column: Column) -> "DateEncoder":
-        timestamps = dates.read_timestamps(column.values.drop_nulls().unique(), Spelling()).values
-        varying = [part for part, values in calendar(timestamps).items() if np.ptp(values) > 0]
-        return cls(column.name, column.example, column.spelling, tuple(varying) or ("time",))
+        spelling = column.spelling
+        whole = cls(column.name, column.example, spelling, tuple(calendar(0)))
+        series = whole.source(column).drop_nulls().unique()
+        if series.is_empty():
+            return replace(whole, parts=("time",))
+        spans = np.ptp(whole.encode_column(series, spelling).values, axis=0)
+        varying = tuple(part for part, span in zip(whole.parts, spans, strict=True) if span)
+        years = dates.years_of(dates.read_timestamps(column.values, spelling).values)
+        spelling = replace(spelling, first_year=dates.century_around(years))
+        return replace(whole, spelling=spelling, parts=varying or ("time",))
+
+    def source(self, column: Column) -> pl.Series:
+        has_offsets = getattr(column.values.dtype, "time_zone", None)
+        return (column.as_category if has_offsets else column).values
 
     @property
     def features(self) -> tuple[Feature, ...]:
         return tuple(Feature(f"{self.name}: {part}", self.name) for part in self.parts)
 
     def encode_value(self, value: Any) -> list[float]:
-        timestamp = dates.read_timestamp(value, self.spelling)
+        timestamp, offset = dates.read_with_offset(value, self.spelling)
         if timestamp == dates.NO_TIMESTAMP:
             return [math.nan] * len(self.parts)
-        parts = calendar(timestamp)
+        parts = calendar(timestamp, offset if self.spelling.own_clock else 0)
         return [parts[part] for part in self.parts]
 
     def encode_column(self, series: pl.Series, spelling: Spelling) -> Parsed:
-        if spelling.dayfirst is None:
-            spelling = replace(spelling, dayfirst=day_order(self.name, series, None))
         parsed = dates.read_timestamps(series, spelling)
-        if parsed.invalid and spelling.dayfirst is not None:
-            check_day_order(self.name, series, spelling.dayfirst)
-        parts = calendar(parsed.values)
+        offsets = dates.read_offsets(series, parsed.values, spelling) if spelling.own_clock else 0
+        parts = calendar(parsed.values, offsets)
         values = np.array([parts[part] for part in self.parts], np.float64).T
         values[parsed.values == dates.NO_TIMESTAMP] = np.nan
         return Parsed(values, parsed.invalid)
 
 
-def calendar(timestamp: Any) -> dict[str, Any]:
-    """Split a timestamp, or an array of them, into calendar parts by the same arithmetic."""
-    days = timestamp // dates.DAY
+def calendar(timestamp: Any, offset: Any = 0) -> dict[str, Any]:
+    """Split a timestamp, or an array of them, into parts. All but `time` follow the offset."""
+    local = timestamp + offset
+    days = local // dates.DAY
     # These years start in March, so that a leap day comes last. They repeat every 400 years.
     day_of_era = (days + 719_468) % 146_097
     year = (day_of_era - day_of_era // 1460 + day_of_era // 36_524 - day_of_era // 146_096) // 365
@@ -216,7 +241,7 @@ def calendar(timestamp: Any) -> dict[str, Any]:
         "month": (month + 2) % 12 + 1,
         "day": day_of_year - (153 * month + 2) // 5 + 1,
         "weekday": (days + 3) % 7,
-        "hour": timestamp % dates.DAY / (dates.DAY / 24),
+        "hour": local % dates.DAY / (dates.DAY / 24),
     }
 
 

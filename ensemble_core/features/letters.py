@@ -47,7 +47,7 @@ class LettersEncoder(Encoder):
     @classmethod
     def fit(cls, column: Column, most: int) -> "LettersEncoder":
         lengths = [len(_normalised(text)) for text in sample(column.values.drop_nulls(), _SAMPLE)]
-        width = math.ceil(1.2 * np.quantile(lengths, 0.99) / BYTES)
+        width = math.ceil(1.2 * np.quantile(lengths or [0], 0.99) / BYTES)
         return cls(column.name, column.example, column.spelling, min(max(width, 1), most))
 
     @property

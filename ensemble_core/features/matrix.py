@@ -1,6 +1,6 @@
 """Encode whole columns into the feature matrix."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -27,24 +27,18 @@ class MatrixEncoder:
         self._encoders = encoders
         # These are the positions of each encoder's first feature, and then the total.
         self._starts = np.cumsum([0, *(len(encoder.features) for encoder in encoders)])
-        # Numeric columns with one spelling share a group. Every other column has its own.
-        first: dict[Spelling, int] = {}
-        self._groups = [
-            first.setdefault(encoder.spelling, position) if encoder.type == "number" else position
-            for position, encoder in enumerate(encoders)
-        ]
 
     def encode(
-        self, rows: int, columns: Sequence[pl.Series], adapt: Callable[[Spelling], Spelling]
+        self, rows: int, columns: Sequence[pl.Series], spellings: Sequence[Spelling]
     ) -> Encoded:
-        """`columns` has a series for each encoder."""
+        """There is a series and a spelling for each encoder."""
         parts: list[tuple[slice | Indices, np.ndarray]] = []
-        waiting, warnings, unseen = self._batches(rows, columns), {}, {}
+        waiting, warnings, unseen = self._batches(rows, columns, spellings), {}, {}
         while waiting:
             batch = waiting.pop()
             encoder = self._encoders[batch[0]]
             series = bulk.end_to_end([columns[position] for position in batch])
-            parsed = encoder.encode_column(series, adapt(encoder.spelling))
+            parsed = encoder.encode_column(series, spellings[batch[0]])
             if parsed.invalid and len(batch) > 1:  # Each column needs its own warning.
                 waiting += ([position] for position in batch)
                 continue
@@ -65,9 +59,13 @@ class MatrixEncoder:
                 x[block, features] = values[block]
         return Encoded(x, [warnings[position] for position in sorted(warnings)], unseen)
 
-    def _batches(self, rows: int, columns: Sequence[pl.Series]) -> list[Sequence[int]]:
+    def _batches(
+        self, rows: int, columns: Sequence[pl.Series], spellings: Sequence[Spelling]
+    ) -> list[Sequence[int]]:
         """Group the encoders' positions into batches that can be read as one column."""
         groups: dict[object, list[int]] = {}
-        for position, (group, series) in enumerate(zip(self._groups, columns, strict=True)):
+        for position, (encoder, series) in enumerate(zip(self._encoders, columns, strict=True)):
+            # Numeric columns with one spelling share a group. Every other column has its own.
+            group = spellings[position] if encoder.type == "number" else position
             groups.setdefault((group, series.dtype), []).append(position)
         return [batch for group in groups.values() for batch in bulk.batches(group, rows)]

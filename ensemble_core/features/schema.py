@@ -5,12 +5,14 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any, ClassVar
 
 import numpy as np
 
 from ensemble_core.arrays import Floats
 from ensemble_core.errors import InputError
+from ensemble_core.features.counters import counts_rows
 from ensemble_core.features.encoders import (
     BooleanEncoder,
     CategoryEncoder,
@@ -27,10 +29,12 @@ from ensemble_core.stored import Stored
 from ensemble_core.tables import warnings
 from ensemble_core.tables.formats.memory import few_rows
 from ensemble_core.tables.formats.records import flatten, not_a_record
-from ensemble_core.tables.names import match_names
-from ensemble_core.tables.phrases import counted, nearest, quote, quote_some
+from ensemble_core.tables.known import Known
+from ensemble_core.tables.missing import is_declared, without_declared
+from ensemble_core.tables.phrases import nearest, quote, quote_some
 from ensemble_core.tables.raw import Cells
 from ensemble_core.tables.reading import Source, read_cells
+from ensemble_core.tables.settling import settled
 from ensemble_core.tables.table import Column, Table
 from ensemble_core.tables.values.text import Unreadable, clean, to_text
 
@@ -67,14 +71,26 @@ class Schema(Stored):
         columns: Sequence[str],
         categorical: Collection[str] = (),
         target: str | None = None,
+        wanted: Collection[str] = (),
     ) -> "Schema":
-        """Fit an encoder to each column. `target` names the column that a file may leave out."""
+        """Fit an encoder to each column.
+
+        `target` names the column that a file may leave out. Columns in `wanted` were asked for by
+        name, so they are kept even if they only count the rows.
+        """
         offered = [table.profile(name) for name in columns]
         categories = {table.profile(name).name for name in categorical}
         table.load(c.name for c in offered if c.type != "number" or c.name in categories)
         texts = sum(column.type == "text" for column in offered)
         most_words = max(FEWEST_WORDS, min(MOST_WORDS, WORD_CELLS // table.rows) // max(texts, 1))
-        fitted = [_fit(c, table.rows, c.name in categories, most_words) for c in offered]
+        spare = [c for c in offered if c.name not in categories and c.name not in wanted]
+        counters = {column.name for column in spare if len(offered) > 1 and counts_rows(column)}
+        fitted = [
+            DroppedFeature(column.name, "It only counts the rows.")
+            if column.name in counters
+            else _fit(column, table.rows, column.name in categories, most_words)
+            for column in offered
+        ]
         inputs = tuple(encoder for encoder in fitted if isinstance(encoder, Encoder))
         layouts = (
             table.names,
@@ -94,6 +110,13 @@ class Schema(Stored):
     def features(self) -> tuple[Feature, ...]:
         return tuple(feature for encoder in self._encoders for feature in encoder.features)
 
+    @cached_property
+    def known(self) -> Known:
+        """This tells the reader what a file to be scored holds."""
+        levels = (each.levels for each in self.inputs if isinstance(each, CategoryEncoder))
+        columns = {encoder.name: encoder.known for encoder in self.inputs}
+        return Known(columns, self.layouts, frozenset(chain.from_iterable(levels)))
+
     def encode(self, source: Source) -> Encoded:
         """Encode a list of dicts as `encode_rows` does, and anything else as a file."""
         if isinstance(source, list) and (not source or isinstance(source[0], Mapping)):
@@ -101,21 +124,25 @@ class Schema(Stored):
         if rows := few_rows(source):
             with suppress(InputError):  # The lenient rules for files may still read it.
                 return self.encode_rows(rows)
-        return self.encode_cells(read_cells(source))
+        return self.encode_cells(read_cells(source, known=self.known))
 
     def encode_table(self, table: Table) -> Floats:
         table.load(encoder.name for encoder in self.inputs)
-        columns = [table.profile(encoder.name).values for encoder in self._encoders]
-        return self._matrix.encode(table.rows, columns, lambda saved: saved).x
+        columns = [encoder.source(table.profile(encoder.name)) for encoder in self._encoders]
+        spellings = [encoder.spelling for encoder in self._encoders]
+        return self._matrix.encode(table.rows, columns, spellings).x
 
     def encode_cells(self, cells: Cells) -> Encoded:
         """Encode a file's cells. An unreadable value is missing, with a warning, as at upload."""
-        given = cells.frame.get_columns()
-        names = cells.frame.columns if cells.named else self.layout(len(given))
-        found = match_names([encoder.name for encoder in self.inputs], names)
-        by_name = dict(zip(names, given, strict=True))
-        columns = [by_name[found[encoder.name]] for encoder in self._encoders]
-        encoded = self._matrix.encode(cells.rows, columns, cells.spelling)
+        known, names = self.known, [encoder.name for encoder in self._encoders]
+        spellings = settled(cells, known).spellings or {}
+        given = {
+            name: without_declared(series, spellings[name], known.columns[name].type == "number")
+            for name, series in known.columns_in(cells).items()
+        }
+        encoded = self._matrix.encode(
+            cells.rows, [given[name] for name in names], [spellings[name] for name in names]
+        )
         return Encoded(encoded.x, [*cells.warnings, *encoded.warnings], encoded.unseen)
 
     def encode_rows(self, rows: Sequence[Mapping[str, Any]]) -> Encoded:
@@ -142,7 +169,7 @@ class Schema(Stored):
 
     @cached_property
     def _value_encoders(self) -> list[tuple[str, Callable[[Any], Sequence[float]]]]:
-        return [(encoder.name, encoder.encode_value) for encoder in self._encoders]
+        return [(encoder.name, _value_encoder(encoder)) for encoder in self._encoders]
 
     def _encode_row_carefully(
         self, row: Mapping[str, Any], number: int, unseen: dict[str, dict[int, str]]
@@ -152,10 +179,10 @@ class Schema(Stored):
         if any(encoder.name not in row for encoder in self.inputs):
             row = self._complete(row, number)
         values: list[float] = []
-        for encoder in self._encoders:
+        for encoder, (_, encode) in zip(self._encoders, self._value_encoders, strict=True):
             value = row[encoder.name]
             try:
-                values += encoder.encode_value(value)
+                values += encode(value)
             except Unseen:
                 values.append(math.nan)
                 unseen.setdefault(encoder.name, {})[number - 1] = to_text(value)
@@ -188,26 +215,24 @@ class Schema(Stored):
 
     def layout(self, width: int) -> tuple[str, ...]:
         """Return the names of `width` columns that came without names."""
-        for names in self.layouts:
-            if len(names) == width:
-                return names
-        raise InputError(
-            f"The table has {counted(width, 'column')} without names, but the model needs "
-            f"{quote_some([encoder.name for encoder in self.inputs])}; give those "
-            f"{len(self.inputs)} in that order, or name the columns."
-        )
+        return self.known.layout(width)
+
+
+def _value_encoder(encoder: Encoder) -> Callable[[Any], Sequence[float]]:
+    encode, spelling = encoder.encode_value, encoder.spelling
+    if not spelling.missing:
+        return encode
+    is_number = encoder.known.type == "number"
+    return lambda value: encode(None if is_declared(value, spelling, is_number) else value)
 
 
 def _fit(column: Column, rows: int, categorical: bool, most_words: int) -> Encoder | DroppedFeature:
     name, present = column.name, rows - column.missing
-    if not present:
-        return DroppedFeature(name, "It is empty.")
-    is_text = column.type in ("category", "text")
-    # A single value among missing ones is kept, since being missing may be informative.
-    if not column.missing and (
-        column.distinct == 1 if is_text else column.minimum == column.maximum
-    ):
-        return DroppedFeature(name, "It is constant: every row has the same value.")
+    if categorical and column.type == "number":
+        column = column.as_category
+    if column.is_constant and not column.is_kept:
+        why = "It is constant: every row has the same value." if present else "It is empty."
+        return DroppedFeature(name, why)
     if column.type == "datetime":
         if categorical:
             raise InputError(
@@ -221,8 +246,10 @@ def _fit(column: Column, rows: int, categorical: bool, most_words: int) -> Encod
         return CategoryEncoder.fit(column)
     if column.type == "number":
         return NumberEncoder.fit(column)
-    if column.type == "text" and (text := TextEncoder.fit(column, most_words)).vocabulary:
-        return text
+    if column.type == "text":
+        text = TextEncoder.fit(column, most_words)
+        if text.vocabulary or column.is_kept:
+            return text
     if present >= IDENTIFIER_ROWS and column.distinct > 0.95 * present:
         return DroppedFeature(name, "It looks like an identifier: nearly every value is unique.")
     return CategoryEncoder.fit(column)

@@ -11,13 +11,16 @@ import polars as pl
 from ensemble_core.arrays import Floats, Label
 from ensemble_core.errors import InputError
 from ensemble_core.stored import Stored
+from ensemble_core.tables.known import Known, KnownColumn
 from ensemble_core.tables.limits import MAX_CLASSES
+from ensemble_core.tables.missing import without_declared
 from ensemble_core.tables.names import match_names
 from ensemble_core.tables.phrases import counted, quote, quote_some
 from ensemble_core.tables.raw import Cells
+from ensemble_core.tables.settling import settled
 from ensemble_core.tables.table import Column, Table, as_json
 from ensemble_core.tables.values.distinct import read_each
-from ensemble_core.tables.values.labels import Labels
+from ensemble_core.tables.values.labels import Labels, type_of_labels
 from ensemble_core.tables.values.numbers import read_number, read_numbers
 from ensemble_core.tables.values.text import Spelling, Unreadable, read_truth
 
@@ -49,6 +52,7 @@ class Target(Stored):
                 )
             spelling = replace(column.spelling, truths=column.type == "boolean")
             return cls(name, None, (), spelling, *place)
+        column = column.as_category
         if column.distinct > MAX_CLASSES:
             raise InputError(
                 f"The target {quote(name)} has {column.distinct:,} classes, over the limit of "
@@ -59,7 +63,18 @@ class Target(Stored):
 
     def encode_table(self, table: Table) -> Floats:
         """Return values or class numbers, with NaN where missing and -1 for an unseen label."""
-        return self._encode(table.profile(self.name).values, self.spelling)
+        column = table.profile(self.name)
+        return self._encode((column.as_category if self.classes else column).values, self.spelling)
+
+    @property
+    def known(self) -> KnownColumn:
+        return KnownColumn(type_of_labels(self.values) if self.classes else "number", self.spelling)
+
+    def beside(self, inputs: Known) -> Known:
+        """Tell the reader what a file with the model's inputs and this target holds."""
+        columns = {**inputs.columns, self.name: self.known}
+        values = inputs.values.union(self.classes or ())
+        return Known(columns, inputs.layouts[:1], values, every_record=False)
 
     def encode_cells(self, cells: Cells) -> Floats:
         names = list(cells.columns)
@@ -72,7 +87,10 @@ class Target(Stored):
                 f"The table has {counted(len(names), 'column')} without names, so the target "
                 f"{quote(self.name)} cannot be found; give all {self.width}, or add a header."
             )
-        return self._encode(cells.columns[name], cells.spelling(self.spelling))
+        series = cells.columns[name]
+        alone = replace(cells, frame=series.to_frame(self.name), named=True)
+        spelling = (settled(alone, Known({self.name: self.known})).spellings or {})[self.name]
+        return self._encode(without_declared(series, spelling, not self.classes), spelling)
 
     def position(self, label: Any) -> int:
         position = self._labels.position(label, self.spelling)

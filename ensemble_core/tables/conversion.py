@@ -2,21 +2,22 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 import polars as pl
 
-from ensemble_core.errors import InputError, Notice
+from ensemble_core.errors import Notice
 from ensemble_core.tables import warnings
+from ensemble_core.tables.day_order import DayEvidence, day_order, first_year
+from ensemble_core.tables.marks import column_marks
 from ensemble_core.tables.options import ColumnType
-from ensemble_core.tables.phrases import quote
-from ensemble_core.tables.raw import Cells, usual_mark
+from ensemble_core.tables.raw import Cells
 from ensemble_core.tables.values import dates, numbers
 from ensemble_core.tables.values.distinct import (
     FEW_ROWS,
     commonest_first,
-    factorize,
     read_each,
     sample,
 )
@@ -26,10 +27,6 @@ from ensemble_core.tables.values.words import length_in_words
 # This many values are sampled to judge a column.
 SAMPLE = 32
 MANY_ROWS = 10_000
-
-_USUAL, _EITHER_MARK = Spelling(), Spelling(thousands="")
-
-_MAX_TYPOS = 2  # This many dates in the other order may be typing errors.
 
 
 @dataclass(frozen=True)
@@ -42,6 +39,7 @@ class Conversion:
     invalid: Counter[str] = field(default_factory=Counter)
     notices: list[Notice] = field(default_factory=list)
     stats: dict[str, int] = field(default_factory=dict)
+    written: pl.Series | None = None
 
 
 def read_as(type_: ColumnType, name: str, series: pl.Series, cells: Cells) -> Conversion:
@@ -62,11 +60,13 @@ def read_as(type_: ColumnType, name: str, series: pl.Series, cells: Cells) -> Co
 def _as_numbers(name: str, series: pl.Series, cells: Cells) -> Conversion:
     if series.dtype == pl.String:
         return _written_numbers(name, series, cells)
+    spelling = Spelling(settled=bool(cells.decimal))
+    if (cells.decimal or cells.shown_decimal) == ",":
+        # Among decimal commas a later 1.234 is likely a fraction, and among whole numbers not.
+        spelling = replace(spelling, thousands="." if series.dtype.is_integer() else "")
     if series.dtype.is_integer():
         notices = warnings.serial_dates(name, series, cells)
-        return Conversion("number", series, cells.spelling(_USUAL), notices=notices)
-    # Among decimal commas a later 1.234 is likely a fraction, and among whole numbers it is not.
-    spelling = _EITHER_MARK if cells.decimal == "," else _USUAL
+        return Conversion("number", series, spelling, notices=notices)
     if series.dtype == pl.Float64 and math.isfinite(series.sum()):
         return Conversion("number", series, spelling)
     parsed = numbers.read_numbers(series, spelling)
@@ -76,15 +76,29 @@ def _as_numbers(name: str, series: pl.Series, cells: Cells) -> Conversion:
 
 
 def _written_numbers(name: str, texts: pl.Series, cells: Cells) -> Conversion:
-    units = Counter(filter(None, (numbers.unit_of(clean(t)) for t in sample(texts, SAMPLE))))
-    thousands, notices = thousands_mark(name, texts, cells)
-    spelling = Spelling(thousands, max(units, key=units.__getitem__, default=""))
-    notices += warnings.mixed_signs(name, texts)
+    if marks := (cells.spellings or {}).get(name):
+        notices = []
+    else:
+        marks, notices = column_marks(name, texts, cells)
+    some = [clean(text) for text in sample(texts, SAMPLE)]
+    spelling = marks if marks.is_worded else _with_notation(marks, some)
     parsed = numbers.read_numbers(texts, spelling)
+    # The sample may have missed the rare 1.2M, or the rare 1h 5m among minutes.
+    wider = _with_notation(marks, [*some, *islice(parsed.invalid, SAMPLE)])
+    if wider != spelling and (wider.scaled or wider.time):
+        again = numbers.read_numbers(texts, wider)
+        if again.invalid.total() < parsed.invalid.total():
+            spelling, parsed = wider, again
+    notices += warnings.mixed_signs(name, texts, spelling)
     values = whole_if_so_written(pl.Series(parsed.values, nan_to_null=True), texts)
     if values.dtype.is_integer():
         notices += warnings.serial_dates(name, values, cells)
     return Conversion("number", values, spelling, parsed.invalid, notices)
+
+
+def _with_notation(marks: Spelling, texts: list[str]) -> Spelling:
+    found = numbers.notation(texts)[0]
+    return replace(marks, unit=found.unit, scaled=found.scaled, time=found.time)
 
 
 def whole_if_so_written(values: pl.Series, texts: pl.Series) -> pl.Series:
@@ -96,7 +110,9 @@ def whole_if_so_written(values: pl.Series, texts: pl.Series) -> pl.Series:
 
 
 def _as_dates(name: str, series: pl.Series, cells: Cells) -> Conversion:
-    source, spelling, notices = series, Spelling(dayfirst=cells.dayfirst), []
+    known = (cells.spellings or {}).get(name)
+    spelling = replace(known or Spelling(dayfirst=cells.dayfirst), own_clock=True)
+    source, notices = series, []
     zoned = bool(getattr(series.dtype, "time_zone", None))
     if not series.dtype.is_temporal():
         some = [to_text(value) for value in sample(series, SAMPLE)]
@@ -104,16 +120,28 @@ def _as_dates(name: str, series: pl.Series, cells: Cells) -> Conversion:
         if (iso := dates.read_iso(series)) is not None:
             source = iso
         else:
-            serial = 2 * sum(map(dates.is_serial, some)) > len(some)
-            spelling = Spelling(dayfirst=day_order(name, series, cells.dayfirst), serial=serial)
-            notices = warnings.short_years(name, some, spelling)
+            spelling = replace(spelling, serial=2 * sum(map(dates.is_serial, some)) > len(some))
+            if series.dtype == pl.String:
+                some += sample(series.filter(~series.str.contains(r"\d{4}")), SAMPLE)
+            short = list(filter(dates.has_short_year, some))
+            if not known:
+                seen = DayEvidence().add(series)
+                order = day_order(name, seen, cells.dayfirst, cells.shown_dayfirst)
+                spelling = replace(spelling, dayfirst=order)
+                if short:
+                    spelling = replace(spelling, first_year=first_year(series, spelling))
+            notices = warnings.short_years(name, short, spelling)
     parsed = dates.read_timestamps(source, spelling)
-    values = pl.Series(parsed.values.view("datetime64[us]"))
+    values, written = pl.Series(parsed.values.view("datetime64[us]")), None
+    if zoned or (source is series and series.dtype == pl.String):
+        offsets = dates.read_offsets(series, parsed.values, spelling)
+        if offsets.any():
+            zoned, written = True, dates.with_offsets(parsed.values, offsets)
     if zoned:
         values = values.dt.replace_time_zone("UTC")
     elif not np.any((parsed.values % dates.DAY != 0) & (parsed.values != dates.NO_TIMESTAMP)):
         values = values.cast(pl.Date)
-    return Conversion("datetime", values, spelling, parsed.invalid, notices)
+    return Conversion("datetime", values, spelling, parsed.invalid, notices, written=written)
 
 
 def as_text(
@@ -167,101 +195,3 @@ def _is_free_text(series: pl.Series, distinct: int) -> bool:
     some = sample(series, 2 * SAMPLE)
     length = sum(map(length_in_words, some)) / len(some)
     return length >= 5 or (length >= 2.5 and distinct > max(20, rows / 10))
-
-
-def thousands_mark(name: str, series: pl.Series, cells: Cells) -> tuple[str, list[Notice]]:
-    """Decide the column's `Spelling.thousands` from all its values."""
-    expects_points = usual_mark(cells.decimal, cells.separator) == "."
-    if expects_points and not series.str.contains_any([",", "€"]).any():
-        several_points = series.str.count_matches(".", literal=True).gt(1).any()
-        if not several_points:
-            return ",", []
-    if cells.decimal == "," and not series.str.contains(r"\.|,.*,").any():
-        return "", []
-
-    marked = series.filter(series.str.contains_any([".", ","]))
-    is_ambiguous = marked.str.contains(numbers.AMBIGUOUS)
-    proofs = numbers.proven_marks(map(clean, sample(marked.filter(~is_ambiguous), 200)))
-    ambiguous = [clean(text) for text in sample(marked.filter(is_ambiguous), 200)]
-    ambiguous = list(filter(numbers.is_ambiguous, ambiguous))
-    if len(proofs) == 1 or not ambiguous:
-        decimal = max(proofs, key=proofs.__getitem__, default=cells.decimal)
-    else:
-        decimal = cells.decimal or _unproven_mark(name, ambiguous[0], proofs, cells)
-
-    if decimal != ",":
-        thousands = ","
-    else:
-        thousands = "." if marked.str.contains(r"\d\.\d{3}(\D|$)").any() else ""
-    is_guess = ambiguous and not proofs and not cells.decimal and cells.separator != ","
-    if not (is_guess and "," in ambiguous[0] and "$" not in ambiguous[0]):
-        return thousands, []
-    message = (
-        f"{quote(ambiguous[0])} in column {quote(name)} was read as "
-        f"{to_text(numbers.parse_number(ambiguous[0], thousands))}; "
-        "if that is wrong, set `decimal` to the file's decimal mark."
-    )
-    return thousands, [Notice("decimal_mark", message, name)]
-
-
-def _unproven_mark(name: str, example: str, proofs: Counter[str], cells: Cells) -> str:
-    european = cells.separator == ";" or "€" in example
-    if proofs or (european and "." in example):
-        raise InputError(
-            f"{quote(example)} in column {quote(name)} could have a decimal mark or a thousands "
-            "separator; set `decimal` to '.' or ',' to say which is the decimal mark."
-        )
-    return "," if cells.separator == ";" else "."
-
-
-def day_order(name: str, series: pl.Series, stated: bool | None) -> bool | None:
-    """Decide the column's `Spelling.dayfirst`. A few dates in the other order stay invalid."""
-    if series.dtype != pl.String:
-        return stated
-    proofs, ambiguous, rows = _day_evidence(series)
-
-    days, months = proofs[True].total(), proofs[False].total()
-    if stated is not None and proofs[not stated].total() <= rows // 20:
-        return stated
-    if min(days, months) > max(days, months) // 20:
-        raise InputError(
-            f"Column {quote(name)} has dates with the day first ({quote(min(proofs[True]))}"
-            f") and with the month first ({quote(min(proofs[False]))}), which no `dayfirst` can "
-            "settle; write them all one group, or make it a category with `types`."
-        )
-    if days or months:
-        return days > months
-    if ambiguous:
-        raise InputError(
-            f"Dates in column {quote(name)}, such as {quote(min(ambiguous))}, could have the "
-            "day or the month first; set `dayfirst` to true or false."
-        )
-    return None
-
-
-def check_day_order(name: str, series: pl.Series, dayfirst: bool) -> None:
-    """Refuse a column that is clearly in the other order, since some dates would be misread."""
-    if series.dtype != pl.String:
-        return
-    proofs, ambiguous, _ = _day_evidence(series)
-    if ambiguous and not proofs[dayfirst] and len(proofs[not dayfirst]) > _MAX_TYPOS:
-        found, expected = ("month", "day") if dayfirst else ("day", "month")
-        raise InputError(
-            f"Column {quote(name)} has the {found} first ({quote(min(proofs[not dayfirst]))}), "
-            f"where the {expected} was expected; set `dayfirst` to {to_text(not dayfirst)}."
-        )
-
-
-def _day_evidence(series: pl.Series) -> tuple[dict[bool, Counter[str]], list[str], int]:
-    """Return the dates that prove each order, the ambiguous ones, and the number of rows."""
-    ordered = series.filter(series.str.contains(r"^\D*\d\d?[-/.] ?\d\d?[-/.]"))
-    texts, codes = factorize(ordered.str.extract(r"(\d\d?[-/.] ?\d\d?[-/.] ?\d+)"))
-    proofs: dict[bool, Counter[str]] = {True: Counter(), False: Counter()}
-    ambiguous = []
-    for text, count in zip(texts, np.bincount(codes).tolist(), strict=True):
-        day_first, month_first = dates.parse_both_orders(text or "")
-        if bool(day_first) != bool(month_first):
-            proofs[bool(day_first)][text] = count
-        elif day_first != month_first:
-            ambiguous.append(text)
-    return proofs, ambiguous, len(ordered)

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ import polars as pl
 
 from ensemble_core import threads
 from ensemble_core.errors import InputError, Notice
-from ensemble_core.tables import bulk, warnings
+from ensemble_core.tables import bulk, missing, warnings
 from ensemble_core.tables.conversion import (
     SAMPLE,
     Conversion,
@@ -18,11 +20,12 @@ from ensemble_core.tables.conversion import (
     read_as,
     whole_if_so_written,
 )
+from ensemble_core.tables.day_order import shown_order
 from ensemble_core.tables.limits import MAX_CLASSES
-from ensemble_core.tables.names import match_names
+from ensemble_core.tables.names import match_names, no_such_column
 from ensemble_core.tables.options import ColumnType
 from ensemble_core.tables.phrases import quote
-from ensemble_core.tables.raw import Cells, no_rows, usual_mark
+from ensemble_core.tables.raw import Cells, names_a_column, no_rows, own_value, usual_mark
 from ensemble_core.tables.table import Column, Table, column_threads, sorted_stats
 from ensemble_core.tables.values import numbers
 from ensemble_core.tables.values.distinct import commonest_first, sample
@@ -45,6 +48,10 @@ def type_cells(cells: Cells) -> Table:
         raise no_rows()
     names = match_names(list(cells.types), cells.columns)
     stated = {names[name]: type_ for name, type_ in cells.types.items()}
+    if cells.missing or cells.spellings:
+        cells = _without_declared(cells)
+    if cells.dayfirst is None:
+        cells = replace(cells, shown_dayfirst=shown_order(cells))
     texts = [n for n, series in cells.columns.items() if series.dtype == pl.String]
     parsed = parse_plain(cells, [name for name in texts if name not in stated])
     typed = threads.parallel_map(
@@ -56,6 +63,18 @@ def type_cells(cells: Cells) -> Table:
     return Table(cells.rows, (column for column, _ in typed), notices)
 
 
+def _without_declared(cells: Cells) -> Cells:
+    """Remove the declared values as they are written, so that they have no say in any type."""
+    for entry in filter(names_a_column, cells.missing):
+        if not any(own_value(entry, name) for name in cells.columns):
+            raise no_such_column([entry.rpartition(":")[0]], cells.columns)
+    columns = {
+        name: missing.without_declared(series, Spelling(missing=cells.missing_in(name)), False)
+        for name, series in cells.columns.items()
+    }
+    return replace(cells, frame=pl.DataFrame(columns))
+
+
 def _type_column(
     name: str, stated: ColumnType | None, parsed: pl.Series | None, cells: Cells
 ) -> tuple[Column, list[Notice]]:
@@ -64,7 +83,7 @@ def _type_column(
         converted = read_as(stated, name, series, cells)
     else:
         converted = _guess(name, series if parsed is None else parsed, cells)
-    values, notices = converted.values, list(converted.notices)
+    values, spelling, notices = converted.values, converted.spelling, list(converted.notices)
     if converted.invalid:
         if stated and series.dtype == pl.String and values.null_count() == len(values):
             raise InputError(
@@ -72,17 +91,53 @@ def _type_column(
                 f"{quote(next(iter(converted.invalid)))}; correct `types`."
             )
         notices.append(warnings.unreadable(name, converted.type, converted.invalid))
-    strings: tuple[str, ...] = ()
-    from_strings = name in cells.strings and not stated
-    if (
-        from_strings
-        and converted.type in ("number", "boolean")
-        and values.n_unique() <= MAX_CLASSES
-    ):
-        strings = tuple(map(clean, commonest_first(series)["value"].head(2 * MAX_CLASSES)))
-    column = Column(name, converted.type, lambda: values, converted.spelling, strings)
+    if declared := cells.missing_in(name):
+        spelling = replace(spelling, missing=declared)
+        values = missing.without_declared(values, spelling, False)
+    column = Column(name, converted.type, lambda: values, spelling)
     stats = converted.stats or _short_column_stats(values)
+    column.with_cached(values=values, **stats)
+    notices += missing.suspects(column)
+
+    strings: tuple[str, ...] = ()
+    written = converted.written
+    if series.dtype == pl.String != values.dtype and written is None:
+        if name in cells.strings and not stated and column.distinct <= MAX_CLASSES:
+            strings, written = _as_given(series, column)
+        elif values.dtype == pl.Float64 and (written := _codes(series, values)) is not None:
+            notices += _same_numbers(column, written) if not stated else []
+    if strings or written is not None:
+        load = None if written is None else written.clone
+        column = replace(column, strings=strings, load_written=load)
     return column.with_cached(values=values, **stats), notices
+
+
+def _as_given(series: pl.Series, column: Column) -> tuple[tuple[str, ...], pl.Series | None]:
+    """Keep what typing took from strings, since as labels "1", "1.0" and "None" all differ."""
+    given = commonest_first(series)["value"].head(2 * MAX_CLASSES)
+    strings = tuple(dict.fromkeys(filter(None, map(clean, given))))
+    if column.type != "datetime" and len(strings) == column.distinct:
+        return strings, None
+    return (), series.str.strip_chars().replace("", None)
+
+
+def _codes(series: pl.Series, values: pl.Series) -> pl.Series | None:
+    """Return the numbers as written if only a last zero tells some apart, as in 3.1 and 3.10."""
+    if not series.str.contains(r"[.,]\d*[1-9]0+\s*$").any():
+        return None
+    codes = series.str.strip_chars().str.replace(r"[.,]0+$", "")
+    codes = codes.zip_with(values.is_not_null(), codes.clear(len(codes)))
+    is_bare = codes.str.contains(r"^\d+([.,]\d+)?$").all()
+    return codes if is_bare and codes.n_unique() > values.n_unique() else None
+
+
+def _same_numbers(column: Column, codes: pl.Series) -> list[Notice]:
+    """Among many different amounts, 2.5 and 2.50 are merely two ways to type one."""
+    if column.distinct > 5 * FEW_VALUES:
+        return []
+    texts = set(codes.unique().drop_nulls())
+    longer = (t for t in sorted(texts) if not t.isdecimal() and t != t.rstrip("0") in texts)
+    return [warnings.same_number(column.name, t.rstrip("0"), t) for t in islice(longer, 1)]
 
 
 def _short_column_stats(values: pl.Series) -> dict[str, Any]:
@@ -127,9 +182,11 @@ def _propose(series: pl.Series) -> tuple[ColumnType | None, list[str]]:
         some = Counter(map(clean, sample(series.unique().sort(), 4 * SAMPLE)))
     kinds: Counter[str] = Counter()
     for text, count in some.items():
-        kind = kind_of(text)
-        kinds["number" if kind == "word" and numbers.unit_of(text) else kind] += count
+        kinds[kind_of(text)] += count
     del kinds["missing"]
+    if kinds["word"]:
+        worded = numbers.notation([text for text in some.elements() if kind_of(text) == "word"])[1]
+        kinds.update(number=worded, word=-worded)
     candidates: tuple[ColumnType, ...] = ("number", "datetime", "boolean")
     best = max(candidates, key=kinds.__getitem__)
     return (best if 2 * kinds[best] > kinds.total() else None), list(some)
@@ -139,11 +196,11 @@ def _fits_column(converted: Conversion) -> bool:
     """Check that the invalid values are rare enough to be typing errors."""
     read = len(converted.values) - converted.values.null_count()
     invalid = sum(count for text, count in converted.invalid.items() if not is_failed_number(text))
-    if not invalid and not converted.spelling.unit:
+    if not invalid and not converted.spelling.is_worded:
         return True
     distinct = converted.values.n_unique()
     many_values = distinct > FEW_VALUES
-    if converted.spelling.unit and not many_values:
+    if converted.spelling.is_worded and not many_values:
         return False
     if distinct > 2 * FEW_VALUES and len(converted.invalid) <= 2:
         return True  # They are the column's own words for missing, such as "unknown".
@@ -168,7 +225,7 @@ def _has_long_integers(series: pl.Series) -> bool:
 
 def parse_plain(cells: Cells, names: Sequence[str]) -> dict[str, pl.Series]:
     """Parse, in bulk, the named columns that hold only plain numbers and missing values."""
-    mark = usual_mark(cells.decimal, cells.separator)
+    mark = usual_mark(cells.decimal or cells.shown_decimal, cells.separator)
     pattern = f"^(?:{plain_pattern(mark)}|(?i:{_MISSING}))$"
     spelling, columns = Spelling("" if mark == "," else ","), cells.columns
 

@@ -31,28 +31,36 @@ def unique_names(given: Sequence[str]) -> tuple[list[str], list[Notice]]:
     return names, [Notice("renamed_columns", message, renamed[0])]
 
 
-def match_names(wanted: Sequence[str], names: Collection[str]) -> dict[str, str]:
-    """Find each wanted name in `names`. Case and spacing may differ if only one name fits."""
+def find_names(wanted: Collection[str], names: Collection[str]) -> dict[str, str]:
+    """Find those of `wanted` that `names` has. Case and spacing may differ if one name fits."""
     present, asked = set(names), set(wanted)
     found = {name: name for name in wanted if name in present}
     if len(found) < len(asked):
         alike: dict[str, list[str]] = {}
         for name in present - asked:
-            alike.setdefault(_folded(name), []).append(name)
+            alike.setdefault(folded(name), []).append(name)
         for name in wanted:
-            if name not in found and len(others := alike.pop(_folded(name), [])) == 1:
+            if name not in found and len(others := alike.pop(folded(name), [])) == 1:
                 found[name] = others[0]
-    if absent := [name for name in wanted if name not in found]:
-        raise no_such_column(absent, [name for name in names if name not in asked] or names)
     return found
 
 
-def no_such_column(absent: Sequence[str], names: Collection[str]) -> InputError:
-    near = nearest(absent[0], names)
+def match_names(wanted: Collection[str], names: Collection[str]) -> dict[str, str]:
+    """Find every wanted name, as `find_names` does, or refuse."""
+    found = find_names(wanted, names)
+    if absent := [name for name in wanted if name not in found]:
+        raise no_such_column(absent, names, set(found.values()))
+    return found
+
+
+def no_such_column(
+    absent: Sequence[str], names: Collection[str], taken: Collection[str] = ()
+) -> InputError:
+    near = nearest(absent[0], [name for name in names if name not in taken])
     hint = f"did you mean {quote(near)}?" if near else f"it has {quote_some(names)}."
     what = f"column {quote(absent[0])}" if len(absent) == 1 else f"columns {quote_some(absent)}"
     return InputError(f"The table has no {what}; {hint}")
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return " ".join(clean(name).casefold().split())

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
@@ -14,16 +15,18 @@ from ensemble_core.tables.forks import require_own_threads
 from ensemble_core.tables.formats import memory
 from ensemble_core.tables.formats.files import read_file
 from ensemble_core.tables.inference import type_cells
+from ensemble_core.tables.known import Known
 from ensemble_core.tables.limits import MAX_CELL_CHARACTERS, too_long
 from ensemble_core.tables.options import Purpose, ReadOptions
 from ensemble_core.tables.phrases import quote
 from ensemble_core.tables.raw import Cells
+from ensemble_core.tables.settling import settled, settled_batches
 from ensemble_core.tables.table import Table
 
 # A source is a path, bytes, a list of dicts, a polars or pandas frame, a 2-D array, or Cells.
 Source: TypeAlias = Any
 
-_DEFAULTS = ReadOptions()
+_DEFAULTS, _NOTHING = ReadOptions(), Known()
 
 
 def read_table(source: Source, options: ReadOptions = _DEFAULTS) -> Table:
@@ -32,28 +35,36 @@ def read_table(source: Source, options: ReadOptions = _DEFAULTS) -> Table:
     return type_cells(cells)
 
 
-def read_cells(source: Source, options: ReadOptions = _DEFAULTS) -> Cells:
-    """Read a table without inferring types, so that a model can apply its own."""
-    [cells] = _read(source, options, Purpose.CELLS)
-    return cells
+def read_cells(
+    source: Source, options: ReadOptions = _DEFAULTS, known: Known | None = None
+) -> Cells:
+    """Read a table without inferring types, so that a model can apply its own.
+
+    What the model has `known` since training replaces the guesses of header and spelling.
+    """
+    [cells] = _read(source, options, Purpose.CELLS, known)
+    return settled(cells, known) if known else cells
 
 
 def read_batches(
-    source: Source, options: ReadOptions = _DEFAULTS, rows: int = 50_000
+    source: Source, options: ReadOptions = _DEFAULTS, rows: int = 50_000, known: Known = _NOTHING
 ) -> Iterator[Cells]:
-    """Read as `read_cells` does, in batches of at most `rows`. Each warning comes only once."""
-    for cells in _read(source, options, Purpose.BATCHES):
+    """Read every record, to be scored, in batches of at most `rows`. Each warning comes once."""
+    read = partial(_read, source, options, Purpose.BATCHES, known)
+    for cells in settled_batches(read, known) if known.columns else read():
         for start in range(0, max(cells.rows, 1), rows):
             warnings = () if start else cells.warnings
             yield replace(cells, frame=cells.frame.slice(start, rows), warnings=warnings)
 
 
-def _read(source: Source, options: ReadOptions, purpose: Purpose) -> Iterator[Cells]:
+def _read(
+    source: Source, options: ReadOptions, purpose: Purpose, known: Known | None = None
+) -> Iterator[Cells]:
     require_own_threads()
     try:
         if isinstance(source, str | PathLike | bytes | bytearray | memoryview):
             with _open(source) as stream:
-                for cells in read_file(stream, options, purpose):
+                for cells in read_file(stream, options, purpose, known):
                     _check_lengths(cells)
                     yield _with_options(cells, options)
         else:
@@ -76,6 +87,7 @@ def _with_options(cells: Cells, options: ReadOptions) -> Cells:
         cells,
         decimal=options.decimal or cells.decimal,
         dayfirst=cells.dayfirst if options.dayfirst is None else options.dayfirst,
+        missing=(*cells.missing, *options.missing),
         types=cells.types | options.types,
     )
 

@@ -28,7 +28,7 @@ LONGEST_EXAMPLE = 200
 # Above both limits, counting distinct decimals exactly takes as long as reading them.
 EXACT_ROWS, EXACT_DISTINCT = 100_000, 10_000
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _METADATA_KEY = "foldstack"
 
 
@@ -54,6 +54,25 @@ class Column:
     spelling: Spelling
     # If numbers or booleans came from a few strings, predictions use those strings as labels.
     strings: tuple[str, ...] = ()
+    # This is set if the text says more than the values: 3.10 beside 3.1, or a time's offset.
+    load_written: Callable[[], pl.Series] | None = None
+    # An earlier version of the model has this input, so it stays one even while it is constant.
+    is_kept: bool = False
+
+    @cached_property
+    def as_category(self) -> "Column":
+        """Return the column with each way of writing a value as a value of its own."""
+        if self.load_written is None:
+            return self
+        spelling = Spelling(missing=self.spelling.missing)
+        return Column(self.name, "category", self.load_written, spelling)
+
+    @property
+    def is_constant(self) -> bool:
+        """A single value among missing ones is not constant, since being missing may tell."""
+        if self.missing:
+            return self.example is None
+        return self.distinct == 1 if self.minimum is None else self.minimum == self.maximum
 
     @cached_property
     def values(self) -> pl.Series:
@@ -161,7 +180,8 @@ class Table:
         limit = self.rows if limit is None else min(limit, self.rows)
         if self._file:
             with self._file.open("rb") as file:
-                parts = pl.scan_parquet(file).slice(offset, limit).collect().get_columns()
+                frame = pl.scan_parquet(file).slice(offset, limit).collect()
+            parts = frame.get_columns()[: len(self.columns)]
         else:
             parts = [column.values.slice(offset, limit) for column in self.columns]
         rows = zip(*(map(as_json, part.to_list()) for part in parts), strict=True)
@@ -191,7 +211,15 @@ class Table:
         """Select the rows at these positions, or where this mask is true."""
         self.load(self.names)
         chosen = pl.Series(np.arange(self.rows)[np.asarray(rows)])
-        columns = (replace(c, load=partial(c.values.gather, chosen)) for c in self.columns)
+        columns = (
+            replace(
+                column,
+                load=partial(column.values.gather, chosen),
+                load_written=column.load_written
+                and partial(column.as_category.values.gather, chosen),
+            )
+            for column in self.columns
+        )
         return Table(len(chosen), columns, self.warnings)
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -201,12 +229,18 @@ class Table:
             "rows": self.rows,
             "warnings": [asdict(notice) for notice in self.warnings],
             "columns": [
-                profile.model_dump() | {"spelling": vars(c.spelling), "strings": c.strings}
+                profile.model_dump()
+                | {"spelling": vars(c.spelling), "strings": c.strings, "is_kept": c.is_kept}
+                | {"has_written": c.load_written is not None}
                 for c, profile in zip(self.columns, self.describe(), strict=True)
             ],
         }
         # Columns are stored by position, because polars reads some names as patterns.
-        frame = pl.DataFrame({str(i): column.values for i, column in enumerate(self.columns)})
+        numbered = list(enumerate(self.columns))
+        frame = pl.DataFrame(
+            {str(i): column.values for i, column in numbered}
+            | {f"{i} written": c.as_category.values for i, c in numbered if c.load_written}
+        )
         with Path(path).open("wb") as file:
             frame.write_parquet(
                 file,
@@ -230,16 +264,19 @@ class Table:
 
 
 def _stored(path: Path, position: int, **entry: Any) -> Column:
+    spelling, has_written = entry.pop("spelling"), entry.pop("has_written", False)
     column = Column(
         entry.pop("name"),
         entry.pop("type"),
         lambda: _read(path, [position])[0],
-        Spelling(**entry.pop("spelling")),
+        Spelling(**spelling | {"missing": tuple(spelling.get("missing", ()))}),
         tuple(entry.pop("strings")),
+        (lambda: _read(path, [f"{position} written"])[0]) if has_written else None,
+        entry.pop("is_kept", False),
     )
     return column.with_cached(**entry)
 
 
-def _read(path: Path, positions: Sequence[int]) -> list[pl.Series]:
+def _read(path: Path, positions: Sequence[int | str]) -> list[pl.Series]:
     with path.open("rb") as file:
         return pl.read_parquet(file, columns=[str(i) for i in positions]).get_columns()

@@ -51,7 +51,7 @@ def long_digits(name: str) -> Notice:
     return Notice("long_numbers", message, name)
 
 
-def mixed_signs(name: str, series: pl.Series) -> list[Notice]:
+def mixed_signs(name: str, series: pl.Series, spelling: Spelling) -> list[Notice]:
     """Amounts in several currencies, or percentages among bare numbers, are not on one scale."""
     signed = series.filter(series.str.contains(r"[^-+0-9., eE]"))
     amounts = signed.filter(signed.str.contains(r"[0-9]"))
@@ -64,6 +64,8 @@ def mixed_signs(name: str, series: pl.Series) -> list[Notice]:
         message = (
             f"Column {quote(name)} has a percent sign in some rows only: 5% is 0.05, but 5 is 5."
         )
+    elif spelling.time and series.str.contains(r"^[\d\s.,]*[1-9][\d\s.,]*$").any():
+        message = f"Column {quote(name)} has plain numbers among times, which count as seconds."
     else:
         return []
     return [Notice("mixed_units", message, name)]
@@ -84,8 +86,8 @@ def serial_dates(name: str, series: pl.Series, cells: Cells) -> list[Notice]:
     return [Notice("serial_dates", message, name)]
 
 
-def short_years(name: str, some: list[str], spelling: Spelling) -> list[Notice]:
-    for text in filter(dates.has_short_year, some):
+def short_years(name: str, short: list[str], spelling: Spelling) -> list[Notice]:
+    for text in short:
         try:
             day = np.datetime64(dates.read_timestamp(text, spelling) // dates.DAY, "D")
         except Unreadable:
@@ -98,8 +100,16 @@ def short_years(name: str, some: list[str], spelling: Spelling) -> list[Notice]:
     return []
 
 
+def same_number(name: str, one: str, other: str) -> Notice:
+    message = (
+        f"{quote(one)} and {quote(other)} in column {quote(name)} were read as one number; if they "
+        "are codes, list the column in `categorical`, or make it a category with `types`."
+    )
+    return Notice("same_number", message, name)
+
+
 def totals_within(name: str, series: pl.Series, distinct: pl.Series) -> list[Notice]:
-    """Warn of totals inside the table. They may be data, so only those in the footer are cut."""
+    """Warn of totals inside the table. They sum no rows, so they may be data."""
     pattern = r"(?i)^(sub-?total\b.*|(grand )?totals?:?)$"
     if len(distinct) < 200:
         labels = list(filter(re.compile(pattern).match, distinct.to_list()))

@@ -1,43 +1,41 @@
 """Turn the rows under a header into Cells, leaving out those that are not data."""
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from typing import Any
 
 import polars as pl
 
 from ensemble_core.errors import Notice
-from ensemble_core.tables.formats.footer import Earlier, cut_footer
+from ensemble_core.tables.formats.footer import cut_footer
 from ensemble_core.tables.formats.header import Header, Row, find_header, head_size
 from ensemble_core.tables.formats.records import series_of
+from ensemble_core.tables.formats.totals import subtotal_rows
+from ensemble_core.tables.known import Known
 from ensemble_core.tables.limits import check_shape
+from ensemble_core.tables.marks import shown_decimal
 from ensemble_core.tables.options import ReadOptions
 from ensemble_core.tables.phrases import counted, quote_some
 from ensemble_core.tables.raw import Cells, no_rows
-from ensemble_core.tables.values.numbers import forms, is_ambiguous, proven_marks
-from ensemble_core.tables.values.text import Spelling, clean, to_text
+from ensemble_core.tables.values.kinds import kind_of
+from ensemble_core.tables.values.text import Spelling, to_text
 
 
 class Body:
     """This turns frames whose columns are named by position into Cells, a batch at a time."""
 
-    def __init__(self, header: Header, texts: Iterable[str], separator: str | None = None):
-        """`texts` are the cells of the first rows, which may show the file's decimal mark."""
-        self.header = header
-        self.separator = separator
+    def __init__(
+        self,
+        header: Header,
+        head: Iterable[Sequence[str]],
+        known: Known | None,
+        separator: str | None = None,
+    ) -> None:
+        """`head` has each column's first cells, which may show the file's decimal mark."""
+        self.header, self.known, self.separator = header, known, separator
+        self.keeps_all = bool(known and known.every_record)
+        self.decimal = None if self.keeps_all else shown_decimal(head)
         self.notices = list(header.notices)
         self._rows = 0
-        marked = [text for text in texts if "." in text or "," in text]
-        proofs = proven_marks(map(clean, forms(marked)))
-        self.decimal = next(iter(proofs)) if len(proofs) == 1 else None
-        unsettled = map(clean, marked) if separator == ";" and not proofs else ()
-        if ambiguous := sorted(text for text in unsettled if "," in text and is_ambiguous(text)):
-            self.decimal = ","
-            message = (
-                f"The comma in {quote_some(ambiguous[:1])} was read as a decimal mark, as is usual "
-                "beside semicolons; if it marks thousands, set `decimal` to '.'."
-            )
-            self.notices.append(Notice("decimal_mark", message))
 
     def batch(self, frame: pl.DataFrame) -> Cells:
         frame = self._only_data(frame)
@@ -48,22 +46,40 @@ class Body:
             frame,
             notices,
             named=self.header.written is not None,
+            is_grid=True,
             separator=self.separator,
-            decimal=self.decimal,
+            shown_decimal=self.decimal,
         )
 
-    def last(self, frame: pl.DataFrame, earlier: Earlier | None = None) -> Cells:
-        frame, notices = cut_footer(frame, Spelling("." if self.decimal == "," else ","), earlier)
+    def last(self, frame: pl.DataFrame) -> Cells:
+        """Unless every record is kept, this must be the only batch."""
+        spelling = Spelling("." if self.decimal == "," else ",")
+        frame, notices = cut_footer(frame, spelling, self.known)
         self.notices += notices
+        if not self.keeps_all:
+            frame = self._without_subtotals(frame, spelling)
         cells = self.batch(frame)
         if not self._rows:
             raise no_rows()
         return cells
 
+    def _without_subtotals(self, frame: pl.DataFrame, spelling: Spelling) -> pl.DataFrame:
+        rows = subtotal_rows(frame, spelling, self.known.values if self.known else frozenset())
+        if not len(rows):
+            return frame
+        texts = [" ".join(filter(None, map(to_text, row))) for row in frame[rows].rows()]
+        message = (
+            f"Left out {counted(len(rows), 'totals row')} among the data: {quote_some(texts)}."
+        )
+        self.notices.append(Notice("totals_row", message))
+        return _without(frame, pl.Series(rows))
+
     def _only_data(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """Remove blank rows, comment lines and repeats of the header."""
+        """Remove comment lines, repeats of the header and, unless they are scored, blank rows."""
         if frame.width == 1:
-            # Here a quoted blank is the only group to write a row whose value is missing.
+            if self.keeps_all:
+                return frame
+            # Here a quoted blank is the only way to write a row whose value is missing.
             series = frame.to_series()
             if series.dtype != pl.String:
                 return frame.drop_nulls()
@@ -77,9 +93,11 @@ class Body:
         suspects = frame.with_row_index("row").filter(suspect)
         texts = list(map(_text_of, frame.columns))
         rest_blank = pl.all_horizontal(text == "" for text in texts[1:])
-        is_comment = first.str.starts_with("# ") & (texts[-1] == "")
+        is_comment = first.str.starts_with("# ") & (
+            rest_blank if self.keeps_all else texts[-1] == ""
+        )
         is_repeat = pl.lit(False)
-        if written:
+        if written and self._cannot_be_data(written):
             is_repeat = pl.all_horizontal(a == b for a, b in zip(texts, written, strict=True))
         noted = suspects.filter(is_comment | is_repeat)
         if noted.height:
@@ -88,27 +106,42 @@ class Body:
                 f"starting with {quote_some(noted['0'].unique(maintain_order=True).to_list())}."
             )
             self.notices.append(Notice("skipped_rows", message))
-        rows = pl.concat([noted["row"], suspects.filter((first == "") & rest_blank)["row"]])
-        if rows.is_empty():
-            return frame
-        return frame.filter(~pl.int_range(pl.len()).is_in(rows.cast(pl.Int64).implode()))
+        blank = suspects.filter((first == "") & rest_blank & (not self.keeps_all))
+        return _without(frame, pl.concat([noted["row"], blank["row"]]))
+
+    def _cannot_be_data(self, names: list[str]) -> bool:
+        data = self.known.values if self.known else frozenset()
+        return any(kind_of(name) == "word" and name not in data for name in names)
+
+
+def _without(frame: pl.DataFrame, rows: pl.Series) -> pl.DataFrame:
+    if rows.is_empty():
+        return frame
+    return frame.filter(~pl.int_range(pl.len()).is_in(rows.cast(pl.Int64).implode()))
 
 
 def _text_of(name: str) -> pl.Expr:
     return pl.col(name).cast(pl.String).str.strip_chars().fill_null("")
 
 
-def read_grid(rows: Sequence[Sequence[Any]], options: ReadOptions, first_row: int) -> Cells:
+def read_grid(
+    rows: Sequence[Sequence[Any]], options: ReadOptions, known: Known | None, first_row: int
+) -> Cells:
     """Read rows laid out as on a sheet, which may have titles above and totals below."""
     width = max(map(len, rows), default=0)
     check_shape(len(rows), width)
     spelled = (Row(n, [to_text(value) for value in row]) for n, row in enumerate(rows, first_row))
-    head = list(islice((row for row in spelled if row.filled), head_size(width)))
-    header = find_header(head, options.header, "Row")
+    head, filled = [], 0
+    for row in spelled:
+        head.append(row)
+        if (filled := filled + bool(row.filled)) == head_size(width):
+            break
+    header = find_header(head, options.header, "Row", known)
 
     numbered = enumerate(rows[header.first_line - first_row :], header.first_line)
     fitted = [header.fit(row, number) for number, row in numbered]
     columns = enumerate(zip(*fitted, strict=True))
     frame = pl.DataFrame([series_of(values).alias(str(i)) for i, values in columns])
-    texts = (value for row in fitted[: len(head)] for value in row if isinstance(value, str))
-    return Body(header, texts).last(frame)
+    firsts = zip(*fitted[: len(head)], strict=True)
+    texts = ([value for value in values if isinstance(value, str)] for values in firsts)
+    return Body(header, texts, known).last(frame)

@@ -18,6 +18,7 @@ from ensemble_core.errors import InputError, Notice
 from ensemble_core.tables.formats import json_text, parquet, workbook
 from ensemble_core.tables.formats.csv import reader
 from ensemble_core.tables.formats.decoding import NotText, as_utf8
+from ensemble_core.tables.known import Known
 from ensemble_core.tables.limits import check_expansion
 from ensemble_core.tables.options import Purpose, ReadOptions
 from ensemble_core.tables.phrases import quote_some
@@ -39,7 +40,7 @@ class FileFormat:
     name: str  # Error messages list this name.
     # This receives the file's first bytes, in UTF-8 if the format is text.
     matches: Callable[[bytes], bool]
-    read: Callable[[IO[bytes], ReadOptions, Purpose], Iterator[Cells]]
+    read: Callable[[IO[bytes], ReadOptions, Purpose, Known | None], Iterator[Cells]]
     is_text: bool = False
 
 
@@ -52,7 +53,9 @@ FORMATS = [
 ]
 
 
-def read_file(stream: IO[bytes], options: ReadOptions, purpose: Purpose) -> Iterator[Cells]:
+def read_file(
+    stream: IO[bytes], options: ReadOptions, purpose: Purpose, known: Known | None
+) -> Iterator[Cells]:
     with ExitStack() as scratch:
         stream = _unpacked(stream, scratch)
         stream.seek(0)
@@ -69,7 +72,7 @@ def read_file(stream: IO[bytes], options: ReadOptions, purpose: Purpose) -> Iter
                 f"The file is not a table in a known format or encoding; send {_format_names()}, "
                 "and set `encoding` if it is text."
             )
-        for cells in found.read(stream, options, purpose):
+        for cells in found.read(stream, options, purpose, known):
             yield cells.warned(notices)
             notices = []
 

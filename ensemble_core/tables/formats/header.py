@@ -10,18 +10,26 @@ from itertools import pairwise, zip_longest
 from typing import Any
 
 from ensemble_core.errors import InputError, Notice
+from ensemble_core.tables.known import Known
 from ensemble_core.tables.limits import check_shape
-from ensemble_core.tables.names import numbered, unique_names
+from ensemble_core.tables.names import folded, numbered, unique_names
 from ensemble_core.tables.phrases import counted, quote_some
 from ensemble_core.tables.values.kinds import Kind, kind_of
-from ensemble_core.tables.values.numbers import CURRENCY, UNIT, are_bare, parse_number
+from ensemble_core.tables.values.numbers import CURRENCY, are_bare, parse_number
 from ensemble_core.tables.values.text import to_text
 
 COMMENT_MARKS = ("# ", "##", "//")
 # The header may lie this many rows below the first wide row.
 PREAMBLE_ROWS = 30
 
-_UNIT_CELL = re.compile(rf"[(\[]\D.*[)\]]|{UNIT}|{CURRENCY}|%")
+# Any word could be a unit, so only the usual ones tell a row of units from a row of names.
+_UNIT_CELL = re.compile(
+    rf"[(\[]\D.*[)\]]|{CURRENCY}|%|[mkµ]?g|lbs?|oz|t|[cmkµn]?m[²³23]?|mi|ft|in|sq ?ft|ha|m?[lL]"
+    r"|°[CF]?|℃|[kM]?Wh?|k?V|k?Hz|[kKMGT]B|ms|s|sec|min|h|hrs?|km/h|m/s|mph|h?Pa|bar|psi|kcal"
+    r"|(?:hour|day|week|month|year)s?"
+)
+# The reader gives such names to columns whose own are blank or repeated.
+_NUMBERED = re.compile(r"(.+)_\d+")
 _RULE_CELL = re.compile(r":?[-=+]{3,}:?")
 
 
@@ -144,19 +152,34 @@ class _DataShape:
         return not (is_sparse_data and 0 in self.kinds)
 
 
-def find_header(rows: list[Row], header: bool | None, line_word: str) -> Header:
-    """Find the header among the first rows that are not blank."""
+def find_header(
+    rows: list[Row], header: bool | None, line_word: str, known: Known | None
+) -> Header:
+    """Find the header among the first rows. A blank one must be a record, not an empty line."""
+    keeps_all = bool(known and known.every_record)
+    records, rows = rows, [row for row in rows if row.filled]
     if not rows:
         raise InputError("The file is empty; send a table with a header and at least one row.")
     check_shape(1, max(len(row.cells) for row in rows))
     shape = _DataShape(rows)
-    start = _first_row(rows, shape, header)
+    start = _named_row(rows, known) if known and header is not False else None
+    if start is not None:
+        header = True
+    else:
+        start = _first_row(rows, shape, header)
+    named = _is_header(rows[start], rows[start + 1 :], shape) if header is None else header
+    if keeps_all and not named:
+        start = _first_row(rows, shape, header=False)
     first, below = rows[start], rows[start + 1 :]
-    named = _is_header(first, below, shape) if header is None else header
     skipped, notices = rows[:start], []
     if named:
         while below and _is_under_header(below[0], shape):
+            if keeps_all and set(below[0].filled) == {"-"}:
+                break
             skipped, below = [*skipped, below[0]], below[1:]
+        if keeps_all:
+            last = max(row.line for row in (first, *skipped))
+            below = [row for row in records if row.line > last]
         if not below:
             raise InputError(
                 "The table is empty: it has a header but no rows; add some, or set `header` to "
@@ -174,14 +197,39 @@ def find_header(rows: list[Row], header: bool | None, line_word: str) -> Header:
         notices.append(Notice("skipped_rows", message))
 
     data = below if named else [first, *below]
-    margin, end = _extent(first, data, named)
+    margin, end = _extent(first, [row for row in data if row.filled] or [first], named)
     if not named:
-        return Header(numbered(end - margin), None, margin, first.line, notices, line_word)
+        if known and (width := len(first.cells)) in map(len, known.layouts):
+            margin, end = 0, width  # An empty column at either side still has its place.
+        line = records[0].line if keeps_all and not skipped else first.line
+        return Header(numbered(end - margin), None, margin, line, notices, line_word)
     written = [first.cell(position) for position in range(margin, end)]
     if written[0].startswith("# ") and len(written) > 1 and " " not in written[0][2:]:
         written[0] = written[0][2:]  # numpy writes its header as a comment.
     names, renamed = unique_names(written)
     return Header(names, written, margin, data[0].line, notices + renamed, line_word)
+
+
+def _named_row(rows: list[Row], known: Known) -> int | None:
+    """Return the position of the fullest row that has the names which the model knows."""
+    stems = {"column", *(known.layouts[0] if known.layouts else ())}
+    wanted = {
+        folded(name)
+        for name in known.columns
+        if not ((found := _NUMBERED.fullmatch(name)) and found[1] in stems)
+    }
+    # Names that are numbers may turn up among the data too, so no row above may be as full.
+    are_words = any(kind_of(name) == "word" for name in wanted)
+    best, fullest = None, 0
+    for position, row in enumerate(rows if wanted else ()):
+        if len(row.filled) > fullest and len(row.filled) >= len(wanted):
+            if wanted <= {folded(cell) for cell in (*row.filled, row.filled[0].removeprefix("#"))}:
+                best = position
+            elif best is not None:
+                break
+            if best is not None or not are_words:
+                fullest = len(row.filled)
+    return best
 
 
 def _first_row(rows: list[Row], shape: _DataShape, header: bool | None) -> int:

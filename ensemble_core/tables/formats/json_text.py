@@ -11,6 +11,7 @@ import orjson
 from ensemble_core.errors import InputError
 from ensemble_core.tables.formats.body import read_grid
 from ensemble_core.tables.formats.records import RECORDS_AT_ONCE, RecordCollector
+from ensemble_core.tables.known import Known
 from ensemble_core.tables.limits import too_deep
 from ensemble_core.tables.options import Purpose, ReadOptions
 from ensemble_core.tables.phrases import quote_some
@@ -34,7 +35,9 @@ def matches(start: bytes) -> bool:
     return bool(_START.match(start.decode(errors="ignore")))
 
 
-def read(stream: IO[bytes], options: ReadOptions, purpose: Purpose) -> Iterator[Cells]:
+def read(
+    stream: IO[bytes], options: ReadOptions, purpose: Purpose, known: Known | None
+) -> Iterator[Cells]:
     origin = stream.tell()
     first = list(islice(_values(stream), 2))
     stream.seek(origin)
@@ -56,10 +59,10 @@ def read(stream: IO[bytes], options: ReadOptions, purpose: Purpose) -> Iterator[
         return
 
     rows = _rows(first[0]) if len(first) == 1 else list(_values(stream))
-    if not any(rows):
+    if not rows or not (known or any(rows)):
         raise no_rows()
     if all(isinstance(row, list) for row in rows):
-        yield read_grid(rows, options, first_row=1)
+        yield read_grid(rows, options, known, first_row=1)
     else:
         collector.add(rows)
         yield collector.cells()
@@ -82,15 +85,13 @@ def _values(stream: IO[bytes]) -> Iterator[Any]:
 
 
 def _decode_quickly(lines: list[bytes]) -> list[Any] | None:
-    filled = list(filterfalse(bytes.isspace, lines))
-    text = b"[%b]" % b",".join(filled)
-    if b" " + b"0" * 19 in text.translate(_DIGITS):  # orjson would round an integer past 64 bits
+    # orjson would round an integer past 64 bits.
+    if b" " + b"0" * 19 in b"".join([b" ", *lines]).translate(_DIGITS):
         return None
     try:
-        values: list[Any] = orjson.loads(text)
+        return list(map(orjson.loads, filterfalse(bytes.isspace, lines)))
     except orjson.JSONDecodeError:
         return None
-    return values if len(values) == len(filled) else None
 
 
 def _careful_values(stream: IO[bytes], first_line: int) -> Iterator[Any]:

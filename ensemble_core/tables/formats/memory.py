@@ -1,6 +1,7 @@
 """Tables that are in memory already. They keep their rows, their names and their dtypes."""
 
 from collections.abc import Collection, Iterator, Mapping, Sized
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -54,12 +55,15 @@ def few_rows(source: Any) -> list[dict[str, Any]] | None:
     return None
 
 
-def from_polars(frame: pl.DataFrame) -> Cells:
+def from_polars(frame: pl.DataFrame, keeps_digits: bool = False) -> Cells:
+    """With `keeps_digits`, decimals and short floats stay, since float64 prints them otherwise."""
     check_shape(*frame.shape)
     if set(map(type, frame.dtypes)) <= _AS_THEY_ARE and all(frame.columns):
         return Cells(frame, strings=frozenset(_named(frame, {pl.String})))
     given = [part for series in frame for part in _unnested(series.name, series, 1)]
-    cells = cells_of([name for name, _ in given], (_supported(series) for _, series in given))
+    kept = (pl.Float32, pl.Decimal) if keeps_digits else ()
+    columns = (series if series.dtype in kept else _supported(series) for _, series in given)
+    cells = cells_of([name for name, _ in given], columns)
     return _with_categories(cells, [s.dtype in (pl.Categorical, pl.Enum) for _, s in given])
 
 
@@ -94,12 +98,10 @@ def _supported(series: pl.Series) -> pl.Series:
     if isinstance(dtype, pl.Decimal):
         # Casting through text gives the nearest float.
         return series.cast(pl.String).cast(pl.Float64 if dtype.scale else pl.Int128)
-    if type(dtype) in _AS_THEY_ARE:
+    if type(dtype) in _AS_THEY_ARE or dtype == pl.Datetime:
         return series
     if dtype.is_float():
         return series.cast(pl.Float64)
-    if isinstance(dtype, pl.Datetime):
-        return series.dt.convert_time_zone("UTC") if dtype.time_zone else series
     if dtype in (pl.Categorical, pl.Enum, pl.Null):
         return series.cast(pl.String)
     return series_of(series.to_list())
@@ -126,8 +128,10 @@ def _from_pandas_column(column: Any) -> pl.Series:
     if isinstance(dtype, np.dtype) and not dtype.hasobject:
         return _from_numpy_column(column.to_numpy())
     if getattr(dtype, "tz", None):
-        timestamps = _from_numpy_column(column.dt.tz_convert(None).to_numpy())
-        return timestamps.dt.replace_time_zone("UTC")
+        utc = _from_numpy_column(column.dt.tz_convert(None).to_numpy()).dt.replace_time_zone("UTC")
+        # A zone that polars has no name for, such as +05:30, goes by each value's text.
+        with suppress(pl.exceptions.PolarsError):
+            return utc.dt.convert_time_zone(str(dtype.tz))
     if hasattr(dtype, "categories"):
         column = column.astype(object)  # Otherwise missing values turn integers into floats.
     return series_of(column.to_numpy(object, na_value=None).tolist())

@@ -1,9 +1,8 @@
 """Excel and OpenDocument workbooks."""
 
-import contextlib
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 from string import ascii_letters, digits
@@ -21,7 +20,9 @@ from python_calamine import (
 )
 
 from ensemble_core.errors import InputError, Notice
+from ensemble_core.tables.formats import opendocument
 from ensemble_core.tables.formats.body import read_grid
+from ensemble_core.tables.known import Known
 from ensemble_core.tables.limits import MAX_SHEET_CELLS, check_shape
 from ensemble_core.tables.options import Purpose, ReadOptions
 from ensemble_core.tables.phrases import quote, quote_some
@@ -40,7 +41,9 @@ def matches(start: bytes) -> bool:
     return start.startswith((*ZIP_SIGNATURES, _XLS_SIGNATURE))
 
 
-def read(stream: IO[bytes], options: ReadOptions, purpose: Purpose) -> Iterator[Cells]:
+def read(
+    stream: IO[bytes], options: ReadOptions, purpose: Purpose, known: Known | None
+) -> Iterator[Cells]:
     try:
         _check_extent(stream)
         stream.seek(0)
@@ -48,7 +51,7 @@ def read(stream: IO[bytes], options: ReadOptions, purpose: Purpose) -> Iterator[
             sheet, notices = _choose(book, options.sheet)
             found = sheet.to_python(preserve_errors=True, empty_as_none=True)
             top, left = sheet.start or (0, 0)
-            _fill_merged(found, sheet, top, left)
+            _fill_merged(found, _merged_ranges(sheet, stream), top, left)
     except (InputError, KeyboardInterrupt, SystemExit):
         raise
     except PasswordError:
@@ -57,18 +60,26 @@ def read(stream: IO[bytes], options: ReadOptions, purpose: Purpose) -> Iterator[
         raise InputError("The file is not a workbook, or is damaged; save it again.") from None
     if CellError in set(map(type, chain.from_iterable(found))):
         found = [[v.value if type(v) is CellError else v for v in row] for row in found]
-    cells = read_grid(found, options, top + 1).warned(notices)
+    cells = read_grid(found, options, known, top + 1).warned(notices)
     yield replace(cells, frame=pl.DataFrame([_as_shown(series) for series in cells.frame]))
 
 
-def _fill_merged(rows: list[list[Any]], sheet: CalamineSheet, top: int, left: int) -> None:
+def _merged_ranges(sheet: CalamineSheet, stream: IO[bytes]) -> Iterable[opendocument.Range]:
+    try:
+        return sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        return opendocument.merged_ranges(stream, sheet.name)
+
+
+def _fill_merged(
+    rows: list[list[Any]], ranges: Iterable[opendocument.Range], top: int, left: int
+) -> None:
     """A cell merged down a column holds its value for each of those rows."""
-    with contextlib.suppress(MergedCellsNotSupported):
-        for (first, column), (last, last_column) in sheet.merged_cell_ranges:
-            inside = first >= top and 0 <= column - left < sheet.width
-            if inside and column == last_column:
-                for row in rows[first - top + 1 : last - top + 1]:
-                    row[column - left] = rows[first - top][column - left]
+    for (first, column), (last, last_column) in ranges:
+        inside = top <= first < top + len(rows) and 0 <= column - left < len(rows[0])
+        if inside and column == last_column:
+            for row in rows[first - top + 1 : last - top + 1]:
+                row[column - left] = rows[first - top][column - left]
 
 
 def _as_shown(series: pl.Series) -> pl.Series:

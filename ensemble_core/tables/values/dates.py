@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ensemble_core.tables.values.distinct import FEW_ROWS, Parsed, read_each
+from ensemble_core.tables.values.distinct import FEW_ROWS, Parsed, factorize, read_each
 from ensemble_core.tables.values.text import Spelling, Unreadable, is_missing, to_text
 
 # A timestamp counts microseconds since 1970. This one is numpy's NaT, and means missing.
@@ -55,6 +55,7 @@ _LEAP_SECOND = re.compile(r"(:\d\d):60")  # As in polars, it is the next minute'
 _DAY_AND_CLOCK = (
     r"^(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}) ((?:[01]?\d|2[0-3]):\d\d(?::\d\d)?(?: ?[AaPp][Mm])?)$"
 )
+_AFTER_CLOCK = r"(?:\d:\d\d|\dT\d\d|-\d\d-\d\d \d\d)[\d:.,]*(.*)"
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/]|[.年년] ?)(\d\d?)(?:[-/]|[.月월] ?)(\d\d?)[.日일]?")
 _YEAR_AND_MONTH = re.compile(r"((?:19|20)\d\d)[-/](\d\d)|(\d\d?)/((?:19|20)\d\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/]|\. ?)(\d\d?)\2(\d{4}|\d\d)")
@@ -66,7 +67,7 @@ _TOKENS = re.compile(r"\d+|[^\d\s,./'-]+")
 BothOrders = tuple[datetime | None, datetime | None]
 
 
-def parse_both_orders(text: str) -> BothOrders:
+def parse_both_orders(text: str, first_year: int = Spelling.first_year) -> BothOrders:
     """Parse clean text twice: with the day first, and with the month first."""
     if not 6 <= len(text) <= 64:
         return None, None
@@ -82,7 +83,7 @@ def parse_both_orders(text: str) -> BothOrders:
             clock = _clock(*found.groups(""))
         except ValueError:
             return None, None
-    first, second = _days(text)
+    first, second = _days(text, first_year)
     return (
         datetime.combine(first, clock) if first else None,
         datetime.combine(second, clock) if second else None,
@@ -90,15 +91,20 @@ def parse_both_orders(text: str) -> BothOrders:
 
 
 def read_timestamp(value: Any, spelling: Spelling) -> int:
+    return read_with_offset(value, spelling)[0]
+
+
+def read_with_offset(value: Any, spelling: Spelling) -> tuple[int, int]:
+    """Return the timestamp, and by how many microseconds its own clock is ahead of UTC."""
     text = to_text(value)
     if is_missing(text):
-        return NO_TIMESTAMP
+        return NO_TIMESTAMP, 0
     if spelling.serial and is_serial(text):
-        return round((float(text) - _SERIAL_EPOCH) * 86_400) * 1_000_000
+        return round((float(text) - _SERIAL_EPOCH) * 86_400) * 1_000_000, 0
     if len(text) == 8 and text.isdecimal():
         text = f"{text[:4]}-{text[4:6]}-{text[6:]}"
     text, leap = _LEAP_SECOND.subn(r"\1:59", text, count=1)
-    day_first, month_first = parse_both_orders(text)
+    day_first, month_first = parse_both_orders(text, spelling.first_year)
     if spelling.dayfirst is not None:
         timestamp = day_first if spelling.dayfirst else month_first
     elif day_first and month_first and day_first != month_first:
@@ -111,7 +117,7 @@ def read_timestamp(value: Any, spelling: Spelling) -> int:
     micros = (timestamp - epoch) // _MICROSECOND + leap * 1_000_000
     if not _FIRST <= micros <= _LAST:
         raise Unreadable
-    return micros
+    return micros, (timestamp.utcoffset() or timedelta()) // _MICROSECOND
 
 
 def read_timestamps(series: pl.Series, spelling: Spelling) -> Parsed:
@@ -121,6 +127,33 @@ def read_timestamps(series: pl.Series, spelling: Spelling) -> Parsed:
         return (_read_in_halves if is_long else _read_each)(series, spelling)
     timestamps = native.dt.epoch("us").fill_null(NO_TIMESTAMP).to_numpy()
     return Parsed(np.where((timestamps < _FIRST) | (timestamps > _LAST), NO_TIMESTAMP, timestamps))
+
+
+def read_offsets(series: pl.Series, timestamps: np.ndarray, spelling: Spelling) -> np.ndarray:
+    """Return the offset of each row, given the timestamps that were read from the series."""
+    offsets = np.zeros(len(series), np.int64)
+    rows = np.flatnonzero(timestamps != NO_TIMESTAMP)
+    if getattr(series.dtype, "time_zone", None):
+        local = series.gather(rows).dt.replace_time_zone(None)
+        offsets[rows] = local.dt.epoch("us").to_numpy() - timestamps[rows]
+    elif series.dtype == pl.String and len(rows):
+        # Texts that end alike after the time of day have the same offset, so one is parsed.
+        codes = factorize(series.gather(rows).str.extract(_AFTER_CLOCK))[1]
+        examples = np.zeros(codes.max() + 1, np.int64)
+        examples[codes] = rows
+        found = [read_with_offset(text, spelling)[1] for text in series.gather(examples)]
+        offsets[rows] = np.array(found)[codes]
+    return offsets
+
+
+def with_offsets(timestamps: np.ndarray, offsets: np.ndarray) -> pl.Series:
+    """Write the timestamps in ISO 8601, each by its own clock."""
+    zones = {
+        offset: time(tzinfo=timezone(offset * _MICROSECOND)).isoformat()[8:]
+        for offset in np.unique(offsets).tolist()
+    }
+    local = pl.Series((timestamps + offsets).view("datetime64[us]"))
+    return local.dt.to_string("%Y-%m-%dT%H:%M:%S%.6f") + pl.Series(offsets).replace_strict(zones)
 
 
 def _read_each(series: pl.Series, spelling: Spelling) -> Parsed:
@@ -172,8 +205,18 @@ def is_serial(text: str) -> bool:
 
 
 def has_short_year(text: str) -> bool:
-    found = _YEAR_LAST.match(text)
-    return bool(found and len(found[4]) == 2)
+    return parse_both_orders(text, 1900) != parse_both_orders(text, 2000)
+
+
+def years_of(timestamps: np.ndarray) -> np.ndarray:
+    present = timestamps[timestamps != NO_TIMESTAMP]
+    return present.view("datetime64[us]").astype("datetime64[Y]").astype(np.int64) + 1970
+
+
+def century_around(years: np.ndarray) -> int:
+    """Return the first of the hundred years that have these in their middle."""
+    low, high = int(years.min()), int(years.max())
+    return ((low + high + 1) // 2 if high - low < 100 else int(np.median(years))) - 50
 
 
 def _clock(*parts: str) -> time:
@@ -191,40 +234,40 @@ def _clock(*parts: str) -> time:
 
 
 @lru_cache(maxsize=16_384)
-def _days(text: str) -> tuple[date | None, date | None]:
+def _days(text: str, first_year: int) -> tuple[date | None, date | None]:
     text = _FILLERS.sub("", text)
     if found := _YEAR_LAST.fullmatch(text):
         first, mark, second, year = found.groups()
         if mark != "/" and len(text) < 8:  # It is a version or a score, such as 1.2.10.
             return None, None
-        return _day(year, second, first), _day(year, first, second)
+        return _day(first_year, year, second, first), _day(first_year, year, first, second)
     if found := _YEAR_FIRST.fullmatch(text):
-        day = _day(*found.groups())
+        day = _day(first_year, *found.groups())
     elif found := _YEAR_AND_MONTH.fullmatch(text):
-        day = _day(found[1] or found[4], found[2] or found[3], 1)
+        day = _day(first_year, found[1] or found[4], found[2] or found[3], 1)
     else:
-        day = _named_day(_TOKENS.findall(text))
+        day = _named_day(_TOKENS.findall(text), first_year)
     return day, day
 
 
-def _named_day(tokens: list[str]) -> date | None:
+def _named_day(tokens: list[str], first_year: int) -> date | None:
     months = [_MONTHS[token] for token in tokens if token in _MONTHS]
     numbers = [token for token in tokens if token.isdecimal()]
     if len(months) != 1 or len(numbers) != len(tokens) - 1:
         return None
     match [len(number) for number in numbers]:
         case [4]:
-            return _day(numbers[0], months[0], 1)
+            return _day(first_year, numbers[0], months[0], 1)
         case [4, 1 | 2]:
-            return _day(numbers[0], months[0], numbers[1])
+            return _day(first_year, numbers[0], months[0], numbers[1])
         case [1 | 2, 2 | 4]:
-            return _day(numbers[1], months[0], numbers[0])
+            return _day(first_year, numbers[1], months[0], numbers[0])
     return None
 
 
-def _day(year: str, month: str | int, day: str | int) -> date | None:
-    century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900  # This follows POSIX.
+def _day(first_year: int, year: str, month: str | int, day: str | int) -> date | None:
+    full = int(year) if len(year) == 4 else first_year + (int(year) - first_year) % 100
     try:
-        return date(century + int(year), int(month), int(day))
+        return date(full, int(month), int(day))
     except ValueError:
         return None

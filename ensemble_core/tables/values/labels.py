@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from ensemble_core.arrays import Label
 from ensemble_core.tables.values.numbers import parse_number, read_number
@@ -22,6 +22,13 @@ UNKNOWN = -1.0
 def is_padded(text: str) -> bool:
     """Check for a leading zero, which codes have and numbers do not."""
     return text[:1] == "0" and text[1:2].isdecimal()
+
+
+def type_of_labels(labels: Sequence[Label]) -> Literal["category", "boolean", "number"]:
+    """Return the type of the column that held these labels."""
+    if not labels or isinstance(labels[0], str):
+        return "category"
+    return "boolean" if isinstance(labels[0], bool) else "number"
 
 
 class Labels:
@@ -68,7 +75,7 @@ def _meanings(text: str) -> list[Hashable]:
     meanings: list[Hashable] = [folded]
     number = parse_number(text, "")
     if number is not None and abs(number) < EXACT_INTEGERS:
-        meanings.append(number)
+        meanings += [folded.replace(",", "."), number] if "," in folded else [number]
     if folded in TRUTHS:
         meanings.append(("truth", TRUTHS[folded]))
     return meanings

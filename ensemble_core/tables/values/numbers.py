@@ -4,7 +4,8 @@ import math
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -20,14 +21,11 @@ from ensemble_core.tables.values.text import (
     read_truth,
     to_python,
 )
+from ensemble_core.tables.values.units import SCALES, parse_time, split_unit, unit_key
 
 CURRENCY = (
     r"(?:US|AU|CA|NZ|HK|[ACRS])?\$|[€£¥₹₩₽₺₪₫₴₦₱฿¢元円]|zł|Kč|kr\.?|Rs\.?"
     r"|(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|PLN|BRL|MXN)\b"
-)
-UNIT = (
-    r"[mkµ]?g|lbs?|oz|t|[cmkµn]?m[²³23]?|mi|ft|in|sq ?ft|ha|m?[lL]|°[CF]?|℃|[kM]?Wh?|k?V|k?Hz"
-    r"|[kKMGT]B|ms|s|sec|min|h|hrs?|km/h|m/s|mph|h?Pa|bar|psi|kcal|(?:hour|day|week|month|year)s?"
 )
 # This matches numbers such as 1.234, whose mark may be decimal or not, in Python and polars.
 AMBIGUOUS = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*$"
@@ -42,14 +40,15 @@ _WRITTEN = re.compile(
     (?P<after>(?:\ ?(?:[-)%]|{CURRENCY})){{0,3}})""",
     re.VERBOSE,
 )
-_MEASURE = re.compile(rf"(.{{0,40}}\d) ?({UNIT})")
+_CURRENCY = re.compile(CURRENCY)
+_CURRENCY_LAST = re.compile(rf"(.{{0,40}}\d ?[A-Za-z]{{1,2}}?) ?({CURRENCY})")
+_SCALED = re.compile(r"\d[kKM]$")
+_PAST_MIDNIGHT = re.compile(r"(?:2[5-9]|[3-9]\d):\d\d")
 _SIGNS = re.compile(r"[-+()]")
 _SPACES = re.compile(r"\s+")
 _LOOKALIKES = str.maketrans(
     "\u2212\u2013\u2011\uff0d\uff0b\uff0e\uff0c\uff05\uff04\uffe5\u2019", "----+.,%$¥'"
 )
-_ONES = str.maketrans("23456789", "11111111")
-_INNER_ZERO = re.compile(r"0(?<=[01]0)")
 _LONGEST = 100
 
 
@@ -71,8 +70,8 @@ def read_number(value: Any, spelling: Spelling) -> float:
         return math.nan
     if isinstance(value, str):
         text = clean(value)
-        number = parse_number(text.removesuffix(spelling.unit).rstrip(), spelling.thousands)
-        if number is not None:
+        number = parse_number(text, spelling.thousands)
+        if number is not None or (number := _parse_worded(text, spelling)) is not None:
             return number
         if is_missing(text):
             return math.nan
@@ -85,9 +84,59 @@ def read_number(value: Any, spelling: Spelling) -> float:
     raise Unreadable
 
 
+def _parse_worded(text: str, spelling: Spelling) -> float | None:
+    if spelling.time:
+        return parse_time(text, spelling.time == "minutes")
+    amount, unit = _split(text)
+    if not unit or (number := parse_number(amount, spelling.thousands)) is None:
+        return None
+    if unit == unit_key(spelling.unit):
+        return number
+    if unit in SCALES and (spelling.scaled or _CURRENCY.search(amount)):
+        number = float(Decimal(repr(number)).scaleb(SCALES[unit]))
+        return number if math.isfinite(number) else None
+    return None
+
+
+def _split(text: str) -> tuple[str, str]:
+    """Split off the unit. In `120K €`, the currency belongs to the amount."""
+    if found := _CURRENCY_LAST.fullmatch(text):
+        text = f"{found[2]} {found[1]}"
+    return split_unit(text)
+
+
+def without_unit(text: str) -> str:
+    return text if _match(text) else _split(text)[0]
+
+
+def notation(texts: Sequence[str]) -> tuple[Spelling, int]:
+    """Find the unit, scale or form of time that the texts share, and count those that have it."""
+    worded = [text for text in texts if parse_number(text) is None and not is_missing(text)]
+    parts = [each for each in map(_split, worded) if each[1] and _match(each[0])]
+    units = Counter(unit for _, unit in parts)
+    times = [text for text in worded if parse_time(text) is not None]
+    unit, count = units.most_common(1)[0] if units else ("", 0)
+    if len(times) > count and 2 * len(times) > len(worded):
+        # Beside 1:02:03, the time 59:30 is minutes and seconds.
+        colons = {text.count(":") for text in times}
+        in_minutes = colons >= {1, 2} and any(map(_PAST_MIDNIGHT.fullmatch, times))
+        return Spelling(time="minutes" if in_minutes else "hours"), len(times)
+    scaled = sum(units[scale] for scale in SCALES)
+    if 2 * scaled > len(worded):
+        is_money = any(_CURRENCY.search(amount) for amount, _ in parts)
+        # Alone, 300 K is a temperature and 5m a length.
+        is_mixed = "k" in units and len(units) > 1
+        if is_money or is_mixed or any(map(_SCALED.search, worded)):
+            return Spelling(scaled=True), scaled
+    # Among plain numbers, the odd 12A is not 12.
+    return (Spelling(unit=unit), count) if 4 * count >= len(texts) else (Spelling(), 0)
+
+
 def read_numbers(series: pl.Series, spelling: Spelling) -> Parsed:
     dtype = series.dtype
     if dtype.is_numeric():
+        if dtype.is_decimal():  # Casting through text gives the nearest float.
+            series = series.cast(pl.String)
         values = (series if dtype == pl.Float64 else series.cast(pl.Float64)).to_numpy()
         unread = np.isinf(values)
     elif dtype == pl.String:
@@ -127,11 +176,6 @@ def are_bare(texts: Iterable[str]) -> bool:
     return all(map(_PLAIN.fullmatch, texts))
 
 
-def forms(texts: Iterable[str]) -> set[str]:
-    """Return one example of each number format: 1.11 stands for both 3.14 and 2.70."""
-    return set(_INNER_ZERO.sub("1", "\0".join(texts).translate(_ONES)).split("\0"))
-
-
 def proven_marks(texts: Iterable[str]) -> Counter[str]:
     """Count the texts that can only have a decimal point, and those that need a comma."""
     proofs: Counter[str] = Counter()
@@ -146,11 +190,6 @@ def proven_marks(texts: Iterable[str]) -> Counter[str]:
 
 def is_ambiguous(text: str) -> bool:
     return bool(_AMBIGUOUS.match(text) and _match(text))
-
-
-def unit_of(text: str) -> str | None:
-    found = _MEASURE.fullmatch(text)
-    return found[2] if found and parse_number(found[1]) is not None else None
 
 
 def _match(text: str) -> re.Match[str] | None:

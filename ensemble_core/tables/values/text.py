@@ -6,7 +6,7 @@ import json
 import math
 import unicodedata
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -36,13 +36,29 @@ class Spelling(Stored):
 
     # This mark makes 1,234 or 1.234 a whole number. It is empty if both are decimal marks.
     thousands: str = ","
+    # The user stated that mark, or the numbers used it.
+    settled: bool = False
     unit: str = ""
+    # K and M after an amount mean thousands and millions.
+    scaled: bool = False
+    # The numbers are seconds, written as times. This is the unit of the 3 in 3:45.
+    time: Literal["", "hours", "minutes"] = ""
     # The numbers are 0 and 1, so false and true mean the same.
     truths: bool = False
     # This is None if no date showed the order of day and month.
     dayfirst: bool | None = None
     # Dates may be a spreadsheet's day numbers.
     serial: bool = False
+    # A year of two digits lies in the hundred years from this one. The default follows POSIX.
+    first_year: int = 1969
+    # Calendar features follow a timestamp's own offset, and not UTC.
+    own_clock: bool = False
+    # The user said that these values mean no answer.
+    missing: tuple[str, ...] = ()
+
+    @property
+    def is_worded(self) -> bool:
+        return bool(self.unit or self.scaled or self.time)
 
 
 class Unreadable(ValueError):

@@ -3,6 +3,7 @@ import decimal
 import gzip
 import io
 import json
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -201,3 +202,42 @@ def test_one_long_line_is_utf_8_wherever_a_block_ends(shift):
     records = [{"note": "a" * (1 + shift)}, *[{"note": "東京" * 5_000}] * 80]
     table = read(json.dumps(records, ensure_ascii=False))
     assert (table.records(), table.warnings) == (records, [])
+
+
+def test_json_lines_whose_errors_cancel_are_refused():
+    refused('{"a": 1}\n{"a": 2}\n{"a": [3\n4]}\n{"a": 5}, {"a": 6}\n', "not valid at line 4")
+
+
+def test_cells_merged_down_a_column_of_an_opendocument_sheet_fill_their_rows():
+    def row(first, number):
+        return (
+            f'<table:table-row>{first}<table:table-cell office:value-type="float" '
+            f'office:value="{number}"/></table:table-row>'
+        )
+
+    def text(value, rows=1):
+        return (
+            f'<table:table-cell office:value-type="string" table:number-rows-spanned="{rows}">'
+            f"<text:p>{value}</text:p></table:table-cell>"
+        )
+
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    sheet = (
+        '<table:table-row table:number-rows-repeated="2"><table:table-cell/></table:table-row>'
+        f"<table:table-row>{text('town')}{text('n')}</table:table-row>"
+        f"{row(text('Rome', 2), 1)}{row('<table:covered-table-cell/>', 2)}{row(text('Oslo'), 3)}"
+    )
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+            f'<table:table table:name="data">{sheet}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+    assert rows(read(content.getvalue())) == [("Rome", 1), ("Rome", 2), ("Oslo", 3)]

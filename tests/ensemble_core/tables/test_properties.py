@@ -70,12 +70,14 @@ def saved(draw, records):
     lines = [names, *([write(value) for value in record.values()] for record in records)]
     text = as_csv(
         [*title, *(line + trailing for line in lines), *[[]] * draw(st.integers(0, 2))],
-        delimiter=draw(st.sampled_from(",;\t|")),
+        delimiter=(separator := draw(st.sampled_from(",;\t|"))),
         lineterminator=draw(st.sampled_from(["\n", "\r\n"])),
         quoting=draw(st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])),
     )
     content = text.encode(draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16"])))
     options = {"dayfirst": dates.startswith("%d")} if dates[:2] in ("%d", "%m") else {}
+    if (separator, mark) in ((",", ","), (";", ".")):
+        options["decimal"] = mark
     return (gzip.compress(content) if draw(st.booleans()) else content), options
 
 
@@ -91,8 +93,9 @@ def test_a_table_survives_any_ordinary_dialect(data):
     schema = Schema.fit(table, table.names)
     x = schema.encode_table(table)
     np.testing.assert_equal(schema.encode_rows(expected).x, x)
-    np.testing.assert_equal(schema.encode_cells(read_cells(content)).x, x)
-    batches = [schema.encode_cells(batch).x for batch in read_batches(content, rows=7)]
+    np.testing.assert_equal(schema.encode(content).x, x)
+    batches = read_batches(content, rows=7, known=schema.known)
+    batches = [schema.encode_cells(batch).x for batch in batches]
     np.testing.assert_equal(np.vstack(batches), x)
 
 

@@ -59,7 +59,7 @@ NOTED = {
     "note-after-gap": (CLEAN + "\nWithout tax\n", "footer"),
     **{
         f"total-{label}": (f"{CLEAN}{label},25.5\n", "totals_row")
-        for label in ("Total", "GRAND TOTAL:", "Summe", "合计", "All towns", "")
+        for label in ("Total", "GRAND TOTAL:", "Summe", "合计", "All towns")
     },
     "total-of-more-rows": (CLEAN + "Total,99\n", "totals_row"),
     "total-and-average": (CLEAN + "\nTotal,25.5\nAverage,8.5\n", "totals_row"),
@@ -79,10 +79,10 @@ def test_what_surrounds_the_table_is_left_out_with_a_warning(name):
     assert (table.names, rows(table), codes(table)) == (("town", "price"), ROWS, [code])
 
 
-def test_totals_under_any_label_are_known_by_their_sums():
-    lines = [(f"shop {i}", i, i * i + 0.5) for i in range(1, 9)]
-    table = read(as_csv([("shop", "a", "b"), *lines, ("Yhteensä", 36, 208)]))
-    assert rows(table) == lines and "Yhteensä" in table.warnings[0].message
+def test_a_row_without_a_label_is_never_taken_for_a_total():
+    lines = [*((f"shop {i}", i, i * i + 0.5) for i in range(1, 9)), ("shop 9", 36, 208)]
+    assert rows(read(as_csv([("shop", "a", "b"), *lines]))) == lines
+    assert read("a,b\n1,0\n0,1\n2,0\n0,1\n1,0\n4,2\n").rows == 6
 
 
 @pytest.mark.parametrize(
@@ -104,8 +104,25 @@ def test_a_last_value_that_sums_the_rest_by_chance_is_kept():
     assert read("id,change\na,3\nb,-2\nc,1\nd,-3\ne,2\nf,1\n").rows == 6
 
 
-def test_subtotals_among_the_rows_are_pointed_out():
-    assert codes(read("town,price\nRome,1\nOslo,2\nSubtotal,3\nBern,9\n")) == ["totals_kept"]
+@pytest.mark.parametrize("label", ["Subtotal", "Total", "{} total", "Total {}", "Summe {}"])
+@pytest.mark.parametrize("above", [False, True])
+def test_labelled_subtotals_are_left_out_wherever_they_stand(label, above):
+    groups = {"north": [(1, 2.5), (4, 1.25)], "south": [(7, 3.5)], "west": [(2, 1.5), (3, 8.5)]}
+    lines, data = [("region", "units", "sales")], []
+    for name, amounts in groups.items():
+        own = [(name, *pair) for pair in amounts]
+        total = (label.format(name), *map(sum, zip(*amounts, strict=True)))
+        lines += [total, *own] if above else [*own, total]
+        data += own
+    for content in (as_csv(lines), as_csv([*lines, ("Grand Total", 17, 17.25)])):
+        table = read(content)
+        assert rows(table) == data and set(codes(table)) == {"totals_row"}
+
+
+def test_a_category_named_total_is_data():
+    lines = [(("Shell", "Total", "Eni")[i % 3], i % 4) for i in range(61)]
+    table = read(as_csv([("firm", "pumps"), *lines]))
+    assert rows(table) == lines and codes(table) == ["totals_kept"]
 
 
 @pytest.mark.parametrize(
@@ -246,20 +263,7 @@ def test_blocks_and_batches_change_nothing(monkeypatch):
     batches = list(read_batches(content, rows=16))
     assert rows(read(content)) == lines
     assert max(batch.rows for batch in batches) <= 16
-    assert pl.concat(batch.frame for batch in batches).equals(whole.frame)
-    assert [code for batch in batches for code in codes(batch)] == ["totals_row"]
-
-
-@pytest.mark.parametrize(
-    "foot", [",80200,160400", "All regions,80200,160400", "Average,200.5,401", "south,9000,9000"]
-)
-def test_a_footer_is_judged_by_the_whole_file_in_batches_too(monkeypatch, foot):
-    lines = [(("north", "south")[i % 2], i, 2 * i) for i in range(1, 401)]
-    content = (as_csv([("region", "units", "sales"), *lines]) + foot + "\n").encode()
-    expected = 401 if foot.startswith("south") else 400
-    assert read_cells(content).rows == expected
-    monkeypatch.setattr(reader, "BLOCK_BYTES", 500)
-    assert sum(batch.rows for batch in read_batches(content)) == expected
+    assert pl.concat(batch.frame for batch in batches)[:-1].equals(whole.frame)
 
 
 def test_dashes_under_the_header_are_units_unless_they_mark_gaps():

@@ -1,3 +1,5 @@
+import datetime
+
 import numpy as np
 import pytest
 
@@ -21,7 +23,21 @@ from tests.ensemble_core.tables.helpers import codes, column_of, csv_of, read, r
         (["1e3", "+2.5E-1", ".5", "12.50-"], [1000, 0.25, 0.5, -12.5]),
         (["\uff11\uff12\uff0e\uff15", " 3 "], [12.5, 3]),
         (["1", "NA", "?", "-", " ", "null", "#N/A", "NaN"], [1, *[None] * 7]),
-        ([f"{i}.5 kg" for i in range(12)], [i + 0.5 for i in range(12)]),
+        *[
+            ([form.format(i) for i in range(12)], [scale * (i + 0.5) for i in range(12)])
+            for form, scale in {
+                **dict.fromkeys(["{}.5 kg", "{}.5bhp", "{},5 Kg", "{}.5 m2", "{}.5 K"], 1),
+                **dict.fromkeys(["{}.5 l/100km", "{}.5 sq. ft.", "€{}.5/kg", "{}.5公斤"], 1),
+                **dict.fromkeys(["€{}.5K", "{}.5k", "{},5 K €", "${}.5 k"], 1000),
+                **dict.fromkeys(["{}.5M", "£{}.5m"], 10**6),
+                **dict.fromkeys(["{}h 30m", "{}:30", "{}:30:00", "PT{}H30M", "{}h30"], 3600),
+            }.items()
+        ],
+        ([f"{i} year{'s' * (i != 1)}" for i in range(12)], list(range(12))),
+        (["€0", "€1.1M", *(f"€{i}K" for i in range(1, 12))], [0, 1.1e6, *range(1000, 12000, 1000)]),
+        ([*(f"{i}m" for i in range(500)), "19h"], [*range(0, 30_000, 60), 68_400]),
+        ([f"{i}:00 PM" for i in (12, *range(1, 12))], list(range(43_200, 86_400, 3600))),
+        (["1:00:00", *(f"{i}:00" for i in range(40, 60))], [3600, *range(2400, 3600, 60)]),
     ],
 )
 def test_numbers(written, meant):
@@ -30,8 +46,8 @@ def test_numbers(written, meant):
 
 
 def test_doubtful_marks_are_settled_by_the_file_or_by_the_user():
-    assert read("a;b\n1.234;2,5\n").records() == [{"a": 1234, "b": 2.5}]
-    assert read("a;b\n1.234;2.5\n").records() == [{"a": 1.234, "b": 2.5}]
+    assert read("a;b\n1.234;2,5\n7;3,5\n").records(0, 1) == [{"a": 1234, "b": 2.5}]
+    assert read("a;b\n1.234;2.5\n7;3.5\n").records(0, 1) == [{"a": 1.234, "b": 2.5}]
     refused("a;b\n1.234;x\n", "'1.234'", "'a'", "decimal")
     assert values_of(column_of(["1.234"], ";", decimal=",")) == [1234]
     assert values_of(column_of(["1.234"], ";", decimal=".")) == [1.234]
@@ -49,6 +65,8 @@ def test_doubtful_marks_are_settled_by_the_file_or_by_the_user():
         [*map(str, range(500)), "12345678901234567890123"],
         ["NA", "EU", "-"],
         ["1", "2", "3+"] * 30,
+        ["4K", "8K"] * 10,
+        [f"{row}{seat}" for row in range(1, 20) for seat in "ABCDEF"],
         ["1.2.10", "1.3.11", "2.1.12"],
         ["10.0.0.1", "192.168.100.200"],
     ],
@@ -180,3 +198,44 @@ def test_only_very_many_decimals_are_counted_by_estimate():
     steps = np.arange(200_000)
     few, many = read_table(np.c_[steps % 9_000, steps % 150_000] / 7).describe()
     assert few.distinct == 9_000 and many.distinct == pytest.approx(150_000, rel=0.02)
+
+
+def test_one_odd_cell_never_sets_a_decimal_mark():
+    assert values_of(read('v,sizes\n1.234,"3,5"\n12.500,2\n')) == [1.234, 12.5]
+    refused('v,sizes\n1.234,"3,5"\n12.500,"2,4"\n', "'v'", "decimal")
+    refused("v;b\n1.234;2,5\n7;3\n", "'v'", "decimal")
+    for odd, usual in (("3,5", "1.234"), ("3,5", "1,234")):
+        refused(csv_of(v=[odd, *[usual] * 9], y=range(10)), "'v'", "decimal")
+    assert values_of(column_of(["3,5", "1.234", "2.345"], decimal=".")) == [3.5, 1.234, 2.345]
+
+
+def test_one_column_of_dates_shows_the_order_of_another():
+    table = read(csv_of(v=["01/02/2024", "03/04/2024"], end=["13/02/2024", "14/04/2024"]))
+    assert values_of(table) == ["2024-02-01", "2024-04-03"]
+
+
+@pytest.mark.parametrize("form", ["%d-%b-%y", "%d/%m/%y", "%d.%m.%y", "%B %d, %y 10:30"])
+@pytest.mark.parametrize("years", [range(1940, 2000), range(1955, 2010), range(2020, 2040)])
+def test_years_of_two_digits_are_kept_together(form, years):
+    table = column_of([format(datetime.date(year, 3, 15), form) for year in years])
+    assert [int(value[:4]) for value in values_of(table)] == list(years)
+    assert codes(table) == ["short_years"]
+
+
+@pytest.mark.parametrize("code", [9999, -200, 99, -999.9])
+def test_a_number_for_no_answer_is_named_and_can_be_declared(code):
+    hours = [30 + i / 4 for i in range(60)]
+    [notice] = column_of([*hours, *[code] * 4]).warnings
+    assert notice.column == "v" and f"`missing` to 'v:{code}'" in notice.message
+    for missing in (code, f"v:{code}", [f"{code}", "n/k"], f"-1,{code}", {"v": [code]}):
+        table = column_of([*hours, *[code] * 4], missing=missing)
+        assert (values_of(table), table.warnings) == ([*hours, *[None] * 4], [])
+    assert values_of(column_of([1.5, code], missing=f"kind:{code}")) == [1.5, code]
+    refused("hours\n1\n", "'huors'", missing="huors:9")
+
+
+@pytest.mark.parametrize(
+    "values", [[0] * 50 + [*range(500, 520)], [1, 2, 3, 10] * 9, [*range(50), 9999], [12, 36] * 9]
+)
+def test_ordinary_far_numbers_are_not_named(values):
+    assert column_of(values).warnings == []

@@ -22,7 +22,7 @@ class FastParser:
         self._dialect, self._head, self._mark = dialect, head, mark
         self._is_able = not (dialect.separator == " " or dialect.escape or header.margin)
         self._width = len(header.names)
-        self._fields = max(self._width, min(len(row.cells) for row in head))
+        self._fields = max(self._width, min((len(row.cells) for row in head), default=0))
 
     def plain_numbers(self) -> Numbers:
         """Find the columns that start as plain numbers, which polars can parse directly."""
@@ -34,8 +34,10 @@ class FastParser:
         )
         for position, cells in enumerate(columns_of(self._head)[: self._width]):
             lines = "\n".join((*cells, ""))
-            if any(cells) and decimals.fullmatch(lines):
-                numbers[position] = pl.Int64 if integers.fullmatch(lines) else pl.Float64
+            if any(cells) and integers.fullmatch(lines):
+                numbers[position] = pl.Int64
+            elif any(cells) and decimals.fullmatch(lines) and not _may_be_codes(cells, lines):
+                numbers[position] = pl.Float64
         return numbers
 
     def parse(self, data: bytes, numbers: Numbers) -> pl.DataFrame | None:
@@ -86,13 +88,21 @@ class FastParser:
         return not gaps or gaps == text.count(ending + b"\n") + text.count(ending + b"\r\n")
 
 
+def _may_be_codes(cells: Sequence[str], lines: str) -> bool:
+    """Codes such as 3.1 and 3.10 must come as text. They are short, and vary in length or recur."""
+    if re.search(r"[.,]\d{4}", lines):
+        return False
+    has_both = re.search(r"[.,]\d+0\n", lines) and re.search(r"[.,]\d\n", lines)
+    return bool(has_both) or 2 * len(set(cells)) <= len(cells)
+
+
 def count(data: bytes, byte: bytes) -> int:
     """Count one byte, several times quicker than `bytes.count` does."""
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == byte[0])) if byte in data else 0
 
 
 def _quotes_whole_values(data: bytes, quote: bytes, separator: bytes) -> bool:
-    """Any other use of quotation marks is read one group by polars, and another by `csv`."""
+    """Any other use of quotation marks is read one way by polars, and another by `csv`."""
     codes = np.frombuffer(data, np.uint8)
     marks = np.flatnonzero(codes == quote[0])
     outside = np.concatenate([marks[::2] - 1, marks[1::2] + 1]).clip(0, len(data) - 1)

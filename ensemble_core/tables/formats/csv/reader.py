@@ -7,7 +7,7 @@ Python's `csv` module, which is slower but forgives more and can name the line a
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
+from itertools import islice, pairwise
 from typing import IO
 
 import polars as pl
@@ -17,8 +17,15 @@ from ensemble_core.errors import InputError, Notice
 from ensemble_core.tables.formats.body import Body
 from ensemble_core.tables.formats.csv.dialect import Lines, sniff, stated_separator
 from ensemble_core.tables.formats.csv.fast_path import FastParser, count
-from ensemble_core.tables.formats.footer import FOOTER_ROWS, Earlier
-from ensemble_core.tables.formats.header import COMMENT_MARKS, Row, find_header, head_size
+from ensemble_core.tables.formats.footer import FOOTER_ROWS
+from ensemble_core.tables.formats.header import (
+    COMMENT_MARKS,
+    Row,
+    columns_of,
+    find_header,
+    head_size,
+)
+from ensemble_core.tables.known import Known
 from ensemble_core.tables.limits import MAX_ABSENT_CELLS, MAX_LINE_BYTES, check_shape
 from ensemble_core.tables.options import Purpose, ReadOptions
 from ensemble_core.tables.phrases import counted
@@ -29,9 +36,13 @@ BLOCK_BYTES = 8 * 2**20
 # The table is sought in this many lines, blank ones included.
 HEAD_LINES = 20_000
 
+_EMPTY = re.compile(rb"(?:^|\n)\r?\n")
 
-def read(stream: IO[bytes], options: ReadOptions, purpose: Purpose) -> Iterator[Cells]:
-    file = _File(stream, options)
+
+def read(
+    stream: IO[bytes], options: ReadOptions, purpose: Purpose, known: Known | None
+) -> Iterator[Cells]:
+    file = _File(stream, options, known)
     if purpose is Purpose.BATCHES:
         yield from file.batches()
         return
@@ -41,7 +52,7 @@ def read(stream: IO[bytes], options: ReadOptions, purpose: Purpose) -> Iterator[
 
 
 class _File:
-    def __init__(self, stream: IO[bytes], options: ReadOptions) -> None:
+    def __init__(self, stream: IO[bytes], options: ReadOptions, known: Known | None) -> None:
         self.stream, self.options = stream, options
         origin = stream.tell()
         first = [
@@ -52,57 +63,63 @@ class _File:
 
         stream.seek(origin)
         lines, head, offsets = Lines(stream, 1), [], {}
-        offset = origin
+        offset, filled = origin, 0
         for number, record in islice(lines.records(self.dialect), HEAD_LINES):
             check_shape(1, len(record))
             row = Row(number, clean_all(record), lines.number - number)
             if row.filled and stated:
                 stated = None
-            elif row.filled or record == [""]:
+            else:
                 offsets[number] = offset
                 head.append(row)
+                filled += bool(row.filled)
             offset = stream.tell()
-            if head and len(head) >= head_size(len(record)):
+            if filled >= head_size(len(record)):
                 break
-        self.header = find_header([row for row in head if row.filled], options.header, "Line")
+        self.keeps_blank_lines = _has_blank_records(head, known)
+        head = [
+            row
+            for row in head
+            if row.filled or len(row.cells) > 1 or row.cells == [""] or self.keeps_blank_lines
+        ]
+        self.header = find_header(head, options.header, "Line", known)
         self.first_line = self.header.first_line
         if len(self.header.names) == 1:
             # Quoted blanks directly under the header are rows too.
-            while self.first_line - 1 in {row.line for row in head if not row.filled}:
+            while self.first_line - 1 in {row.line for row in head if row.cells == [""]}:
                 self.first_line -= 1
         self.start = offsets[self.first_line]
-        head = [row for row in head if row.line >= self.first_line]
-        texts = (cell for row in head for cell in row.cells)
-        self.body = Body(self.header, texts, self.dialect.separator)
+        head = [row for row in head if row.line >= self.first_line and row.filled]
+        self.body = Body(self.header, columns_of(head), known, self.dialect.separator)
         mark = usual_mark(options.decimal or self.body.decimal, self.dialect.separator)
         self.fast = FastParser(self.dialect, self.header, head, mark)
         self.short_lines: list[int] = []
 
     def batches(self) -> Iterator[Cells]:
-        held, passed = None, 0
+        held = None
         for block in self.blocks():
             if held is not None:
                 # The last rows wait, in case they are the footer.
                 ready = max(held.height - FOOTER_ROWS, 0)
-                passed += ready
                 if (cells := self.body.batch(held.head(ready))).rows or cells.warnings:
                     yield cells
                 block = pl.concat([held.slice(ready), block])
             held = block
         assert held is not None
-        yield self.finish(held, partial(self._column, passed) if passed else None)
+        yield self.finish(held)
 
-    def _column(self, rows: int, position: int) -> pl.Series:
-        return pl.concat(block.to_series(position) for block in self.blocks()).head(rows)
-
-    def finish(self, frame: pl.DataFrame, earlier: Earlier | None = None) -> Cells:
+    def finish(self, frame: pl.DataFrame) -> Cells:
+        if self.body.keeps_all and frame.width == 1:
+            # Empty lines are null, and at the end of a file they are not records.
+            filled = frame.to_series().is_not_null().arg_true()
+            frame = frame.head(filled[-1] + 1 if len(filled) else 0)
         if short := self.short_lines:
             message = (
                 f"{counted(len(short), 'line')} had fewer values than the table has columns "
                 f"(first at line {short[0]}); the last columns were taken as missing."
             )
             self.body.notices.append(Notice("short_rows", message))
-        return self.body.last(frame, earlier)
+        return self.body.last(frame)
 
     def plain_blocks(self) -> list[pl.DataFrame] | None:
         """Parse blocks in parallel. Return None if a numeric column holds anything else."""
@@ -128,7 +145,9 @@ class _File:
         self.short_lines = []
         while data := self._next_block():
             start, lines = stream.tell() - len(data), self._count_lines(data, line)
-            frame = None if self._is_cut(data) else self.fast.parse(data, {})
+            # polars takes an empty line for a row in some places, and skips it in others.
+            is_unsure = self.body.keeps_all and len(self.header.names) == 1 and _EMPTY.search(data)
+            frame = None if self._is_cut(data) or is_unsure else self.fast.parse(data, {})
             if frame is not None:
                 line += lines
             else:
@@ -170,14 +189,23 @@ class _File:
                 record = [*[""] * self.header.margin, f"# {record[0].lstrip('#/ ')}…"]
             elif 0 < len(record) < full and _is_data(record):
                 self.short_lines.append(number)
-            rows.append(self.header.fit(record, number))
+            is_empty = not record or (len(record) == 1 < full and not clean(record[0]))
+            if not (is_empty and self.body.keeps_all) or self.keeps_blank_lines:
+                rows.append(self.header.fit(record, number))
             if self.stream.tell() >= end:
                 break
-        columns = enumerate(zip(*rows, strict=True))
+        columns = enumerate(zip(*rows, strict=True) if rows else [()] * len(self.header.names))
         frame = pl.DataFrame({str(i): pl.Series(cells, dtype=pl.String) for i, cells in columns})
         return (
             frame.select(pl.all().replace("", None)) if frame.width > 1 else frame
         ), lines.number
+
+
+def _has_blank_records(head: list[Row], known: Known | None) -> bool:
+    """In one column, an empty line is a missing value, unless the whole file is double-spaced."""
+    if not (known and known.every_record) or any(len(row.cells) > 1 for row in head):
+        return False
+    return any(above.filled and row.filled for above, row in pairwise(head))
 
 
 def _within(lines: list[str], characters: int) -> list[str]:
