@@ -120,6 +120,9 @@ class Report(Evaluation):
     classes: list[Label] | None
     positive: Label | None
     threshold: float | None
+    quantile: float | None = None
+    exposure: str | None = None
+    monotone: dict[str, str] | None = None
     rows: int
     features: list[InputColumn]
     dropped: list[DroppedColumn]

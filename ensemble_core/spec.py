@@ -1,11 +1,12 @@
 """The description of a training, which requests, estimators and saved models all use."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from ensemble_core.arrays import Label, Task
 from ensemble_core.combiners.blends import Weights
+from ensemble_core.learners.boosting.learner import Boosting
 from ensemble_core.learners.registry import MAX_MEMBERS, AnyLearner, SampleSize, Tree
 from ensemble_core.report import Method
 from ensemble_core.scoring.metrics import MetricName
@@ -18,6 +19,8 @@ HORIZON_PATTERN = r"^([1-9][0-9]{0,8}) ?(second|minute|hour|day|week|month|quart
 Horizon = Annotated[int, Field(ge=1, le=10**9)] | Annotated[str, Field(pattern=HORIZON_PATTERN)]
 
 AUTO_SECONDS = 60.0
+# A tree cannot promise `monotone`, so such a job bags this by default.
+MONOTONE_BASE = Boosting(rounds=30, learning_rate=0.15, leaves=15)
 OWN_FIELDS: dict[Method, set[str]] = {
     "auto": {"max_latency_ms"},
     "bagging": {"learner", "n_members", "sample_size", "samples", "vote"},
@@ -62,6 +65,15 @@ class Validation(BaseModel):
         return self
 
 
+class Costs(BaseModel):
+    """What each kind of wrong decision costs. Only their ratio moves the threshold."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    false_positive: float = Field(gt=0, le=1e100)
+    false_negative: float = Field(gt=0, le=1e100)
+
+
 class Spec(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -72,6 +84,16 @@ class Spec(BaseModel):
     )
     method: Method = "auto"
     metric: MetricName | None = Field(None, description="Default: roc_auc, log_loss or rmse.")
+    quantile: float | None = Field(
+        None, gt=0, lt=1, description="Predicts this quantile, and sets the metric to pinball."
+    )
+    exposure: str | None = Field(
+        None, description="A column to which the prediction is exactly proportional."
+    )
+    monotone: dict[str, Literal["increasing", "decreasing"]] | None = Field(
+        None, description="Numeric columns that may move the prediction in only one direction."
+    )
+    costs: Costs | None = Field(None, description="Sets the decision threshold of two classes.")
     ignore: tuple[str, ...] = Field((), description="Columns to leave out.")
     categorical: tuple[str, ...] = Field((), description="Numeric columns that are categories.")
     weight: str | None = Field(None, description="A column of row weights.")
@@ -106,6 +128,24 @@ class Spec(BaseModel):
     @property
     def seconds_allowed(self) -> float | None:
         return self.time_limit or (AUTO_SECONDS if self.method == "auto" else None)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bags_a_monotone_learner(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("method") == "bagging" and given.get("monotone"):
+            return {"learner": MONOTONE_BASE} | given
+        return given
+
+    @model_validator(mode="after")
+    def _asks_for_one_thing(self) -> Self:
+        if self.quantile is not None and self.metric not in (None, "pinball"):
+            raise ValueError(f"'quantile' needs the metric pinball, not {self.metric}")
+        if self.exposure is not None and self.metric == "rmsle":
+            raise ValueError("rmsle cannot be trained with 'exposure'; choose a deviance or mae")
+        if self.monotone and (self.meta == "gate" or self.weights == "unconstrained"):
+            way = "a gate" if self.meta == "gate" else "unconstrained weights"
+            raise ValueError(f"{way} cannot promise 'monotone'")
+        return self
 
     @model_validator(mode="after")
     def _fields_suit_the_method(self) -> Self:

@@ -41,12 +41,15 @@ class Evaluator:
     trained_on: NDArray[np.uint64]
     spec_json: str
     structure: TableStructure
+    exposure: int | None
 
     def evaluate(self, cells: Cells, by: str | None) -> SegmentedEvaluation:
         encoded, y = self.schema.encode_cells(cells), self.target.encode_cells(cells)
         segments = None if by is None else self._typed(cells, [by])
         name, notices = self.target.name, self.warnings_of(encoded)
         weight, groups = self._weights(cells), self._groups(cells, notices)
+        if self.exposure is not None:  # A row without exposure has no weight.
+            weight = weight * (encoded.x[:, self.exposure] != 0)
         known = (y >= 0 if self.target.classes else ~np.isnan(y)) & (weight > 0)
         if not known.any():
             raise InputError(f"No row has a value of '{name}' that the model knows.")
@@ -54,6 +57,7 @@ class Evaluator:
             message = f"{left_out:,} rows have no weight or no known '{name}', and were left out."
             notices.append(Notice("rows_not_scored", message, name))
         x, y, weight = encoded.x[known], y[known], weight[known]
+        self.scorer.definition.check(self.scorer.metric, name, y)
         if seen := np.count_nonzero(np.isin(labelled(fingerprints(x), y), self.trained_on)):
             message = (
                 f"{seen:,} of these {len(y):,} rows match rows that the model trained on,"
@@ -62,9 +66,9 @@ class Evaluator:
             notices.append(Notice("rows_seen_in_training", message))
         outputs = self.outputs(x)
         units = np.unique(groups[known], return_inverse=True)[1]
-        scored = evaluate(
-            self.scorer, self._outcomes(y, outputs), weight, units, self.target.classes
-        )
+        exposure = None if self.exposure is None else x[:, self.exposure]
+        outcomes = replace(self._outcomes(y, outputs), exposure=exposure)
+        scored = evaluate(self.scorer, outcomes, weight, units, self.target.classes)
         return SegmentedEvaluation(
             **dict(scored) | {"warnings": notices},
             segments=segments and self._segments(segments, known, y, outputs, weight),

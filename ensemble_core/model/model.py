@@ -27,6 +27,7 @@ from ensemble_core.model.effects import Effect, effect_of
 from ensemble_core.model.evaluation import Evaluator
 from ensemble_core.model.explain import Explainer
 from ensemble_core.model.ranges import Ranges
+from ensemble_core.model.scale import ScaledEnsemble, ScaledIntervals
 from ensemble_core.report import Report
 from ensemble_core.scoring.results import SegmentedEvaluation
 from ensemble_core.scoring.scorer import Decision, Scorer
@@ -45,10 +46,10 @@ class Model(Stored):
 
     schema: Schema
     target: Target
-    ensemble: ServedEnsemble
+    ensemble: ServedEnsemble | ScaledEnsemble
     scorer: Scorer
     decision: Decision
-    conformal: Conformal
+    conformal: Conformal | ScaledIntervals
     typical: Floats  # Explanations start from these rows.
     trained_on: NDArray[np.uint64]  # These are fingerprints of the training rows.
     row_seconds: float  # A row took this long in a batch, on the machine that trained it.
@@ -76,6 +77,11 @@ class Model(Stored):
     @cached_property
     def report(self) -> Report:
         return Report.model_validate_json(self.report_json)
+
+    @property
+    def exposure(self) -> int | None:
+        """Return the position of the feature to which predictions are proportional, if any."""
+        return self.ensemble.scale.exposure if isinstance(self.ensemble, ScaledEnsemble) else None
 
     def __repr__(self) -> str:
         report = self.report
@@ -190,7 +196,7 @@ class Model(Stored):
             if unusual is not None:
                 answer.intervals[unusual] = np.nan
             return
-        assert not isinstance(self.conformal, Intervals)
+        assert not isinstance(self.conformal, Intervals | ScaledIntervals)
         held, notices = self.conformal.holding(x, outputs, coverage, classes)
         held[np.arange(len(x)), decision.labels(outputs)] = True
         if unusual is not None:
@@ -227,6 +233,7 @@ class Model(Stored):
             trained_on=self.trained_on,
             spec_json=self.spec_json,
             structure=self.report.structure,
+            exposure=self.exposure,
         )
         return evaluator.evaluate(read_cells(data), by)
 

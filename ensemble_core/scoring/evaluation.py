@@ -8,7 +8,7 @@ import numpy as np
 
 from ensemble_core.arrays import Floats, Indices, Label
 from ensemble_core.scoring.metrics import METRICS, ByWeight, Outcomes, Ranking, confusion, ratio
-from ensemble_core.scoring.results import ClassScore, Curves, Evaluation, Residuals
+from ensemble_core.scoring.results import ClassScore, Cost, Curves, Evaluation, Residuals
 from ensemble_core.scoring.scorer import Scorer
 
 JACKKNIFE_GROUPS = 30
@@ -40,6 +40,13 @@ def evaluate(
         name: defined((by_weight if name == scorer.metric else metric.prepare(seen))(weight))
         for name, metric in suited.items()
     }
+    if classes is None:  # The other metrics suit only some targets, and pinball only its own job.
+        always = ("rmse", "mae", "r2", scorer.metric)
+        metrics = {
+            name: value
+            for name, value in metrics.items()
+            if name in always or (value is not None and name != "pinball")
+        }
     details = _of_values(seen) if classes is None else _of_classes(seen, weight, classes)
     return blank.model_copy(
         update={
@@ -47,6 +54,7 @@ def evaluate(
             "score_interval": _interval(scorer, by_weight, weight, units),
             "baseline": defined(_baseline(scorer, seen, weight)),
             "metrics": metrics,
+            "cost": _cost(scorer, seen, weight),
             **details,
         }
     )
@@ -67,7 +75,7 @@ def _interval(
     freedom = len(present) - 1
     margin = float(stdtrit(freedom, 0.975) * math.sqrt(freedom) * without.std())
     ceiling = 1.0 if scorer.higher_is_better else math.inf
-    return max(score - margin, 0.0), min(score + margin, ceiling)
+    return max(score - margin, scorer.definition.lowest), min(score + margin, ceiling)
 
 
 def _baseline(scorer: Scorer, seen: Outcomes, weight: Floats) -> float:
@@ -77,10 +85,23 @@ def _baseline(scorer: Scorer, seen: Outcomes, weight: Floats) -> float:
         constant = np.bincount(seen.classes, weight, scorer.n_classes) / weight.sum()
         says_positive = metric.ignores_true_negatives and scorer.n_classes == 2
         labels = np.full(rows, scorer.positive if says_positive else constant.argmax())
+        predicted = np.broadcast_to(constant, (rows, len(constant)))
     else:
-        constant = np.array([metric.best_constant(seen.actual, weight)])
-    predicted = np.broadcast_to(constant, (rows, len(constant)))
+        predicted = metric.best_constant(seen.actual, weight, seen.exposure)[:, None]
     return metric.prepare(replace(seen, predicted=predicted, labels=labels))(weight)
+
+
+def _cost(scorer: Scorer, seen: Outcomes, weight: Floats) -> Cost | None:
+    if scorer.costs is None:
+        return None
+    # Each row costs this much if it is decided wrongly.
+    is_positive = seen.actual == scorer.positive
+    at_stake = np.where(is_positive, scorer.costs[1], scorer.costs[0]) * weight / weight.sum()
+    return Cost(
+        per_row=at_stake[seen.labels != seen.actual].sum(),
+        always_positive=at_stake[~is_positive].sum(),
+        always_negative=at_stake[is_positive].sum(),
+    )
 
 
 def _of_values(seen: Outcomes) -> dict[str, object]:

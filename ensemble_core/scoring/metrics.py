@@ -6,14 +6,19 @@ the rows many ways and sort them only once. An undefined score is NaN.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, SupportsFloat, TypeAlias
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal, SupportsFloat, TypeAlias
 
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
+from ensemble_core.errors import InputError
+from ensemble_core.scoring.losses import SQUARED_ERROR, Deviance, Loss, Pinball
 
 ByWeight: TypeAlias = Callable[[Floats], float]
+
+TWEEDIE_POWER = 1.5
+MEDIAN = Pinball(0.5)
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,7 @@ class Outcomes:
     predicted: Floats  # rows by outputs
     labels: Indices | None  # the predicted classes
     positive: int
+    exposure: Floats | None = None
 
     @property
     def classes(self) -> Indices:
@@ -68,6 +74,8 @@ class Ranking:
 
 
 def _row_mean(losses: Floats) -> ByWeight:
+    if not np.isfinite(losses).all():
+        return lambda weight: math.nan
     return lambda weight: ratio(losses @ weight, weight.sum())
 
 
@@ -78,8 +86,32 @@ def _rmse(seen: Outcomes) -> ByWeight:
     return lambda weight: scale * math.sqrt(mean(weight))
 
 
+def _r2(seen: Outcomes) -> ByWeight:
+    rmse = _rmse(seen)
+
+    def score(weight: Floats) -> float:
+        if not weight.any() or not np.ptp(seen.actual[weight > 0]):
+            return math.nan
+        mean = np.full_like(seen.predicted, SQUARED_ERROR.best_constant(seen.actual, weight))
+        share = ratio(rmse(weight), _rmse(replace(seen, predicted=mean))(weight))
+        return 1 - share * share
+
+    return score
+
+
+def _rmsle(seen: Outcomes) -> ByWeight:
+    if min(seen.actual.min(), seen.predicted.min()) < 0:
+        return lambda weight: math.nan
+    return _rmse(replace(seen, actual=np.log1p(seen.actual), predicted=np.log1p(seen.predicted)))
+
+
 def _mae(seen: Outcomes) -> ByWeight:
-    return _row_mean(np.abs(seen.actual - seen.predicted[:, 0]))
+    return _row_mean(2 * MEDIAN.of(seen.actual, seen.predicted[:, 0]))
+
+
+def _mape(seen: Outcomes) -> ByWeight:
+    sizes = np.where(seen.actual == 0, np.nan, np.abs(seen.actual))
+    return _row_mean(2 * MEDIAN.of(seen.actual, seen.predicted[:, 0]) / sizes)
 
 
 def _log_loss(seen: Outcomes) -> ByWeight:
@@ -126,14 +158,6 @@ def _precision_area(hits: Floats, alarms: Floats) -> float:
     return ratio(precision @ np.diff(hits, prepend=0), hits[-1])
 
 
-def _mean(y: Floats, weight: Floats) -> float:
-    return float(np.average(y, weights=weight))
-
-
-def _median(y: Floats, weight: Floats) -> float:
-    return float(np.quantile(y, 0.5, weights=weight, method="inverted_cdf"))
-
-
 @dataclass(frozen=True)
 class Metric:
     """A metric's function, and what it needs of training."""
@@ -143,9 +167,14 @@ class Metric:
     higher_is_better: bool = True
     # It compares rows with each other, so it cannot pool fits that each held out one row.
     ranks_rows: bool = False
-    # `auto` fits its blend weights to squared error, to log loss, or to the metric itself.
-    blend_loss: Literal["squared", "log", "metric"] = "squared"
-    best_constant: Callable[[Floats, Floats], float] = _mean
+    # For classes, `auto` fits its blend weights to squared error or to log loss.
+    blend_loss: Literal["squared", "log"] = "squared"
+    # A regression minimises this loss, on the targets and weights that `for_training` gives.
+    loss: Loss = SQUARED_ERROR
+    takes_logs: bool = False
+    is_relative: bool = False
+    trained_as: str | None = None  # On those targets and weights, it comes to this metric.
+    lowest: float = 0.0
     # A metric of labels rates each threshold from the true and false positives above it.
     threshold_merit: Callable[[Floats, Floats], Floats] | None = None
     # It counts every class alike, so a probability is divided by the share of its class.
@@ -154,6 +183,45 @@ class Metric:
     prefers_half: bool = False
     # Its best constant prediction is therefore the positive class.
     ignores_true_negatives: bool = False
+
+    def check(self, name: str, target: str, y: Floats) -> None:
+        """Refuse targets for which this metric, which is called `name`, has no value."""
+        if (self.takes_logs or self.loss.is_multiplicative) and y.min() < 0:
+            raise InputError(
+                f"The target '{target}' holds {y.min():g}, and {name} takes no negative count or"
+                " amount; correct those rows, or choose the metric rmse or mae."
+            )
+        if self.is_relative and not y.all():
+            raise InputError(
+                f"The target '{target}' is 0 in {np.count_nonzero(y == 0):,} rows, and {name}"
+                " divides by it; choose the metric mae or rmsle."
+            )
+
+    def for_training(
+        self, y: Floats, weight: Floats, exposure: Floats | None
+    ) -> tuple[Floats, Floats]:
+        """Return the targets and weights on which `loss` is in proportion to this metric."""
+        if exposure is None and not self.is_relative:
+            return np.log1p(y) if self.takes_logs else y, weight
+        if self.is_relative:
+            weight = weight / np.abs(y)
+        if exposure is not None:
+            y, weight = y / exposure, weight * (exposure / exposure.max()) ** self.loss.degree
+        return y, weight / weight.mean()
+
+    def best_constant(self, y: Floats, weight: Floats, exposure: Floats | None) -> Floats:
+        """Return each row's prediction from the best constant, which is a rate with `exposure`."""
+        best = self.loss.best_constant(*self.for_training(y, weight, exposure))
+        best = math.expm1(best) if self.takes_logs else best
+        return np.full(len(y), best) if exposure is None else best * exposure
+
+
+def _of_errors(prepare: Callable[[Outcomes], ByWeight], **needs: Any) -> Metric:
+    return Metric(prepare, for_classes=False, higher_is_better=False, **needs)
+
+
+def mean_loss(loss: Loss) -> Metric:
+    return _of_errors(lambda seen: _row_mean(loss.of(seen.actual, seen.predicted[:, 0])), loss=loss)
 
 
 METRICS: dict[str, Metric] = {
@@ -173,10 +241,14 @@ METRICS: dict[str, Metric] = {
         threshold_merit=lambda hits, alarms: hits / (hits + alarms + hits[-1]),
         ignores_true_negatives=True,
     ),
-    "rmse": Metric(_rmse, for_classes=False, higher_is_better=False),
-    "mae": Metric(
-        _mae, for_classes=False, higher_is_better=False, blend_loss="metric", best_constant=_median
-    ),
+    "rmse": _of_errors(_rmse),
+    "mae": _of_errors(_mae, loss=MEDIAN),
+    "r2": Metric(_r2, for_classes=False, trained_as="rmse", lowest=-math.inf),
+    "pinball": mean_loss(MEDIAN),  # A scorer sets its own quantile.
+    "poisson_deviance": mean_loss(Deviance(1.0)),
+    "tweedie_deviance": mean_loss(Deviance(TWEEDIE_POWER)),
+    "rmsle": _of_errors(_rmsle, takes_logs=True, trained_as="rmse"),
+    "mape": _of_errors(_mape, loss=MEDIAN, is_relative=True, trained_as="mae"),
 }
 if TYPE_CHECKING:
     MetricName: TypeAlias = str

@@ -34,6 +34,14 @@ class Curves(Part):
     predicted_actual: list[tuple[float, float]] | None = None
 
 
+class Cost(Part):
+    """The mean cost of a row's decision: the model's, and that of always deciding one way."""
+
+    per_row: float
+    always_positive: float
+    always_negative: float
+
+
 class Evaluation(Part):
     """How predictions compare with the truth on some labelled rows."""
 
@@ -47,6 +55,7 @@ class Evaluation(Part):
     )
     rows_scored: int
     metrics: dict[str, float | None] = Field(description="Every metric that suits the task.")
+    cost: Cost | None = Field(None, description="Set for a model that was trained with `costs`.")
     confusion: list[list[int]] | None = Field(None, description="Actual by predicted class.")
     per_class: list[ClassScore] | None = None
     residuals: Residuals | None = None

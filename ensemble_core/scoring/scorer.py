@@ -8,7 +8,8 @@ import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.checks import Widths, require, shaped, within
-from ensemble_core.scoring.metrics import METRICS, Metric, MetricName, Outcomes, Ranking
+from ensemble_core.scoring.losses import Pinball
+from ensemble_core.scoring.metrics import METRICS, Metric, MetricName, Outcomes, Ranking, mean_loss
 from ensemble_core.stored import Stored
 
 
@@ -45,6 +46,11 @@ class Scorer(Stored):
     n_classes: int
     positive: int
     by_majority: bool  # a hard vote is decided by its count, with no threshold to tune
+    quantile: float | None = None
+    costs: tuple[float, float] | None = None  # of a false positive, and of a false negative
+    # Values are scored as they would be served, which is within these bounds.
+    least: float = -math.inf
+    most: float = math.inf
 
     def check(self, widths: Widths) -> None:
         within(self.positive, max(widths.outputs, 2))
@@ -52,7 +58,7 @@ class Scorer(Stored):
 
     @property
     def definition(self) -> Metric:
-        return METRICS[self.metric]
+        return METRICS[self.metric] if self.quantile is None else mean_loss(Pinball(self.quantile))
 
     @property
     def higher_is_better(self) -> bool:
@@ -60,12 +66,19 @@ class Scorer(Stored):
 
     @property
     def tunes(self) -> bool:
-        return self.definition.threshold_merit is not None and not self.by_majority
+        return self.definition.threshold_merit is not None and not (self.by_majority or self.costs)
+
+    @property
+    def untuned(self) -> Decision:
+        """With costs, a row is positive once the other decision is expected to cost more."""
+        return Decision(self.positive, self.costs[0] / sum(self.costs) if self.costs else None)
 
     def score(self, y: Floats, predicted: Floats, weight: Floats) -> float:
         if not len(y):
             return math.nan
         metric, labels = self.definition, None
+        if not self.n_classes:
+            predicted = predicted.clip(self.least, self.most)
         if metric.threshold_merit:
             labels = self.decide(y, predicted, weight).labels(predicted)
         return metric.prepare(Outcomes(y, predicted, labels, self.positive))(weight)
@@ -80,7 +93,7 @@ class Scorer(Stored):
     def decide(self, y: Floats, predicted: Floats, weight: Floats) -> Decision:
         """Return the rule that scores best on these rows."""
         if not self.tunes or len(np.unique(y)) < 2:
-            return Decision(self.positive)
+            return self.untuned
         if self.n_classes == 2:
             return Decision(self.positive, self._best_threshold(y, predicted, weight))
         if self.definition.balances_classes:

@@ -95,6 +95,8 @@ def _with_recurring_rows(plan: Plan, cases: Cases, duplicates: Indices | None) -
     spec, new = plan.spec, cases.main
     if duplicates is None or plan.timeline or spec.method != "auto" or spec.max_latency_ms:
         return cases
+    if spec.monotone:  # A change in one column would move a row from one ensemble to the other.
+        return cases
     recurring = float(np.mean(np.bincount(duplicates)[duplicates] > 1))
     splitter = replace(plan.splitter, known_keys=duplicates)
     if recurring < LEAST_RECURRING or not splitter.splits():

@@ -29,6 +29,7 @@ def fit_intervals(run: Run, viewed: ViewedData, width: int, held: HeldOut) -> In
     """`width` counts the schema's features, which are all that an interval is given."""
     data, chosen = run.data, at_most(len(held.rows), MOST_SCORES)
     rows, predicted = held.rows[chosen], held.predictions[chosen]
+    predicted = predicted.clip(run.goal.scale.least, run.goal.scale.most)
     errors = data.y[rows] - predicted[:, 0]
     fitted = Intervals(errors, None, 1.0, least=0.0 if data.y.min() >= 0 else -math.inf)
     x = np.hstack([data.x[rows, :width], predicted])
@@ -77,7 +78,8 @@ def _growth(errors: Floats, predicted: Floats, distances: Indices) -> float:
 
 def _reach(errors: Floats, is_dated: bool) -> tuple[float, float]:
     """Compare the two tails. In a backtest they also lean by a few periods' luck, so trust less."""
-    tails = np.abs(np.quantile(errors, [0.05, 0.95]))
+    # Around an extreme quantile, nearly all errors lie on one side.
+    tails = np.quantile(errors, [0.05, 0.95]) * [-1, 1]
     tails = np.maximum(tails, 0.05 * np.abs(errors).mean())
     below, above = (tails / tails.max()) ** (0.5 if is_dated else 1)
     return float(below), float(above)

@@ -35,6 +35,9 @@ def learners_of(spec: Spec, rows: int) -> Sequence[Learner]:
         return ()
     if spec.method == "bagging":
         return (spec.learner,)
+    if spec.monotone and not spec.members:
+        smooth = Boosting(learning_rate=0.12, leaves=8, random_thresholds=True)
+        return [*(each for each in default_members(rows) if each.monotone), smooth]
     return spec.members or default_members(rows)
 
 

@@ -11,6 +11,7 @@ from ensemble_core.model.cases import (
     Viewed,
 )
 from ensemble_core.model.conformal import Intervals, Sets
+from ensemble_core.model.scale import ScaledEnsemble, ScaledIntervals, TargetScale
 from ensemble_core.training.cases import Case
 from ensemble_core.training.run import MethodResult, Run
 from ensemble_core.validation.duplicates import Keys
@@ -30,6 +31,15 @@ class FittedCase:
 
 
 def served(
+    main: FittedCase, second: FittedCase | None, keys: Keys | None
+) -> tuple[ServedEnsemble | ScaledEnsemble, Conformal | ScaledIntervals]:
+    (ensemble, conformal), scale = _joined(main, second, keys), main.run.goal.scale
+    if scale == TargetScale():
+        return ensemble, conformal
+    return ScaledEnsemble(scale, ensemble), ScaledIntervals(scale, conformal)
+
+
+def _joined(
     main: FittedCase, second: FittedCase | None, keys: Keys | None
 ) -> tuple[ServedEnsemble, Conformal]:
     if second is None or keys is None:

@@ -62,15 +62,15 @@ def train(
     """Train a model. `started` is the `time.time()` from which the time limit counts."""
     started = started or awake.now()
     plan = make_plan(table, spec)
-    x, groups = plan.schema.encode_table(plan.table), plan.splitter.units
-    data = TrainingSet(x, plan.y, plan.weight, groups, plan.schema.features, plan.scorer.n_classes)
+    x = plan.schema.encode_table(plan.table)
+    data = plan.goal.training_set(x, plan.splitter.units)
     prints, ranges = fingerprints(x), fit_ranges(plan, x)
     cases = make_cases(plan, data, prints)
     end = _end_of_work(plan.spec, started, data)
     run = Run(
         spec=orient_columns(plan.spec, data),
         data=data,
-        scorer=plan.scorer,
+        goal=plan.goal,
         splitter=plan.splitter,
         threads=threads or available(),
         deadline=share_of_time(end, 0.35) if spec.bias_variance else end,
@@ -108,7 +108,7 @@ def train(
         typical=typical,
         sample=sample_rows(x, data.y),
         ranges=ranges,
-        trained_on=labelled(prints, data.y),
+        trained_on=labelled(prints, plan.y),
         # Only a spec's own fields are kept, since a service's request may add to them.
         spec_json=plan.spec.model_dump_json(include=set(Spec.model_fields)),
         report_json=report.model_dump_json(),

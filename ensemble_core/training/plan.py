@@ -14,6 +14,7 @@ from ensemble_core.features.training_set import Outline
 from ensemble_core.learners.bagged import sample_fraction
 from ensemble_core.learners.base import Learner
 from ensemble_core.report import DroppedColumn
+from ensemble_core.scoring.losses import SQUARED_ERROR
 from ensemble_core.scoring.scorer import Scorer
 from ensemble_core.spec import Kind, Spec
 from ensemble_core.structure.search import Structure, find_structure
@@ -22,6 +23,7 @@ from ensemble_core.tables import Table
 from ensemble_core.tables.phrases import quote_some
 from ensemble_core.training import roles
 from ensemble_core.training.default_members import learners_of, with_names
+from ensemble_core.training.goal import Goal, make_goal
 from ensemble_core.training.timeline import Timeline, make_timeline
 from ensemble_core.validation.columns import read_folds, read_groups, read_weights
 from ensemble_core.validation.splits import Splitter
@@ -40,10 +42,8 @@ class Plan:
     row_numbers: Indices  # These are their positions in the whole table.
     schema: Schema
     target: Target
-    y: Floats
-    weight: Floats
+    goal: Goal
     truth: Floats | None
-    scorer: Scorer
     structure: Structure
     timeline: Timeline | None
     splitter: Splitter  # Its units are the groups, if there are any.
@@ -51,8 +51,16 @@ class Plan:
     notices: list[Notice]
 
     @property
+    def y(self) -> Floats:
+        return self.goal.y
+
+    @property
+    def scorer(self) -> Scorer:
+        return self.goal.scorer
+
+    @property
     def outline(self) -> Outline:
-        return Outline(len(self.y), self.schema.features, self.scorer.n_classes)
+        return self.goal.outline
 
 
 def make_plan(whole: Table, spec: Spec, searches: bool = True) -> Plan:
@@ -63,6 +71,7 @@ def make_plan(whole: Table, spec: Spec, searches: bool = True) -> Plan:
         raise InputError(
             f"'{spec.target}' is the target, so it can have no other role, nor be ignored."
         )
+    roles.check_shaping_columns(spec, whole)
     task, notices = roles.judge_task(whole, spec)
     target = Target.fit(whole, spec.target, classes=task == "classification")
     y = target.encode_table(whole)
@@ -75,13 +84,20 @@ def make_plan(whole: Table, spec: Spec, searches: bool = True) -> Plan:
     if not weight.all():
         kept, weight = kept[weight > 0], weight[weight > 0]
         table = whole.take(kept)
+    exposure = None if spec.exposure is None else roles.read_exposure(table, spec.exposure)
+    if exposure is not None and (unexposed := np.count_nonzero(exposure == 0)):
+        message = f"{unexposed:,} rows have a '{spec.exposure}' of 0 and were left out."
+        notices.append(Notice("rows_without_exposure", message, spec.exposure))
+        kept, weight, exposure = kept[exposure > 0], weight[exposure > 0], exposure[exposure > 0]
+        table = whole.take(kept)
     y = y[kept]
     roles.check_target(target, y)
     scorer = roles.make_scorer(spec, target, y)
-    structure = _structure(table, spec, y, scorer.n_classes, searches)
+    rates = y if exposure is None else y / exposure
+    structure = _structure(table, spec, rates, scorer.n_classes, searches)
     groups = read_groups(table, structure.keys)
     key = groups if structure.keys else np.zeros_like(groups)
-    timeline = make_timeline(table, spec, structure, key, y)
+    timeline = make_timeline(table, spec, structure, key, rates)
     schema, dropped = _choose_columns(table, spec, reserved, structure.keys)
     plan = Plan(
         spec=spec,
@@ -89,10 +105,8 @@ def make_plan(whole: Table, spec: Spec, searches: bool = True) -> Plan:
         row_numbers=kept,
         schema=schema,
         target=target,
-        y=y,
-        weight=weight / weight.mean(),
+        goal=make_goal(spec, schema, scorer, y, weight / weight.mean(), exposure),
         truth=None if spec.truth is None else roles.read_truth(table, spec.truth, target, scorer),
-        scorer=scorer,
         structure=structure,
         timeline=timeline,
         splitter=_make_splitter(table, spec, y if scorer.n_classes else None, groups, timeline),
@@ -124,7 +138,8 @@ def settles_the_split(spec: Spec) -> bool:
 
 def structure_columns(table: Table, spec: Spec) -> list[str]:
     """Ignored columns are searched too, since rows still share their customers and their dates."""
-    return [name for name in table.names if name not in (spec.target, spec.weight, spec.truth)]
+    apart = {spec.target, spec.weight, spec.truth, *roles.shaping_columns(spec)}
+    return [name for name in table.names if name not in apart]
 
 
 def _choose_columns(
@@ -135,11 +150,13 @@ def _choose_columns(
     reads = [learner.reads for learner in learners_of(spec, table.rows)]
     named = {name: table.profile(name) for each in reads for name in each or ()}
     if reads and None not in reads and spec.meta != "gate":
-        reasons = {name: "No member uses it." for name in columns if name not in named} | reasons
+        unused = (name for name in columns if name not in named and name != spec.exposure)
+        reasons = dict.fromkeys(unused, "No member uses it.") | reasons
     offered = [name for name in columns if name not in reasons]
     # A numbered customer is a category, unless a learner asks for its column as it is.
     numbered = [key for key in keys if key not in named and table.profile(key).type != "datetime"]
     schema = Schema.fit(table, offered, (*spec.categorical, *numbered), spec.target)
+    schema = roles.with_exposure(schema, table, spec.exposure)
     reasons |= {each.column: each.reason for each in schema.dropped}
     for name, column in named.items():
         if name != column.name:
@@ -240,6 +257,7 @@ def _has_closed_form(plan: Plan) -> bool:
     learners = learners_of(spec, len(plan.y))
     overridden = all(type(each).leave_one_out is not Learner.leave_one_out for each in learners)
     is_simple = spec.refit and not spec.validation.group and not plan.scorer.n_classes
+    is_simple &= plan.outline.loss == SQUARED_ERROR and not plan.outline.is_monotone
     return overridden and is_simple and spec.method not in ("auto", "bagging")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeVar
 
 import joblib
@@ -14,8 +15,9 @@ from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.base import Sample
 from ensemble_core.report import Latency, MemberScore, Progress, Spread
 from ensemble_core.scoring.metrics import Outcomes
-from ensemble_core.scoring.scorer import Decision, Scorer
+from ensemble_core.scoring.scorer import Scorer
 from ensemble_core.spec import Spec
+from ensemble_core.training.goal import Goal
 from ensemble_core.training.series_members import SeriesMembers
 from ensemble_core.validation.splits import Split, Splitter
 
@@ -29,7 +31,7 @@ CELLS_FOR_THREADS = 1_000_000
 class Run:
     spec: Spec
     data: TrainingSet
-    scorer: Scorer
+    goal: Goal
     splitter: Splitter
     threads: int
     deadline: float  # The method must end by then, to leave time for the report.
@@ -39,12 +41,17 @@ class Run:
     notices: list[Notice] = field(default_factory=list)
     done: float = 0.0
 
+    @cached_property
+    def scorer(self) -> Scorer:
+        """It compares predictions of `data.y`. A score to report comes from `score` instead."""
+        return self.goal.members_scorer
+
     def report_progress(
         self, fraction: float, message: str, member: MemberScore | None = None
     ) -> None:
         self.done = max(self.done, min(fraction, 1.0))
         if self.on_progress:
-            metric = self.scorer.metric
+            metric = self.goal.scorer.metric
             self.on_progress(
                 Progress(fraction=self.done, message=message, member=member, metric=metric)
             )
@@ -59,19 +66,19 @@ class Run:
         """Each row's label comes from a threshold that was tuned without it."""
         scorer, y = self.scorer, self.data.y[rows]
         if not scorer.n_classes:
-            return Outcomes(y, predictions, None, scorer.positive)
-        labels = Decision(scorer.positive).labels(predictions)
+            return self.goal.outcomes(rows, predictions, None)
+        labels = scorer.untuned.labels(predictions)
         for split in self.splitter.cross_fitting(rows) if scorer.tunes and len(rows) else ():
             rest = split.counts() > 0
             decision = scorer.decide(y[rest], predictions[rest], self.data.weight[rows[rest]])
             labels[split.test] = decision.labels(predictions[split.test])
-        return Outcomes(y, predictions, labels, scorer.positive)
+        return self.goal.outcomes(rows, predictions, labels)
 
     def score(self, rows: Indices, predictions: Floats) -> float:
-        weight = self.data.weight[rows]
-        if self.scorer.tunes and len(rows):
-            return self.scorer.definition.prepare(self.outcomes(rows, predictions))(weight)
-        return self.scorer.score(self.data.y[rows], predictions, weight)
+        goal, weight = self.goal, self.goal.weight[rows]
+        if goal.scorer.tunes and len(rows):
+            return goal.scorer.definition.prepare(self.outcomes(rows, predictions))(weight)
+        return goal.scorer.score(goal.y[rows], goal.in_units(rows, predictions), weight)
 
     def in_parallel(
         self, work: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]

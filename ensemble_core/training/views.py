@@ -12,7 +12,7 @@ from ensemble_core.series.clock import YEAR, Clock
 from ensemble_core.series.forecasts import simple_forecasts
 from ensemble_core.series.history import History
 from ensemble_core.series.view import SEASON_FEATURES, View
-from ensemble_core.spec import Spec
+from ensemble_core.spec import MONOTONE_BASE, Spec
 from ensemble_core.training.plan import Plan
 from ensemble_core.training.timeline import Timeline
 from ensemble_core.validation.duplicates import Keys
@@ -117,4 +117,4 @@ def _with_history(
 
 def _chooses_members(spec: Spec) -> bool:
     """Members that the user names see the table's own columns, as their parameters describe."""
-    return spec.members is None and spec.learner == Tree()
+    return spec.members is None and spec.learner in (Tree(), MONOTONE_BASE)

@@ -1,6 +1,8 @@
 """The learners that are linear in their terms, including the pocket perceptron."""
 
 import math
+from dataclasses import replace
+from functools import partial
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -13,6 +15,7 @@ from ensemble_core.features.training_set import Outline, TrainingSet
 from ensemble_core.learners.base import Fit, Learner, Sample
 from ensemble_core.learners.linear.design import MAX_DIRECT_TERMS, Design, make_terms
 from ensemble_core.learners.linear.predictor import LinearPredictor, Terms
+from ensemble_core.learners.linear.reweighting import reweighted
 from ensemble_core.learners.linear.solvers import (
     CrossProducts,
     Solution,
@@ -21,6 +24,7 @@ from ensemble_core.learners.linear.solvers import (
 )
 from ensemble_core.learners.linear.train_jit import pocket_updates
 from ensemble_core.learners.shared.links_jit import IDENTITY, SOFTMAX, VOTE
+from ensemble_core.scoring.losses import SQUARED_ERROR
 
 _MILD_PENALTY = 1.0  # a standard normal prior on each weight
 # A pocket update may score every row, so a large table is sampled to about this many values.
@@ -33,18 +37,43 @@ class _LinearInTerms(Learner):
     """Regression has no penalty. Classification is logistic, with a mild L2 penalty."""
 
     stable: ClassVar[bool] = True
+    monotone: ClassVar[bool] = True
+
+    def minimises_loss(self, outline: Outline) -> bool:
+        return True
 
     def fit(self, data: TrainingSet, sample: Sample) -> Fit:
-        design = Design(data, self._terms(data), sample.counts)
+        """A monotone number whose weight has the wrong sign is left out, the worst one first."""
+        terms = self._terms(data)
+        signs = np.array([data.features[j].monotone for j in terms.numbers])
+        free = np.ones(len(signs))
+        while True:
+            kept = replace(terms, scaling=terms.scaling * free[:, None])
+            solve = partial(self._least_squares, terms=kept, sample=sample)
+            is_plain = data.loss == SQUARED_ERROR
+            fitted, cut_short = solve(data) if is_plain else reweighted(data, sample, solve)
+            slopes = fitted.weights[0, :, 1 : 1 + len(signs)]
+            slopes *= free
+            if not (signs * slopes < 0).any():
+                return Fit(replace(fitted, terms=terms), cut_short=cut_short)
+            free[(signs * slopes[0]).argmin()] = 0
+
+    def _least_squares(
+        self, data: TrainingSet, terms: Terms, sample: Sample
+    ) -> tuple[LinearPredictor, bool]:
+        """For classes, this fits logistic regression instead."""
+        design = Design(data, terms, sample.counts)
         if design.is_narrow and not data.n_classes:
             solution = self._solve(design, sample.deadline)
             weights, cut_short = solution.weights, solution.cut_short
         else:
             alpha = self._lbfgs_penalty(design, sample.deadline)
             weights, cut_short = solve_by_lbfgs(design, alpha, sample.deadline)
-        return Fit(_predictor(design, weights), cut_short=cut_short)
+        return _predictor(design, weights), cut_short
 
     def leave_one_out(self, data: TrainingSet) -> Floats | None:
+        if data.loss != SQUARED_ERROR or data.outline.is_monotone:
+            return None
         design = Design(data, self._terms(data), np.ones(data.rows))
         if data.n_classes or not design.is_narrow or data.rows < 2:
             return None
@@ -108,6 +137,7 @@ class Polynomial(_LinearInTerms):
     """Least squares (logistic for classes) on all products of the numbers up to a degree."""
 
     stable: ClassVar[bool] = False
+    monotone: ClassVar[bool] = False
 
     learner: Literal["polynomial"] = "polynomial"
     degree: int = Field(2, ge=1, le=20, description="The most numbers multiplied in one term.")

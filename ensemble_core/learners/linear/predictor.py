@@ -14,6 +14,8 @@ from ensemble_core.learners.predictor import Predictor
 from ensemble_core.learners.shared.links_jit import IDENTITY, VOTE
 from ensemble_core.stored import Stored
 
+_LARGEST_LOG = 300.0
+
 
 @dataclass(frozen=True)
 class Terms(Stored):
@@ -61,6 +63,7 @@ class LinearPredictor(Predictor):
     weights: Floats  # copies by scores by terms; of two classes, the first always scores 0
     link: int
     outputs: int
+    exponential: bool = False  # A copy predicts the exponential of its score.
 
     def check(self, widths: Widths) -> None:
         shaped(self.weights, None, None, self.terms.width)
@@ -74,6 +77,13 @@ class LinearPredictor(Predictor):
         return len(self.weights)
 
     def predict(self, x: Floats, copies: range | None = None) -> Floats:
+        if not self.exponential:
+            return self._linked(x, copies)
+        copies = range(self.copies) if copies is None else copies
+        each = (np.exp(np.minimum(self._linked(x, range(c, c + 1)), _LARGEST_LOG)) for c in copies)
+        return sum(each, next(each)) / len(copies)
+
+    def _linked(self, x: Floats, copies: range | None) -> Floats:
         weights, across = self._laid_out
         if copies is not None:
             weights = weights[copies.start : copies.stop]

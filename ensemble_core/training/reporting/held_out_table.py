@@ -20,7 +20,7 @@ def held_out_table(plan: Plan, sources: Sequence[HeldOut]) -> pl.DataFrame:
     columns = {"row": plan.row_numbers, "actual": actual}
     for source in sources:
         values = np.full((source.predictions.shape[1], len(plan.y)), np.nan)
-        values[:, source.rows] = source.predictions.T
+        values[:, source.rows] = plan.goal.in_units(source.rows, source.predictions).T
         if classes is None or len(classes) == 2:
             columns[source.name] = values[plan.scorer.positive]
         else:

@@ -20,8 +20,9 @@ GROUPS = 128
 
 
 def importances(run: Run, result: MethodResult) -> list[Importance]:
-    data, columns = run.data, columns_of(run.data.features)
-    if not len(result.held_out.rows):
+    data, goal = run.data, run.goal
+    columns = {c: each for c, each in columns_of(data.features).items() if c != run.spec.exposure}
+    if not len(result.held_out.rows) or not columns:
         return []
     # This makes about one more pass over the table, which costs far less than the training.
     count = int(np.clip(data.rows // len(columns), FEWEST_ROWS, MOST_ROWS))
@@ -39,7 +40,7 @@ def importances(run: Run, result: MethodResult) -> list[Importance]:
                 table[:, features] = donors[:, features]
             predicted = result.replay(altered.reshape(-1, x.shape[1]), np.tile(rows, len(altered)))
             errors += [
-                run.scorer.error(data.y[rows], each, weight)
+                goal.scorer.error(goal.y[rows], goal.in_units(rows, each), weight)
                 for each in np.split(predicted, len(altered))
             ]
         return np.array(errors)
@@ -62,12 +63,12 @@ def importances(run: Run, result: MethodResult) -> list[Importance]:
 def _choose_rows(
     run: Run, held_out: Indices, count: int, rng: np.random.Generator
 ) -> tuple[Indices, Floats]:
-    """Rare classes are drawn more often, and weighted back down."""
-    data = run.data
+    """Rare classes, and rare values other than 0, are drawn more often, and weighted back down."""
+    data, weight = run.data, run.goal.weight
     if len(held_out) <= count:
-        return held_out, data.weight[held_out]
-    stratum = data.y[held_out].astype(np.int64) if data.n_classes else np.zeros_like(held_out)
+        return held_out, weight[held_out]
+    stratum = (data.y[held_out] if data.n_classes else data.y[held_out] == 0).astype(np.int64)
     sizes = np.bincount(stratum)
     picked = np.argpartition(rng.random(len(held_out)) * np.sqrt(sizes[stratum]), count)[:count]
     stands_for = sizes[stratum[picked]] / np.bincount(stratum[picked])[stratum[picked]]
-    return held_out[picked], data.weight[held_out[picked]] * stands_for
+    return held_out[picked], weight[held_out[picked]] * stands_for

@@ -33,7 +33,10 @@ def write_report(
         also = structure.score_case(plan, second)
         cases = [structure.case_score(main, scored), structure.case_score(second, also)]
     importance = importances(run, result)
-    parts = decompose(run, result, plan.truth, deadline) if run.spec.bias_variance else None
+    truth = (
+        None if plan.truth is None else plan.goal.scale.from_target(plan.truth, plan.goal.exposure)
+    )
+    parts = decompose(run, result, truth, deadline) if run.spec.bias_variance else None
     warnings = [*run.notices, *model_warnings(plan, data, held, scored, importance)]
     # `auto` is meant to fill its time, so it warns only if the clock took much from it.
     if run.cut_short and (run.spec.method != "auto" or result.is_unfinished):
@@ -50,6 +53,9 @@ def write_report(
         threshold=(0.5 if decision.threshold is None else decision.threshold)
         if is_binary
         else None,
+        quantile=plan.scorer.quantile,
+        exposure=plan.spec.exposure,
+        monotone=dict(plan.spec.monotone) if plan.spec.monotone else None,
         rows=data.rows,
         features=[
             InputColumn.model_validate(each, from_attributes=True) for each in plan.schema.inputs
@@ -66,9 +72,7 @@ def write_report(
         selection_bound=_selection_bound(run, result),
         bias_variance=parts,
         importance=importance,
-        sketch=None
-        if main.case.viewed.view
-        else sketch(data, result.ensemble, run.scorer.positive),
+        sketch=None if main.case.viewed.view else sketch(data, plan.goal, result.ensemble),
         latency=result.latency,
         cut_short=run.cut_short,
         seconds=round(awake.now() - started, 3),

@@ -8,6 +8,7 @@ from ensemble_core.arrays import Floats
 from ensemble_core.combiners.ensemble import Ensemble
 from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.report import Sketch
+from ensemble_core.training.goal import Goal
 from ensemble_core.validation.sampling import at_most
 
 STEPS = {1: 100, 2: 24}
@@ -15,7 +16,10 @@ MOST_MEMBERS = 25
 MOST_POINTS = 200
 
 
-def sketch(data: TrainingSet, ensemble: Ensemble, positive: int) -> Sketch | None:
+def sketch(data: TrainingSet, goal: Goal, ensemble: Ensemble) -> Sketch | None:
+    scale, positive = goal.scale, goal.scorer.positive
+    if scale.exposure is not None or scale.passed:
+        return None
     steps = STEPS.get(len(data.features))
     if steps is None or data.n_classes > 2 or any(feature.levels for feature in data.features):
         return None
@@ -26,11 +30,11 @@ def sketch(data: TrainingSet, ensemble: Ensemble, positive: int) -> Sketch | Non
     axes = [values.min() * (1 - along) + values.max() * along for values in data.x[rows].T]
     grid = np.stack([axis.ravel() for axis in np.meshgrid(*axes, indexing="ij")], axis=1)
     shown = rows[at_most(len(rows), MOST_POINTS)]
-    target = data.y[shown] == positive if data.n_classes else data.y[shown]
-    digits = 3 - int(np.floor(np.log10(np.ptp(data.y))))
+    target = data.y[shown] == positive if data.n_classes else goal.y[shown]
+    digits = 3 - int(np.floor(np.log10(np.ptp(goal.y))))
 
     def drawn(outputs: Floats) -> list[float]:
-        values: list[float] = outputs[:, positive].round(digits).tolist()
+        values: list[float] = scale.to_target(outputs, None)[:, positive].round(digits).tolist()
         return values
 
     return Sketch(

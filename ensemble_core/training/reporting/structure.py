@@ -18,14 +18,19 @@ def score_case(plan: Plan, fitted: FittedCase) -> Evaluation:
     run, held = fitted.run, fitted.result.held_out
     rows, clusters = held.rows, run.splitter.clusters(held.rows, JACKKNIFE_GROUPS)
     seen, y, weight = run.outcomes(rows, held.predictions), run.data.y[rows], run.data.weight[rows]
-    scored = evaluate(run.scorer, seen, weight, clusters, plan.target.classes)
+    scored = evaluate(plan.scorer, seen, plan.goal.weight[rows], clusters, plan.target.classes)
     baselines = fitted.case.viewed.baselines
     if not baselines or not len(rows):
         return scored
     last = np.nan_to_num(baselines["last_value"][rows], nan=y.mean())
     filled = {n: np.where(np.isnan(v[rows]), last, v[rows])[:, None] for n, v in baselines.items()}
+    if plan.scorer.quantile is not None:  # A forecast of a quantile lies above or below the rest.
+        shift = run.data.loss.best_constant
+        filled = {name: each + shift(y - each[:, 0], weight) for name, each in filled.items()}
     best = min(filled, key=lambda name: run.scorer.error(y, filled[name], weight))
-    baseline = defined(run.scorer.score(y, filled[best], weight))
+    baseline = defined(run.score(rows, filled[best]))
+    if run.data.loss.is_multiplicative and (baseline or 0) > (scored.baseline or 0):
+        return scored  # A deviance punishes repeating a 0 so hard that a constant can do better.
     return scored.model_copy(update={"baseline": baseline, "baseline_kind": best})
 
 
@@ -89,8 +94,8 @@ def backtests(plan: Plan, main: FittedCase) -> list[Backtest] | None:
         plan.timeline.steps[held.rows],
         plan.scorer.positive,
     )
-    y = main.run.data.y[held.rows]
-    actual, predicted = y == positive if plan.scorer.n_classes else y, held.predictions[:, positive]
+    y, predicted = plan.y[held.rows], plan.goal.in_units(held.rows, held.predictions)[:, positive]
+    actual = y == positive if plan.scorer.n_classes else y
     origins, drawn = steps - distances[held.rows], []
     for origin in np.unique(origins):
         rows = np.flatnonzero(origins == origin)

@@ -9,7 +9,7 @@ from ensemble_core.arrays import Label
 from ensemble_core.errors import Notice
 from ensemble_core.features.training_set import TrainingSet, columns_of
 from ensemble_core.report import Importance
-from ensemble_core.scoring.metrics import METRICS, as_outputs
+from ensemble_core.scoring.metrics import METRICS, Outcomes, as_outputs
 from ensemble_core.scoring.results import Evaluation
 from ensemble_core.scoring.scorer import Scorer
 from ensemble_core.structure.columns import bands, explained
@@ -25,6 +25,8 @@ RARE_ROWS = 10
 GIVES_CLASS_AWAY = 0.9
 GIVES_VALUE_AWAY = 0.98
 LEAST_SKILL, CLEAR_LOSS = 0.02, 0.05
+# A ranking of events is clear once its AUC is this many standard errors above one half.
+CLEAR_RANKING = 4.0
 
 
 def model_warnings(
@@ -36,7 +38,7 @@ def model_warnings(
 ) -> list[Notice]:
     return [
         *_leaks(plan, data, importance),
-        *_weak(scored),
+        *(() if _finds_rare_events(data, held, scored) else _weak(scored)),
         *_rare_classes(data, plan.target.classes or ()),
         *_never_predicted(plan.scorer, data, held, scored),
         *_overridden_structure(plan),
@@ -60,6 +62,25 @@ def _leaks(plan: Plan, data: TrainingSet, importance: Sequence[Importance]) -> I
                 )
                 yield Notice("target_leak", message, column)
                 break
+
+
+def _finds_rare_events(data: TrainingSet, held: HeldOut, scored: Evaluation) -> bool:
+    """Chance makes up nearly all the error of rare claims, so even a true model gains little.
+
+    Such a model is useful if it beats the constant at all, and clearly ranks the claims higher.
+    """
+    score, baseline = scored.score, scored.baseline
+    if data.n_classes or score is None or baseline is None or scored.baseline_kind != "constant":
+        return False
+    happened = data.y[held.rows] != 0
+    events, rows = np.count_nonzero(happened), len(happened)
+    is_ahead = score > baseline if scored.higher_is_better else score < baseline
+    if not is_ahead or not 0 < events <= rows / 2:
+        return False
+    sizes = np.abs(held.predictions)
+    seen = Outcomes(happened.astype(np.float64), np.hstack([-sizes, sizes]), None, 1)
+    area = METRICS["roc_auc"].prepare(seen)(np.ones(rows))
+    return bool(area - 0.5 > CLEAR_RANKING * np.sqrt((rows + 1) / (12 * events * (rows - events))))
 
 
 def _weak(scored: Evaluation) -> Iterator[Notice]:
@@ -116,7 +137,7 @@ def _never_predicted(
     called = np.sum(scored.confusion, axis=0)
     if len(called) == 2:
         own = scored.per_class[scorer.positive]
-        if called[scorer.positive] < 0.1 * own.rows:
+        if called[scorer.positive] < 0.1 * own.rows and not scorer.costs:
             for_f1 = replace(scorer, metric="f1", by_majority=False)
             best = for_f1.decide(data.y[held.rows], held.predictions, data.weight[held.rows])
             hint = f" ({best.threshold:.2g} gives the best f1)" if best.threshold else ""

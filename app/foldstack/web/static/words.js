@@ -42,6 +42,20 @@ export const METRICS = {
     meaning: "The typical error, with large errors counting more.",
   },
   mae: { label: "MAE", isError: true, meaning: "The average size of an error." },
+  r2: { label: "R²", meaning: "The share of the target's variance that the model explains." },
+  pinball: {
+    label: "Pinball loss",
+    isError: true,
+    meaning: "The error of a quantile, with one side counting more.",
+  },
+  poisson_deviance: { label: "Poisson deviance", isError: true, meaning: "The error of counts." },
+  tweedie_deviance: {
+    label: "Tweedie deviance",
+    isError: true,
+    meaning: "The error of amounts that are often zero.",
+  },
+  rmsle: { label: "RMSLE", isError: true, meaning: "The typical error on a log scale." },
+  mape: { label: "MAPE", isError: true, meaning: "The average error as a share of the truth." },
 };
 
 export const WEIGHTS = {
