@@ -1,6 +1,6 @@
 """scikit-learn estimators whose parameters are the spec's fields."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -27,6 +27,10 @@ class _Ensemble(BaseEstimator):
         *,
         positive: Any = None,
         metric: str | None = None,
+        quantile: float | None = None,
+        exposure: str | None = None,
+        monotone: Mapping[str, str] | None = None,
+        costs: Mapping[str, float] | None = None,
         ignore: Sequence[str] = (),
         categorical: Sequence[str] = (),
         weight: str | None = None,
@@ -37,7 +41,7 @@ class _Ensemble(BaseEstimator):
         bias_variance: bool = False,
         truth: str | None = None,
         max_latency_ms: float | None = None,
-        learner: Any = "tree",
+        learner: Any = None,
         n_members: int = 100,
         sample_size: float | None = None,
         samples: Sequence[Sequence[int]] | None = None,

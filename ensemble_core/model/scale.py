@@ -9,6 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from ensemble_core.arrays import Floats
+from ensemble_core.checks import Widths, require, within
 from ensemble_core.errors import InputError
 from ensemble_core.model.cases import Conformal, ServedEnsemble
 from ensemble_core.model.conformal import Sets
@@ -30,6 +31,10 @@ class TargetScale(Stored):
     passed: tuple[int, ...] = ()  # These features hold predictions, so they become logs too.
     exposure: int | None = None  # This is the position of its feature.
     exposure_column: str | None = None
+
+    def check(self, widths: Widths) -> None:
+        within([*self.passed, self.exposure or 0], widths.features)
+        require(widths.outputs == 1, self.least <= self.most)
 
     def features(self, x: Floats) -> Floats:
         """Members never see the exposure, which keeps predictions exactly proportional to it."""
@@ -94,6 +99,9 @@ class ScaledIntervals(Stored):
 
     scale: TargetScale
     intervals: Conformal
+
+    def check(self, widths: Widths) -> None:
+        require(not isinstance(self.intervals, Sets))
 
     def around(self, x: Floats, predicted: Floats, coverage: float) -> Floats:
         assert not isinstance(self.intervals, Sets)

@@ -33,6 +33,19 @@ JOBS = {
     "stack": {"target": "sold", "method": "stack", "members": SMALL[:2], "metric": "f1"},
     "gate": {"target": "price", "method": "stack", "members": SMALL[:2], "meta": "gate"},
     "text": {"target": "price", "method": "select", "members": ["text"]},
+    "quantile": {
+        "target": "price",
+        "quantile": 0.8,
+        "exposure": "area",
+        "time_limit": 2,
+        "ignore": ["note"],
+    },
+    "deviance": {
+        "target": "price",
+        "method": "stack",
+        "members": ["ridge"],
+        "metric": "tweedie_deviance",
+    },
     "auto": {"target": "sold", "max_latency_ms": 0.001, "ignore": ["note"]},
 }
 

@@ -40,7 +40,27 @@ def train(
     ] = None,
     task: Annotated[str | None, _training_option("classification or regression.")] = None,
     metric: Annotated[
-        str | None, _training_option("Such as roc_auc, log_loss, f1, rmse or mae.")
+        str | None, _training_option("Such as roc_auc, log_loss, f1, rmse, mae or mape.")
+    ] = None,
+    quantile: Annotated[
+        float | None, _training_option("Predicts this quantile, such as 0.9.")
+    ] = None,
+    exposure: Annotated[
+        str | None, _training_option("A column to which the prediction is proportional.")
+    ] = None,
+    increasing: Annotated[
+        list[str] | None,
+        _training_option("A column that may only raise the prediction. Repeatable."),
+    ] = None,
+    decreasing: Annotated[
+        list[str] | None,
+        _training_option("A column that may only lower the prediction. Repeatable."),
+    ] = None,
+    costs: Annotated[
+        tuple[float, float] | None,
+        _training_option(
+            "The cost of a false positive, then of a false negative.", metavar="FP FN"
+        ),
     ] = None,
     positive: Annotated[str | None, _training_option("The class of interest, of two.")] = None,
     ignore: Annotated[
@@ -84,6 +104,10 @@ def train(
         method=method,
         task=task,
         metric=metric,
+        quantile=quantile,
+        exposure=exposure,
+        monotone=_monotone(increasing or [], decreasing or []),
+        costs=costs and {"false_positive": costs[0], "false_negative": costs[1]},
         positive=positive,
         ignore=ignore,
         validation=_given(group=group, time=time),
@@ -142,6 +166,12 @@ def cancel(job: JobId, as_json: Json = False) -> None:
 def _given(**fields: Any) -> dict[str, Any]:
     """Keep only the options that the user gave, so that the service applies its own defaults."""
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def _monotone(increasing: list[str], decreasing: list[str]) -> dict[str, str] | None:
+    if both := sorted(set(increasing) & set(decreasing)):
+        raise BadParameter(f"{both[0]!r} is also in --increasing.", param_hint="--decreasing")
+    return dict.fromkeys(increasing, "increasing") | dict.fromkeys(decreasing, "decreasing") or None
 
 
 def _assign(request: dict[str, Any], assignment: str) -> None:
