@@ -8,7 +8,7 @@ import numpy as np
 
 from ensemble_core.arrays import Floats
 
-_ROWS_A_BAND, _MOST_BANDS = 250, 16
+_MOST_BANDS = 16
 
 
 class Loss(ABC):
@@ -99,7 +99,7 @@ class Pinball(Loss):
         Errors often grow with the prediction, so each band of predictions has its own density.
         """
         seen, reach = weight > 0, 0.6 * self.tail
-        count = int(np.clip(2 * self.tail * seen.sum() // _ROWS_A_BAND, 1, _MOST_BANDS))
+        count = int(np.clip(np.sqrt(self.tail * seen.sum()) / 3, 1, _MOST_BANDS))
         cuts = np.quantile(pilot[seen], np.arange(count) / count, method="lower")
         band = np.searchsorted(np.unique(cuts)[1:], pilot, side="right")
         levels = self.quantile + np.array([-reach, 0, reach])

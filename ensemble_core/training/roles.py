@@ -72,9 +72,7 @@ def check_shaping_columns(spec: Spec, table: Table) -> None:
         if name in taken:
             raise InputError(f"'{field}' names '{name}', which has another role ({taken[name]})")
         if kind not in ("number", "boolean"):
-            raise InputError(
-                f"'{field}' needs a column of numbers, but '{name}' is a {kind}."
-            )
+            raise InputError(f"'{field}' needs a column of numbers, but '{name}' is a {kind}.")
 
 
 def read_exposure(table: Table, column: str) -> Floats:

@@ -77,10 +77,13 @@ def test_boosting_scores_as_lightgbm_with_the_matching_objective(loss, objective
 
 @pytest.mark.parametrize("name", ADAPTED)
 def test_every_learner_aims_at_a_quantile_without_reading_other_rows(name):
-    fields = {"bagging": {"n_members": 2}, "forest": {"n_trees": 5}, "extra_trees": {"n_trees": 5}}
-    learner, data = LEARNERS[name](**fields.get(name, {})), amounts(Pinball(0.8), rows=600)
+    quick = {"n_members": 2, "base": "ridge", "n_trees": 5, "min_leaf": 30, "epochs": 20}
+    fields = {key: value for key, value in quick.items() if key in LEARNERS[name].model_fields}
+    learner, data = LEARNERS[name](**fields), amounts(Pinball(0.8), rows=600)
     counts, test = (np.arange(600) < 500) * 1.0, amounts(data.loss, 2000, seed=1)
     predicted = fitted(learner, data, counts).predictor.predict(test.x)[:, 0]
-    assert np.mean(test.y <= predicted) == pytest.approx(0.8, abs=0.15 if name in ("tree", "bagging") else 0.06)
+    assert np.mean(test.y <= predicted) == pytest.approx(0.8, abs=0.06)
     changed = replace(data, y=np.where(counts > 0, data.y, 1000))
-    assert fitted(learner, changed, counts).predictor.predict(test.x)[:, 0] == pytest.approx(predicted)
+    assert fitted(learner, changed, counts).predictor.predict(test.x)[:, 0] == pytest.approx(
+        predicted
+    )

@@ -44,9 +44,31 @@ def test_value_metrics_match_scikit_learn():
         {
             "rmse": metrics.root_mean_squared_error(y, p, sample_weight=w),
             "mae": metrics.mean_absolute_error(y, p, sample_weight=w),
+            "r2": metrics.r2_score(y, p, sample_weight=w),
+            "poisson_deviance": metrics.mean_poisson_deviance(y, p, sample_weight=w),
+            "tweedie_deviance": metrics.mean_tweedie_deviance(y, p, sample_weight=w, power=1.5),
+            "rmsle": metrics.root_mean_squared_log_error(y, p, sample_weight=w),
+            "mape": metrics.mean_absolute_percentage_error(y, p, sample_weight=w),
         }
     )
     assert report.baseline == pytest.approx(min(np.average(abs(y - c), weights=w) for c in y))
+
+
+@settings(derandomize=True, deadline=None, max_examples=20)
+@given(st.integers(0, 999), st.floats(0.01, 0.99))
+def test_pinball_matches_scikit_learn(seed, quantile):
+    y, p, w = np.random.default_rng(seed).uniform(0.1, 5, (3, 50))
+    ours = Scorer("pinball", 0, 0, False, quantile).score(y, p[:, None], w)
+    assert ours == pytest.approx(metrics.mean_pinball_loss(y, p, sample_weight=w, alpha=quantile))
+
+
+@pytest.mark.parametrize("name", [name for name, each in METRICS.items() if not each.for_classes])
+def test_no_constant_rate_beats_the_baseline(name):
+    y, w, exposure = np.random.default_rng(0).uniform(0.1, 5, (3, 50))
+    exposure, scorer = None if name == "rmsle" else exposure, Scorer(name, 0, 0, False)
+    best = METRICS[name].best_constant(y, w, exposure)[:, None]
+    others = [scorer.error(y, factor * best, w) for factor in (0.7, 0.99, 1.01, 1.5)]
+    assert scorer.error(y, best, w) <= min(others)
 
 
 @pytest.mark.parametrize("metric", ["f1", "balanced_accuracy"])
