@@ -30,13 +30,14 @@ def fit_ranges(plan: Plan, x: Floats) -> Ranges:
     limits = np.tile([-math.inf, math.inf], (x.shape[1], 1))
     has_missing, complete = np.isnan(x.min(0)), np.zeros(x.shape[1], bool)
     rows = at_most(len(x), MOST_ROWS)
+    # A new group or series may have any number, and a prediction follows any exposure exactly.
+    unlimited = {*plan.structure.keys, plan.spec.exposure}
     for feature, encoder in main_features(plan.schema).items():
         complete[feature] = not has_missing[feature]
         least, greatest = seen[feature].tolist()
         if encoder.type == "text" and least > 0:
             limits[feature, 0] = 0.5
-        # A new group or series may have any number.
-        elif encoder.type in ("number", "datetime") and encoder.name not in plan.structure.keys:
+        elif encoder.type in ("number", "datetime") and encoder.name not in unlimited:
             values, is_date = x[rows, feature], encoder.type == "datetime"
             low, high = _limits(values, least, greatest, has_sign=not is_date)
             ahead = SPANS_AHEAD * (greatest - least)
