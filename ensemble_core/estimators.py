@@ -76,7 +76,9 @@ class _Ensemble(BaseEstimator):
         cells = read_cells(self._validated(X, reset=True))
         check_consistent_length(cells.frame, y, sample_weight)
         self._columns = cells.frame.columns
-        given = {k: v for k, v in self.get_params().items() if v is not None and k != "n_jobs"}
+        given = {
+            k: v for k, v in self.get_params(deep=False).items() if v is not None and k != "n_jobs"
+        }
         target = self._spare_name(name if isinstance(name, str) and name else "target")
         added = [read_cells(y[:, None]).frame.to_series().alias(target)]
         if sample_weight is not None:

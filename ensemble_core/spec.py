@@ -22,7 +22,7 @@ AUTO_SECONDS = 60.0
 # A tree cannot promise `monotone`, so such a job bags this by default.
 MONOTONE_BASE = Boosting(rounds=30, learning_rate=0.15, leaves=15)
 OWN_FIELDS: dict[Method, set[str]] = {
-    "auto": {"max_latency_ms"},
+    "auto": {"max_latency_ms", "members"},
     "bagging": {"learner", "n_members", "sample_size", "samples", "vote"},
     "select": {"members", "refit"},
     "blend": {"members", "weights", "vote", "refit"},
@@ -117,7 +117,7 @@ class Spec(BaseModel):
     )
     vote: Vote = Field("soft", description="bagging, blend: average probabilities or votes.")
     members: tuple[AnyLearner, ...] | None = Field(
-        None, min_length=1, max_length=MAX_MEMBERS, description="select, blend, stack: learners."
+        None, min_length=1, max_length=MAX_MEMBERS, description="Learners. `auto` adds its own."
     )
     weights: Weights = Field("convex", description="blend: how weights are chosen.")
     meta: Literal["gate"] | AnyLearner | None = Field(

@@ -1,6 +1,7 @@
 """Dataclasses as dicts of arrays, strings and numbers, which open after any upgrade or rename."""
 
 import dataclasses
+import pickle
 from collections.abc import Callable, Iterator
 from functools import cache
 from types import UnionType
@@ -39,7 +40,18 @@ class Stored:
         return widths
 
 
+@dataclasses.dataclass(frozen=True)
+class Pickled:
+    """Another library's object. Opening it can run any code, so the caller must allow that."""
+
+    kind: ClassVar[str] = "pickle"
+
+    value: Any
+
+
 def to_stored(value: Any) -> Any:
+    if isinstance(value, Pickled):
+        return {"kind": value.kind, "data": np.frombuffer(pickle.dumps(value.value), np.uint8)}
     if isinstance(value, Stored):
         return {"kind": value.kind} | {name: to_stored(item) for name, item in _fields(value)}
     if isinstance(value, tuple | list):
@@ -53,20 +65,28 @@ def to_stored(value: Any) -> Any:
     raise TypeError(f"{type(value).__name__} is not plain data")
 
 
-def from_stored(value: Any) -> Any:
+def holds_code(stored: Any) -> bool:
+    if isinstance(stored, dict):
+        return stored["kind"] == Pickled.kind or any(map(holds_code, stored.values()))
+    return isinstance(stored, list) and any(map(holds_code, stored))
+
+
+def from_stored(value: Any, allow_code: bool = False) -> Any:
     if isinstance(value, dict):
+        if value["kind"] == Pickled.kind:
+            return _unpickled(value["data"], allow_code)
         if (kind := Stored.kinds.get(value["kind"])) is None:
             raise ModelFileError(
                 f"The model file has a part of the unknown kind {value['kind']!r:.60}; if a newer "
                 "Foldstack wrote it, upgrade this one."
             )
-        fields = {name: from_stored(item) for name, item in value.items() if name != "kind"}
+        fields = {n: from_stored(item, allow_code) for n, item in value.items() if n != "kind"}
         for name, item in fields.items():
             if not _matcher(annotations(kind)[name])(item):
                 raise _damaged(value["kind"])
         return kind(**fields)
     if isinstance(value, list):
-        return tuple(from_stored(item) for item in value)
+        return tuple(from_stored(item, allow_code) for item in value)
     return value
 
 
@@ -93,6 +113,18 @@ def annotations(kind: type) -> dict[str, Any]:
 def _fields(value: Any) -> Iterator[tuple[str, Any]]:
     names = [field.name for field in dataclasses.fields(value) if field.init]
     return ((name, getattr(value, name)) for name in names)
+
+
+def _unpickled(data: np.ndarray, allow_code: bool) -> Pickled:
+    if not allow_code:
+        raise ModelFileError(
+            "The model holds your own estimators, and opening those runs code, so the service "
+            "cannot use it; if you trust the file, open it with load(path, allow_code=True)."
+        )
+    try:
+        return Pickled(pickle.loads(data.tobytes()))
+    except (ImportError, AttributeError) as error:
+        raise ModelFileError(f"An estimator in the model cannot be opened: {error}.") from error
 
 
 def _damaged(kind: str) -> ModelFileError:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, TypeAlias, get_args
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, SerializeAsAny
 
 from ensemble_core.arrays import Task
 from ensemble_core.learners.bagged import MAX_MEMBERS, Bagged, SampleSize
@@ -16,7 +16,10 @@ LEARNERS: dict[str, type[Learner]] = {
     each.model_fields["learner"].default: each for each in (*get_args(Single), Bagged)
 }
 AnyLearner: TypeAlias = Annotated[
-    Single | Bagged, Field(discriminator="learner"), name_or_object(Single | Bagged)
+    Single | Bagged,
+    Field(discriminator="learner"),
+    name_or_object(Single | Bagged),
+    SerializeAsAny(),
 ]
 
 

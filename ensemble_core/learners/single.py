@@ -1,12 +1,14 @@
 """The learners other than bagging, which can wrap any of them. Add a new one to `Single`."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, TypeAlias, get_args
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field, SerializeAsAny, WrapValidator
 
 from ensemble_core.learners.boosting.learner import Boosting
 from ensemble_core.learners.column.learner import ColumnLearner
 from ensemble_core.learners.encoded.learner import Text
+from ensemble_core.learners.external.learner import as_external
 from ensemble_core.learners.kernel.learner import Kernel
 from ensemble_core.learners.knn.learner import Knn
 from ensemble_core.learners.linear.learner import Linear, Pocket, Polynomial, Ridge
@@ -30,14 +32,19 @@ Single: TypeAlias = (
 )
 
 
-def name_or_object(union: Any) -> BeforeValidator:
-    """Return a validator that reads a learner's bare name as that learner with its defaults."""
+def name_or_object(union: Any) -> WrapValidator:
+    """Return a validator that also reads a learner's bare name, and the user's own estimator."""
     names = [each.model_fields["learner"].default for each in get_args(union)]
     bare: Any = Literal[tuple(name for name in names if name != "column")]  # it needs `columns`
-    return BeforeValidator(
-        lambda value: {"learner": value} if isinstance(value, str) else value,
-        json_schema_input_type=bare | union,
-    )
+
+    def read(value: Any, validate: Callable[[Any], Any]) -> Any:
+        return as_external(value) or validate(
+            {"learner": value} if isinstance(value, str) else value
+        )
+
+    return WrapValidator(read, json_schema_input_type=bare | union)
 
 
-SingleLearner: TypeAlias = Annotated[Single, Field(discriminator="learner"), name_or_object(Single)]
+SingleLearner: TypeAlias = Annotated[
+    Single, Field(discriminator="learner"), name_or_object(Single), SerializeAsAny()
+]

@@ -14,7 +14,7 @@ import numpy as np
 from ensemble_core.errors import ModelFileError
 from ensemble_core.model import predictors  # noqa: F401  (Importing them registers their kinds.)
 from ensemble_core.model.unpickling import read_plain
-from ensemble_core.stored import Stored, from_stored, to_stored
+from ensemble_core.stored import Stored, from_stored, holds_code, to_stored
 
 # Format 2 only adds kinds, and fields with defaults, so a file in format 1 needs no migration.
 FORMAT_VERSION = 2
@@ -22,7 +22,12 @@ FORMAT_VERSION = 2
 
 def write(model: Stored, path: str | os.PathLike[str]) -> None:
     stored = to_stored(model)
-    contents = {"format_version": FORMAT_VERSION, "checksum": _checksum(stored), "model": stored}
+    contents = {
+        "format_version": FORMAT_VERSION,
+        "holds_code": holds_code(stored),  # This is for people and tools. `read` does not trust it.
+        "checksum": _checksum(stored),
+        "model": stored,
+    }
     # An open model maps its file, so a file is replaced and never written over.
     draft = Path(f"{os.fspath(path)}.{os.getpid()}.tmp")
     try:
@@ -42,7 +47,7 @@ def refusing_damage() -> Iterator[None]:
         raise ModelFileError("The model file is damaged, or is not a Foldstack model.") from error
 
 
-def read(path: str | os.PathLike[str]) -> Any:
+def read(path: str | os.PathLike[str], allow_code: bool) -> Any:
     """Return what was written. Its arrays share one memory map, and so one file descriptor."""
     with Path(path).open("rb") as file:
         # With copy-on-write, processes share the pages, and compiled loops see ordinary arrays.
@@ -54,7 +59,7 @@ def read(path: str | os.PathLike[str]) -> Any:
         )
     if contents["checksum"] != _checksum(contents["model"]):
         raise ValueError("the checksum differs")
-    return from_stored(contents["model"])
+    return from_stored(contents["model"], allow_code)
 
 
 def _checksum(value: Any, running: int = 0) -> int:

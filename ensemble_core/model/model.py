@@ -88,7 +88,8 @@ class Model(Stored):
         return f"<Model of {report.target!r}: {report.method}, {report.metric} {report.score}>"
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        verify(from_stored(to_stored(self)), self.widths)  # What is saved must open again.
+        # What is saved must open again.
+        verify(from_stored(to_stored(self), allow_code=True), self.widths)
         file.write(self, path)
 
     def predict(self, data: Any) -> np.ndarray:
@@ -238,10 +239,13 @@ class Model(Stored):
         return evaluator.evaluate(read_cells(data), by)
 
 
-def load(path: str | os.PathLike[str]) -> Model:
-    """Open a model file. This runs no code from the file, and checks all that predicting uses."""
+def load(path: str | os.PathLike[str], *, allow_code: bool = False) -> Model:
+    """Open a model file. This runs no code from the file, and checks all that predicting uses.
+
+    A model with your own estimators needs `allow_code`, which lets its file run any code.
+    """
     with file.refusing_damage():
-        model = file.read(path)
+        model = file.read(path, allow_code)
         if not isinstance(model, Model):
             raise TypeError("the file holds no model")
         verify(model.schema, Widths(0, 0))  # The widths come from the schema.

@@ -30,9 +30,9 @@ def default_members(rows: int) -> Sequence[Learner]:
 
 
 def learners_of(spec: Spec, rows: int) -> Sequence[Learner]:
-    """Return no learners for `auto`, which chooses them as it goes."""
+    """For `auto`, return only the user's extra members, since it chooses others as it goes."""
     if spec.method == "auto":
-        return ()
+        return spec.members or ()
     if spec.method == "bagging":
         return (spec.learner,)
     if spec.monotone and not spec.members:

@@ -149,7 +149,7 @@ def _choose_columns(
     columns = [name for name in table.names if name != spec.target]
     reads = [learner.reads for learner in learners_of(spec, table.rows)]
     named = {name: table.profile(name) for each in reads for name in each or ()}
-    if reads and None not in reads and spec.meta != "gate":
+    if spec.method != "auto" and None not in reads and spec.meta != "gate":
         unused = (name for name in columns if name not in named and name != spec.exposure)
         reasons = dict.fromkeys(unused, "No member uses it.") | reasons
     offered = [name for name in columns if name not in reasons]

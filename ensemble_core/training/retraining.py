@@ -1,5 +1,8 @@
 """The spec for a model's next version."""
 
+from pydantic import ValidationError
+
+from ensemble_core.errors import InputError
 from ensemble_core.model.model import Model
 from ensemble_core.spec import Spec
 from ensemble_core.tables import Table
@@ -7,7 +10,13 @@ from ensemble_core.tables import Table
 
 def next_spec(model: Model, table: Table) -> Spec:
     """Return a spec for the same task on the same columns."""
-    spec = Spec.model_validate_json(model.spec_json)
+    try:
+        spec = Spec.model_validate_json(model.spec_json)
+    except ValidationError as error:
+        raise InputError(
+            "The model's settings cannot be used again, as they name your own estimators or "
+            "learners that this release lacks; train it as a new job."
+        ) from error
     inputs = {each.name: each.type for each in model.schema.inputs}
     for name in inputs:
         table.profile(name)

@@ -117,4 +117,5 @@ def _with_history(
 
 def _chooses_members(spec: Spec) -> bool:
     """Members that the user names see the table's own columns, as their parameters describe."""
-    return spec.members is None and spec.learner in (Tree(), MONOTONE_BASE)
+    is_default = spec.members is None and spec.learner in (Tree(), MONOTONE_BASE)
+    return is_default or spec.method == "auto"

@@ -51,4 +51,5 @@ def test_every_stored_kind_is_in_some_release():
         return set().union(*map(kinds, value)) if isinstance(value, list) else set()
 
     files = [path for release in RELEASES for path in release.rglob("*.joblib")]
-    assert set(Stored.kinds) - kinds([joblib.load(path) for path in files]) == set()
+    pickled = {"external", "external_fit"}  # Other libraries decide whether these still open.
+    assert set(Stored.kinds) - pickled - kinds([joblib.load(path) for path in files]) == set()

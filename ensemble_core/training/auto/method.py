@@ -12,6 +12,7 @@ from ensemble_core.combiners.layers import fit_stack
 from ensemble_core.learners.fitting import share_of_time
 from ensemble_core.learners.predictor import Predictor
 from ensemble_core.training import blending
+from ensemble_core.training.auto.extra_members import with_extra
 from ensemble_core.training.auto.latency import within_budget
 from ensemble_core.training.auto.portfolio import candidates, choose_splitter
 from ensemble_core.training.auto.search import Search
@@ -37,6 +38,7 @@ def train_auto(run: Run) -> MethodResult:
     tried = usual if run.series is None else series_candidates(run.series, usual)
     tried = [each for each in tried if each.learner.keeps_monotone(run.data.outline)]
     tried = [each for each in tried if can_train(run, each.learner)]
+    tried = with_extra(tried, run.spec.members) if run.spec.members else tried
     search = Search(run, tried, partial(_weights, run), deadline)
     search.complete()
     run.report_progress(0.75, "Combining the members")
