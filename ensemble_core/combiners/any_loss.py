@@ -51,7 +51,7 @@ def _minimised(
 
     def objective(weights: Floats) -> tuple[float, Floats]:
         total = offset + weights @ terms
-        return share @ loss.of(y, total), terms @ (share * loss.slope(y, total))
+        return float(share @ loss.of(y, total)), terms @ (share * loss.slope(y, total))
 
     constraints = [LinearConstraint(np.ones(len(start)), 1, 1)] if sums_to_one else []
     found = minimize(

@@ -37,8 +37,8 @@ def _folder_for(source: str) -> Path:
     folder = _private_folder() / name
     folder.mkdir(exist_ok=True)
     prebuilt = [Path(source).with_name("__pycache__")]
-    if config.CACHE_DIR:
-        prebuilt.insert(0, Path(config.CACHE_DIR, name))
+    if chosen := config.CACHE_DIR:  # type: ignore[attr-defined]
+        prebuilt.insert(0, Path(chosen, name))
     for place in prebuilt:
         with suppress(OSError):
             _copy_missing(place, Path(source).stem, folder)

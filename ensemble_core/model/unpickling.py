@@ -107,4 +107,4 @@ def _array(file: mmap, wrapper: dict[str, Any]) -> np.ndarray:
     flat = np.frombuffer(file, f"<{code}", math.prod(shape), file.tell())
     file.seek(file.tell() + flat.nbytes)
     # Compiled loops expect aligned arrays in C order. Only an array that is neither is copied.
-    return np.require(flat.reshape(shape, order=order), requirements="CA")
+    return np.require(flat.reshape(shape, order=order), requirements=["C", "A"])

@@ -88,7 +88,7 @@ class Pinball(Loss):
         return self.slope(y, predicted) * (predicted - y)
 
     def slope(self, y: Floats, predicted: Floats) -> Floats:
-        return (predicted > y) - self.quantile
+        return np.subtract(predicted > y, self.quantile)
 
     def best_constant(self, y: Floats, weight: Floats) -> float:
         return float(np.quantile(y, self.quantile, weights=weight, method="inverted_cdf"))

@@ -77,7 +77,7 @@ def _as_numbers(name: str, series: pl.Series, cells: Cells) -> Conversion:
 
 def _written_numbers(name: str, texts: pl.Series, cells: Cells) -> Conversion:
     if marks := (cells.spellings or {}).get(name):
-        notices = []
+        notices: list[Notice] = []
     else:
         marks, notices = column_marks(name, texts, cells)
     some = [clean(text) for text in sample(texts, SAMPLE)]

@@ -81,7 +81,8 @@ def column_marks(name: str, series: pl.Series, cells: Cells) -> tuple[Spelling, 
     if expects_points and not series.str.contains(r"[,€]|\..*\.").any():
         return Spelling(settled=bool(cells.decimal)), []
 
-    seen, notices = MarkEvidence().add(series), []
+    seen = MarkEvidence().add(series)
+    notices: list[Notice] = []
     if not seen.ambiguous:
         decimal = max(seen.proofs, key=seen.proofs.__getitem__, default=given)
     elif len(seen.shown) == 1:

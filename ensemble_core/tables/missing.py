@@ -50,7 +50,7 @@ def suspects(column: Column) -> list[Notice]:
     if column.type != "number" or not any(map(_may_be_code, (column.minimum, column.maximum))):
         return []
     values = column.values.drop_nulls().to_numpy()
-    edges = [column.minimum, column.maximum]
+    edges = np.array([column.minimum, column.maximum])
     if len(values) > _SAMPLE and not _far_values(np.append(values[:: len(values) // 997], edges)):
         return []
     counts = {value: int(np.count_nonzero(values == value)) for value in _far_values(values)}

@@ -3,7 +3,7 @@
 import zipfile
 from collections.abc import Iterator
 from functools import partial
-from typing import IO
+from typing import IO, cast
 from xml.etree import ElementTree
 
 # These are the row and the column, from 0, of the first cell and of the last.
@@ -21,7 +21,8 @@ def merged_ranges(stream: IO[bytes], sheet: str) -> Iterator[Range]:
     with archive.open("content.xml") as content:
         # Searching the bytes is far quicker than parsing them, and most sheets merge nothing.
         blocks = iter(partial(content.read, 2**22), b"")
-        if not any(b"rows-spanned" in block + content.peek(16)[:16] for block in blocks):
+        peek = cast(zipfile.ZipExtFile, content).peek
+        if not any(b"rows-spanned" in block + peek(16)[:16] for block in blocks):
             return
     with archive.open("content.xml") as content:
         name, row = None, 0
