@@ -35,6 +35,14 @@ WRK_SCRIPT = """
 wrk.method = "POST"
 wrk.headers["Content-Type"] = "application/json"
 wrk.body = [==[%s]==]
+local before, after = wrk.body:match("^(.*)UNIQUE_ID(.*)$")
+if before then
+  local started, sent = os.time(), 0
+  request = function()
+    sent = sent + 1
+    return wrk.format(nil, nil, nil, before .. (sent * 7919 %% 1000003) .. "-" .. started .. after)
+  end
+end
 done = function(summary, latency)
   local e = summary.errors
   print(summary.requests / summary.duration * 1e6, latency:percentile(99) / 1e3,
@@ -143,8 +151,11 @@ def measure(service: Service, wrk: Wrk, mlserver_python: Path | None) -> None:
 
     rate = "One row, 16 connections (requests/s)"
     with serving_peers.empty_route(wrk.folder) as url:
-        ours, empty = wrk.in_turns(16, one_row, (url, body))
-    report(rate, ours.per_second, "an empty FastAPI route", empty.per_second, "at least 0.6")
+        with_ids = (one_row[0], body | {"ids": ["UNIQUE_ID"]})  # wrk gives each request its own.
+        ours, kept, empty = wrk.in_turns(16, one_row, with_ids, (url, body))
+    for work, load, target in (("monitored", ours, 0.75), ("with ids", kept, 0.5)):
+        peer = "an empty FastAPI route"
+        report(f"{rate}, {work}", load.per_second, peer, empty.per_second, f"at least {target}")
     if mlserver_python:
         x, y = training[COLUMNS].to_numpy(), training["y"].to_numpy()
         tensor = {"name": "x", "shape": [1, len(row)], "datatype": "FP64", "data": [*row.values()]}

@@ -26,6 +26,8 @@ from foldstack.keys import routes as keys
 from foldstack.models import routes as models
 from foldstack.models.cache import allow_open_files
 from foldstack.models.leases import Leases
+from foldstack.monitor import routes as monitor
+from foldstack.monitor.service import Monitor
 from foldstack.offload.pool import OffloadPool
 from foldstack.predictions import discovery
 from foldstack.predictions import routes as predictions
@@ -57,9 +59,11 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     app.state.leases.keep_renewing()
     app.state.keyring.keep_refreshing()
     app.state.offload.start()
+    app.state.monitor.start()
     gc.freeze()  # Otherwise each full collection would stall requests while it visits every import.
     yield
     app.state.offload.stop()
+    app.state.monitor.stop()
 
 
 def create_app(services: Services) -> FastAPI:
@@ -78,12 +82,15 @@ def create_app(services: Services) -> FastAPI:
     app.state.offload = OffloadPool(
         services.settings.scorers, __name__, services.storage, app.state.leases.resolve
     )
-    app.state.dispatcher = Dispatcher(services, app.state.leases, app.state.offload)
+    app.state.monitor = Monitor(services)
+    app.state.dispatcher = Dispatcher(
+        services, app.state.leases, app.state.offload, app.state.monitor.recorder
+    )
     app.state.job_poller = JobPoller(services.database)
     app.state.draining = False  # Setting this ends waiting requests and event streams.
     # The prediction routes are tried first, and without the cost of an included router.
     app.router.routes.extend(predictions.router.routes)
-    for feature in (v2, discovery, datasets, jobs, models, keys, operations, web):
+    for feature in (v2, discovery, datasets, jobs, models, monitor, keys, operations, web):
         app.include_router(feature.router)
     for route in iter_route_contexts(app.routes):
         if not isinstance(route.original_route, PolicyRoute):

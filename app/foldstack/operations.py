@@ -18,6 +18,7 @@ from foldstack.http.access import Role
 from foldstack.http.problems import problems
 from foldstack.http.routing import Policy, PolicyRoute
 from foldstack.metrics import collect_shared
+from foldstack.monitor.reports import drift_gauges
 from foldstack.predictions.v2.schemas import ServerLive, ServerReady
 from foldstack.services import Services, WithServices
 from foldstack.store.folders import require_writable
@@ -97,10 +98,12 @@ class _Collector(Collector):
         """Leave out what needs the database, if waiting for it would lose the whole scrape."""
         thread = ThreadPoolExecutor(1)
         reading = thread.submit(_database_metrics, self._services)
+        drift = thread.submit(drift_gauges, self._services)
         thread.shutdown(wait=False)
         recorded = []
         with suppress(TimeoutError, sa.exc.OperationalError, sa.exc.TimeoutError):
             recorded = reading.result(DATABASE_METRICS_SECONDS)
+            recorded += drift.result(DATABASE_METRICS_SECONDS)
         up = GaugeMetricFamily("foldstack_database_up", "1 if it answered.", int(bool(recorded)))
         return [*collect_shared(), *recorded, up]
 

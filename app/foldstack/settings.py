@@ -68,6 +68,7 @@ class Settings(BaseSettings):
     database_url: Annotated[SecretStr, AfterValidator(_postgresql)] | None = None
     storage_url: str | None = None
     sweep_seconds: float = Field(3600, gt=0)
+    keep_rows_days: float = Field(90, gt=0, le=36_500)
 
     # Access
     api_key: Annotated[SecretStr, AfterValidator(_stripped_key)] | None = None

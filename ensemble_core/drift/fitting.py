@@ -118,7 +118,7 @@ def _edges(encoder: Encoder, values: Floats) -> Floats:
     counts = np.bincount(present.astype(np.int64))
     if levels <= MOST_LEVELS:
         return np.arange(float(np.count_nonzero(counts > 1) if counts.sum() > 100 else levels))
-    return np.arange(float(min(np.count_nonzero(counts >= COMMON_ROWS), MOST_LEVELS)))
+    return np.arange(min(float(np.count_nonzero(counts >= COMMON_ROWS)), MOST_LEVELS))
 
 
 def _below(values: Floats) -> Floats:

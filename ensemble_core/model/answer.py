@@ -54,6 +54,7 @@ class Answer:
     explanations: list[Explanation] | None = None
     reasons: list[list[Reason]] | None = None
     explained_classes: list[Any] | None = None
+    ids: list[Any] | None = None  # A caller that names its rows may put the names here.
     warnings: list[Notice] = field(default_factory=list)
 
 

@@ -29,6 +29,16 @@ MOST_SEGMENTS = 10_000
 
 
 @dataclass(frozen=True)
+class LabelledRows:
+    x: Floats
+    y: Floats
+    weight: Floats
+    groups: Indices
+    known: Mask  # Only these rows can be scored.
+    notices: list[Notice]
+
+
+@dataclass(frozen=True)
 class Evaluator:
     """It holds the parts of a model that an evaluation needs."""
 
@@ -43,9 +53,8 @@ class Evaluator:
     structure: TableStructure
     exposure: int | None
 
-    def evaluate(self, cells: Cells, by: str | None) -> SegmentedEvaluation:
+    def read(self, cells: Cells) -> LabelledRows:
         encoded, y = self.schema.encode_cells(cells), self.target.encode_cells(cells)
-        segments = None if by is None else self._typed(cells, [by])
         name, notices = self.target.name, self.warnings_of(encoded)
         weight, groups = self._weights(cells), self._groups(cells, notices)
         if self.exposure is not None:  # A row without exposure has no weight.
@@ -56,8 +65,14 @@ class Evaluator:
         if left_out := len(y) - np.count_nonzero(known):
             message = f"{left_out:,} rows have no weight or no known '{name}', and were left out."
             notices.append(Notice("rows_not_scored", message, name))
-        x, y, weight = encoded.x[known], y[known], weight[known]
-        self.scorer.definition.check(self.scorer.metric, name, y)
+        self.scorer.definition.check(self.scorer.metric, name, y[known])
+        return LabelledRows(encoded.x, y, weight, groups, known, notices)
+
+    def evaluate(self, cells: Cells, by: str | None) -> SegmentedEvaluation:
+        segments = None if by is None else self._typed(cells, [by])
+        rows = self.read(cells)
+        known, groups, notices = rows.known, rows.groups, rows.notices
+        x, y, weight = rows.x[known], rows.y[known], rows.weight[known]
         if seen := np.count_nonzero(np.isin(labelled(fingerprints(x), y), self.trained_on)):
             message = (
                 f"{seen:,} of these {len(y):,} rows match rows that the model trained on,"
@@ -73,6 +88,9 @@ class Evaluator:
             **dict(scored) | {"warnings": notices},
             segments=segments and self._segments(segments, known, y, outputs, weight),
         )
+
+    def outcomes(self, x: Floats, y: Floats) -> Outcomes:
+        return self._outcomes(y, self.outputs(x))
 
     def _outcomes(self, y: Floats, outputs: Floats) -> Outcomes:
         labels = self.decision.labels(outputs) if self.target.classes else None

@@ -224,7 +224,11 @@ class Model(Stored):
 
     def evaluate(self, data: Any, by: str | None = None) -> SegmentedEvaluation:
         """Score the model on labelled rows, and on those of each value of the column `by`."""
-        evaluator = Evaluator(
+        return self.evaluator.evaluate(read_cells(data), by)
+
+    @property
+    def evaluator(self) -> Evaluator:
+        return Evaluator(
             schema=self.schema,
             target=self.target,
             scorer=self.scorer,
@@ -236,7 +240,6 @@ class Model(Stored):
             structure=self.report.structure,
             exposure=self.exposure,
         )
-        return evaluator.evaluate(read_cells(data), by)
 
 
 def load(path: str | os.PathLike[str], *, allow_code: bool = False) -> Model:

@@ -63,19 +63,24 @@ def evaluate(
 def _interval(
     scorer: Scorer, by_weight: ByWeight, weight: Floats, units: Indices
 ) -> tuple[float, float] | None:
-    """Use a jackknife that leaves out whole units, since rows of one unit are not independent."""
+    score, margin = by_weight(weight), jackknife_margin(by_weight, weight, units)
+    if math.isnan(margin):
+        return None
+    ceiling = 1.0 if scorer.higher_is_better else math.inf
+    return max(score - margin, scorer.definition.lowest), min(score + margin, ceiling)
+
+
+def jackknife_margin(by_weight: ByWeight, weight: Floats, units: Indices) -> float:
+    """Return half a 95% interval. Whole units are left out, as their rows are not independent."""
     from scipy.special import stdtrit
 
     group = np.random.default_rng(0).permutation(units.max() + 1)[units] % JACKKNIFE_GROUPS
     present = np.flatnonzero(np.bincount(group))
-    score = by_weight(weight)
     without = np.array([by_weight(weight * (group != each)) for each in present])
     if not np.isfinite(without).all():
-        return None
+        return math.nan
     freedom = len(present) - 1
-    margin = float(stdtrit(freedom, 0.975) * math.sqrt(freedom) * without.std())
-    ceiling = 1.0 if scorer.higher_is_better else math.inf
-    return max(score - margin, scorer.definition.lowest), min(score + margin, ceiling)
+    return float(stdtrit(freedom, 0.975) * math.sqrt(freedom) * without.std())
 
 
 def _baseline(scorer: Scorer, seen: Outcomes, weight: Floats) -> float:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import typer
 
 from ensemble_core.errors import FoldstackError
-from foldstack.cli import managing, records, scoring, service, training
+from foldstack.cli import managing, monitor, records, scoring, service, training
 from foldstack.cli.errors import exit_code, in_command_terms
 
 cli = typer.Typer(
@@ -27,6 +27,13 @@ PANELS: dict[str, list[Callable[..., None]]] = {
         records.datasets,
         records.inspect,
         managing.schema,
+    ],
+    "Watch and improve a model": [
+        monitor.monitor,
+        monitor.outcomes,
+        monitor.outcomes_dataset,
+        monitor.combine,
+        monitor.compare,
     ],
     "Move and tidy": [managing.download, managing.import_, managing.delete],
     "Keys": [managing.create_key, records.keys],

@@ -19,6 +19,9 @@ def predict(
     explain: Annotated[bool, Option("--explain", help="Add each column's contribution.")] = False,
     reasons: Annotated[int | None, Option(help="Add this many strongest contributions.")] = None,
     members: Annotated[bool, Option("--members", help="Add each member's prediction.")] = False,
+    id_column: Annotated[
+        str | None, Option(help="A column of ids, so that outcomes can follow.")
+    ] = None,
     as_json: Json = False,
     read_flags: ReadFlags,
 ) -> None:
@@ -31,7 +34,13 @@ def predict(
     options = {"coverage": coverage, "threshold": threshold, "explain": explain, "members": members}
     with session.writing(output):
         done = session.connect().predict_file(
-            model, file, output, reasons=reasons, **options, **read_flags._asdict()
+            model,
+            file,
+            output,
+            reasons=reasons,
+            id_column=id_column,
+            **options,
+            **read_flags._asdict(),
         )
     terminal.result(done, as_json, lambda _: terminal.say(f"Wrote {output}"))
 

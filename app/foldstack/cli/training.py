@@ -132,6 +132,7 @@ def retrain(
     model: ModelReference,
     file: TableFile,
     *,
+    time_limit: Annotated[float | None, Option(help="Seconds. Default: as before.")] = None,
     promote: Promote = False,
     force: Force = False,
     detach: Detach = False,
@@ -144,7 +145,9 @@ def retrain(
     client = session.connect()
     model_id = client.model(model)["id"]  # A wrong name needs no upload.
     with client.uploaded(file, **read_flags._asdict()) as dataset, session.starting():
-        job = client.submit_retraining(model_id, dataset, promote=promote, force=force)
+        job = client.submit_retraining(
+            model_id, dataset, promote=promote, force=force, time_limit=time_limit
+        )
     session.report(client, job, as_json, detach)
 
 

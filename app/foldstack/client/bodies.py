@@ -34,6 +34,7 @@ class JobBody(TypedDict):
     message: str | None
     model_id: str | None
     error: str | None
+    warnings: list[NoticeBody]
     dataset_id: str
     name: str
     target: str

@@ -23,7 +23,9 @@ class JobMethods(DatasetMethods):
 
     def retrain(self, model: str, data: Any, /, **fields: Any) -> ModelBody:
         """Train a model's next version with the same settings, and wait for it."""
-        return self.wait(self.submit_retraining(model, data, **fields)["id"])
+        job = self.submit_retraining(model, data, **fields)
+        self._warn(job["warnings"])
+        return self.wait(job["id"])
 
     def submit(self, data: Any, /, **fields: Any) -> JobBody:
         """Start what `train` does, and return the job at once."""

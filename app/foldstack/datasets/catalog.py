@@ -4,12 +4,16 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
+from textwrap import shorten
 
+import polars as pl
 import sqlalchemy as sa
 
-from ensemble_core.tables import Cells, ReadOptions, Table, read_cells, read_table
-from foldstack.datasets.schemas import RereadRequest
+from ensemble_core.tables import Cells, ReadOptions, Table, combining, read_cells, read_table
+from ensemble_core.tables.limits import check_shape
+from foldstack.datasets.schemas import CombineRequest, RereadRequest
 from foldstack.errors import Conflict, ServiceError
 from foldstack.services import Services
 from foldstack.store.database import find
@@ -18,7 +22,34 @@ from foldstack.store.records import UNFINISHED, DatasetRecord, JobRecord, new_id
 
 def add(services: Services, upload: Path, name: str, options: ReadOptions) -> DatasetRecord:
     """Parse a scratch file, and store it as a new dataset."""
-    table = read_table(upload, options)
+    return _store(services, upload, read_table(upload, options), name, options)
+
+
+def add_table(services: Services, table: Table, name: str) -> DatasetRecord:
+    """Store a table that was never a file. Its values as Parquet take the place of an upload."""
+    types = {c.name: c.type for c in table.columns if c.type in ("category", "text")}
+    with services.storage.scratch() as upload:
+        frame = pl.DataFrame([column.values.alias(column.name) for column in table.columns])
+        with upload.open("wb") as file:
+            frame.write_parquet(file)
+        return _store(services, upload, table, name, ReadOptions(types=types))
+
+
+def combine(services: Services, request: CombineRequest) -> DatasetRecord:
+    datasets, addends = [get(services, each) for each in request.dataset_ids], []
+    check_shape(sum(each.rows for each in datasets), max(len(each.columns) for each in datasets))
+    for dataset in datasets:
+        with open_table(services, dataset.id) as table:
+            table.load(table.names)
+        cells = partial(open_cells, services, dataset.id)
+        addends.append(combining.Addend(dataset.name, table, dataset.options["types"], cells))
+    name = request.name or shorten(" + ".join(each.name for each in addends), 255, placeholder="…")
+    return add_table(services, combining.combine(addends), name)
+
+
+def _store(
+    services: Services, upload: Path, table: Table, name: str, options: ReadOptions
+) -> DatasetRecord:
     dataset = DatasetRecord(
         id=new_id(),
         name=name,

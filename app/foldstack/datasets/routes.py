@@ -8,7 +8,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from ensemble_core.tables import ReadOptions
 from foldstack.datasets import catalog
-from foldstack.datasets.schemas import Dataset, RereadRequest, UploadQuery
+from foldstack.datasets.schemas import CombineRequest, Dataset, RereadRequest, UploadQuery
 from foldstack.http.access import Role
 from foldstack.http.bodies import upload_limit
 from foldstack.http.problems import problems
@@ -43,6 +43,10 @@ async def _create(
         dataset = await state.offload.run(request, catalog.add, upload, name, options)
     else:
         dataset = await run_in_threadpool(catalog.add, state.services, upload, name, options)
+    return created(response, dataset)
+
+
+def created(response: Response, dataset: DatasetRecord) -> Dataset:
     response.headers["Location"] = f"/datasets/{dataset.id}"
     return Dataset.model_validate(dataset)
 
@@ -62,6 +66,13 @@ async def upload_dataset(
     async with receive_upload(request, services.storage) as (upload, filename):
         name = query.name or filename or "dataset"
         return await _create(request, response, upload, name, options)
+
+
+@router.post("/combine", status_code=201, responses=problems(404, 503, 507))
+@Policy(Role.TRAIN)
+async def combine_datasets(body: CombineRequest, request: Request, response: Response) -> Dataset:
+    """Make one dataset of several, with columns matched by name and read alike."""
+    return created(response, await request.app.state.offload.run(request, catalog.combine, body))
 
 
 @router.get("")

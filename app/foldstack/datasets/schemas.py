@@ -1,14 +1,16 @@
 """The request and response schemas of datasets."""
 
 import re
+from collections import Counter
 from datetime import datetime
 from typing import Annotated, Any, get_args
 
 import orjson
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from ensemble_core.errors import InputError, Notice
 from ensemble_core.tables import ColumnType, Profile, ReadOptions
+from foldstack.http.routing import Strict
 from foldstack.http.validation import validated
 
 DatasetName = Annotated[str | None, Field(min_length=1, max_length=255)]
@@ -66,6 +68,18 @@ class RereadRequest(ReadOptions):
         )
         kept = earlier.types if same_columns else {}
         return changed.model_copy(update={"types": kept | self.types})
+
+
+class CombineRequest(Strict):
+    dataset_ids: list[str] = Field(min_length=2, max_length=1000, description="In their order.")
+    name: DatasetName = Field(None, description="The default joins their names.")
+
+    @field_validator("dataset_ids")
+    @classmethod
+    def _each_once(cls, ids: list[str]) -> list[str]:
+        if repeated := [each for each, times in Counter(ids).items() if times > 1]:
+            raise ValueError(f"'{repeated[0][:100]}' is given twice, which would repeat its rows")
+        return ids
 
 
 class Dataset(BaseModel):

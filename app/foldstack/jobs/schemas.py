@@ -6,6 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from ensemble_core.errors import Notice
 from ensemble_core.report import Method
 from ensemble_core.spec import Spec
 from foldstack.http.routing import Paging, Strict
@@ -72,6 +73,7 @@ class Job(BaseModel):
     )
     model_id: str | None = Field(description="The model's id, once the job has succeeded.")
     error: str | None = Field(description="Why the job failed.")
+    warnings: list[Notice] = Field(description="About the request. Its model repeats them.")
     dataset_id: str
     name: str = Field(description="The model's name.", examples=["churn"])
     target: str = Field(examples=["churned"])

@@ -1,12 +1,14 @@
 """Submitting, cancelling and deleting jobs."""
 
 import hashlib
+from collections.abc import Sequence
+from dataclasses import asdict
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from ensemble_core import training
-from ensemble_core.errors import InputError
+from ensemble_core.errors import InputError, Notice
 from ensemble_core.spec import Spec
 from foldstack.datasets import catalog
 from foldstack.errors import Conflict, QueueFull
@@ -27,6 +29,7 @@ def submit(
     idempotency_key: str | None = None,
     fingerprint: str | None = None,
     submitted_by: KeyIdentity | None = None,
+    warnings: Sequence[Notice] = (),
 ) -> JobRecord:
     """Check the request, then record and queue it in one transaction. This blocks.
 
@@ -61,6 +64,7 @@ def submit(
             idempotency_key=idempotency_key,
             fingerprint=fingerprint,
             submitted_by=submitted_by,
+            warnings=[asdict(notice) for notice in warnings],
         )
         session.add(job)
         services.queue.enqueue(session, job_id)

@@ -18,6 +18,7 @@ from foldstack.models.invalidation import invalidating
 from foldstack.models.schemas import ModelSummary
 from foldstack.services import Services
 from foldstack.store.database import count, find
+from foldstack.store.monitor_records import delete_kept_rows, delete_most_kept_rows
 from foldstack.store.records import JobRecord, ModelRecord, NameRecord, new_id
 
 _REFERENCE = re.compile(r"([\w .-]{1,100})(?:@([1-9][0-9]{0,8}))?")
@@ -32,6 +33,8 @@ def publish(
     """
     with services.database.read() as session:
         job = find(session, JobRecord, job_id)
+    if job.warnings:
+        report = report | {"warnings": [*job.warnings, *report["warnings"]]}
     model = new_record(report, model_file, job.submitted_by)
     model.job_id, model.dataset_id = job_id, job.dataset_id
     sources = {model.model_key: model_file, model.held_out_key: held_out_file}
@@ -127,6 +130,8 @@ def promote(
 
 
 def delete(services: Services, model: ModelRecord) -> None:
+    if versions(services, model.name) == [model.version]:
+        delete_most_kept_rows(services.database, model.name)
     with (
         invalidating(services.database, model.id) as clear,
         services.files.removing([model.model_key, model.held_out_key]) as session,
@@ -141,3 +146,5 @@ def delete(services: Services, model: ModelRecord) -> None:
                 )
             promotion.retire(session.get_one(NameRecord, model.name), model)
         session.delete(model)
+        if not count(session, ModelRecord, ModelRecord.name == model.name):
+            delete_kept_rows(session, model.name)

@@ -2,6 +2,7 @@
 
 import sqlalchemy as sa
 
+from ensemble_core.errors import Notice
 from ensemble_core.model.model import Model
 from ensemble_core.tables import ColumnType
 from ensemble_core.training import next_spec
@@ -26,6 +27,9 @@ def submit(
 ) -> JobRecord:
     with catalog.open_table(services, dataset_id) as table:
         spec = next_spec(loaded.model, table)
+        labelled = table.rows - table.profile(spec.target).missing
+    if request.time_limit is not None:
+        spec = spec.model_copy(update={"time_limit": request.time_limit})
     return submission.submit(
         services,
         dataset_id,
@@ -36,7 +40,20 @@ def submit(
         idempotency_key=idempotency_key,
         fingerprint=fingerprint,
         submitted_by=key,
+        warnings=_far_fewer_rows(loaded, labelled),
     )
+
+
+def _far_fewer_rows(loaded: LoadedModel, rows: int) -> list[Notice]:
+    before = loaded.model.report.rows
+    if 2 * rows > before:
+        return []
+    message = (
+        f"This version has far fewer rows to train on than version {loaded.version}: {rows:,} "
+        f"against {before:,}. Retraining starts afresh, so combine the new rows with the earlier "
+        "ones (POST /datasets/combine) unless those are out of date."
+    )
+    return [Notice("fewer_rows", message)]
 
 
 def corrections(services: Services, model: Model, dataset_id: str) -> dict[str, ColumnType]:

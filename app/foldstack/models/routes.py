@@ -19,6 +19,8 @@ from foldstack.jobs.schemas import Job
 from foldstack.models import importing, registry, retraining, scoring
 from foldstack.models.cache import reading_files
 from foldstack.models.schemas import (
+    ComparisonRequest,
+    ComparisonResponse,
     EffectQuery,
     EffectResponse,
     EvaluationRequest,
@@ -142,6 +144,15 @@ async def column_effect(
 ) -> EffectResponse:
     """Show how the mean prediction moves with one column, which is its partial dependence."""
     return await request.app.state.offload.run(request, scoring.effects, ref, query.column)
+
+
+@router.post("/{ref}/compare", responses=problems(404, 409))
+@Policy(Role.READ)
+async def compare_models(
+    ref: Reference, body: ComparisonRequest, request: Request
+) -> ComparisonResponse:
+    """Score this model and another on the dataset's rows that neither trained on."""
+    return await request.app.state.offload.run(request, scoring.compare, ref, body)
 
 
 @router.post("/{ref}/retrain", status_code=202, responses=problems(404, 409, 429, 507))

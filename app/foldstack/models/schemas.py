@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from ensemble_core.arrays import Label, Task
 from ensemble_core.errors import Notice
+from ensemble_core.model.comparison import Comparison
 from ensemble_core.model.effects import Effect
 from ensemble_core.report import Method, Report
 from ensemble_core.scoring.metrics import MetricName
@@ -98,6 +99,19 @@ class EvaluationRequest(DatasetChoice):
     by: str | None = Field(None, description="Adds `segments`: a score for each of its values.")
 
 
+class ComparisonRequest(DatasetChoice):
+    against: str = Field(description=f"The other model. {REFERENCE}", examples=["churn@1"])
+
+
+class ComparisonResponse(Comparison):
+    model: str = Field(description="The id of this version.", examples=[EXAMPLE_ID])
+    against: str = Field(description="The id of the other.", examples=[EXAMPLE_ID])
+    dataset_id: str
+
+
 class RetrainRequest(DatasetChoice):
+    time_limit: float | None = Field(
+        None, ge=1, le=604_800, description="Seconds for the job. Default: this version's limit."
+    )
     promote: bool = Field(False, description="Make the new version the live one.")
     force: bool = Field(False, description=FORCE)

@@ -4,12 +4,19 @@ from pathlib import Path
 
 import polars as pl
 
+from ensemble_core.model import comparison
 from foldstack.datasets import catalog
 from foldstack.errors import NotFound
 from foldstack.http.downloads import write_csv
 from foldstack.models import registry
 from foldstack.models.cache import load_offloaded, reading_files
-from foldstack.models.schemas import EffectResponse, EvaluationRequest, EvaluationResponse
+from foldstack.models.schemas import (
+    ComparisonRequest,
+    ComparisonResponse,
+    EffectResponse,
+    EvaluationRequest,
+    EvaluationResponse,
+)
 from foldstack.services import Services
 
 VALUES_AT_ONCE = 2_000_000
@@ -24,6 +31,15 @@ def evaluate(services: Services, reference: str, request: EvaluationRequest) -> 
 def effects(services: Services, reference: str, column: str) -> EffectResponse:
     loaded = load_offloaded(services, reference)
     return EffectResponse(model=loaded.id, **dict(loaded.model.effects(column)))
+
+
+def compare(services: Services, reference: str, request: ComparisonRequest) -> ComparisonResponse:
+    ours, theirs = (load_offloaded(services, each) for each in (reference, request.against))
+    cells = catalog.open_cells(services, request.dataset_id)
+    found = comparison.compare(ours.model, theirs.model, cells)
+    return ComparisonResponse(
+        model=ours.id, against=theirs.id, dataset_id=request.dataset_id, **dict(found)
+    )
 
 
 def write_held_out(services: Services, target: Path, reference: str) -> str:

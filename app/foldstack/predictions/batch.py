@@ -12,8 +12,12 @@ import polars as pl
 from ensemble_core.errors import InputError, Notice
 from ensemble_core.model.answer import Answer, Options
 from ensemble_core.tables import read_batches, read_cells
+from ensemble_core.tables.formats.records import series_of
 from foldstack.http.downloads import CSV, write_csv
 from foldstack.models.cache import LoadedModel, load_offloaded
+from foldstack.monitor.files import answer_and_record
+from foldstack.monitor.recorder import OffloadRecorder, Tally
+from foldstack.monitor.spool import Spool
 from foldstack.predictions.request import JSON, Row
 from foldstack.predictions.schemas import FileQuery
 from foldstack.predictions.writers import PARQUET, JsonLists, as_columns, write_parquet
@@ -38,6 +42,7 @@ class Written:
     rows: int
     headers: dict[str, str]
     media_type: str | None = None  # None means that the headers hold it.
+    tally: Tally | None = None
 
 
 def score_file(
@@ -50,12 +55,12 @@ def score_file(
     if query.explain or query.reasons:
         values += CONTRIBUTION_VALUES * len(model.schema.inputs)
     rows = max(1, min(BATCH_ROWS, BATCH_VALUES // values))
-    batches = (
-        (cells.frame, model.answer(model.schema.encode_cells(cells), query))
-        for cells in read_batches(source, query, rows)
-        if cells.rows or cells.warnings
-    )
-    return _ResponseWriter(loaded, services.storage).write(batches, target, media_type, source)
+    read = (cells for cells in read_batches(source, query, rows) if cells.rows or cells.warnings)
+    writer = _ResponseWriter(loaded, services.storage)
+    with OffloadRecorder(Spool(services.settings), loaded) as recorder:
+        batches = answer_and_record(model, read, query, query.id_column, recorder)
+        written = writer.write(batches, target, media_type, source)
+    return replace(written, tally=recorder.tally)
 
 
 def write_table(
@@ -68,6 +73,8 @@ def write_table(
 ) -> Written:
     """Write JSON rows and their predictions as CSV or Parquet."""
     frame = read_cells(rows).frame
+    if answer.ids and "id" not in frame.columns:
+        frame.insert_column(0, series_of(answer.ids).alias("id"))
     return _ResponseWriter(loaded, storage).write([(frame, answer)], target, media_type, None)
 
 
@@ -80,6 +87,8 @@ def _refuse_options_within(source: Path) -> None:
     except orjson.JSONDecodeError:
         return
     is_request = isinstance(body, dict) and isinstance(body.get("rows"), list)
+    if is_request and "ids" in body:
+        raise InputError("With ?model=, 'ids' does not apply; name a column in 'id_column'.")
     if is_request and (options := body.keys() & Options.model_fields.keys()):
         raise InputError(f"With ?model=, '{min(options)}' belongs in the query, not in the body.")
 

@@ -7,17 +7,21 @@ GIL. The rest go to an offload process, since parsing and writing JSON hold it.
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from fastapi import Request, Response
 
+from ensemble_core.model.answer import Answer
 from ensemble_core.model.explain import TRIALS_A_ROW
 from foldstack import metrics
 from foldstack.http.bodies import BodyLimit, decompress, json_limit, read_start, save_body
 from foldstack.http.downloads import file_response
 from foldstack.models.cache import LoadedModel, load_offloaded
 from foldstack.models.leases import Leases
+from foldstack.monitor.recorder import OffloadRecorder, Recorder, sent_in
+from foldstack.monitor.spool import Spool
 from foldstack.offload.pool import OffloadPool
 from foldstack.predictions.batch import Written, write_table
 from foldstack.predictions.request import JSON, ParsedRequest
@@ -33,8 +37,10 @@ MEMBER_SECONDS = 10e-6  # This is the time to call one member by itself.
 
 
 class Dispatcher:
-    def __init__(self, services: Services, leases: Leases, offload: OffloadPool) -> None:
-        self._leases, self._offload = leases, offload
+    def __init__(
+        self, services: Services, leases: Leases, offload: OffloadPool, recorder: Recorder
+    ) -> None:
+        self._leases, self._offload, self._recorder = leases, offload, recorder
         self._storage, self._max_rows = services.storage, services.settings.max_request_rows
         self._threads = ThreadPoolExecutor(2, thread_name_prefix="predict")
 
@@ -61,6 +67,7 @@ class Dispatcher:
         answer = parsed.predict(loaded, self._max_rows, threads=1)
         response = parsed.render(loaded, answer)
         metrics.predicted_rows(loaded.name, loaded.version).inc(len(answer.predictions))
+        self._recorder.add((loaded, parsed.x, answer, parsed.identified))
         return response
 
     async def offload(
@@ -73,6 +80,8 @@ class Dispatcher:
         with self._storage.scratch() as target:
             written = await self._offload.run(request, task, target, *arguments)
             metrics.predicted_rows(written.name, written.version).inc(written.rows)
+            if written.tally:
+                self._recorder.add_tally(written.tally)
             return file_response(target, written.media_type, written.headers)
 
 
@@ -102,6 +111,23 @@ def _predict_offloaded(
     parsed = parse(decompress(body, limit) if limit else body)
     loaded = load_offloaded(services, parsed.reference)
     answer = parsed.predict(loaded, services.settings.max_request_rows, threads=None)
+    with OffloadRecorder(Spool(services.settings), loaded) as recorder:
+        recorder.count(parsed.x, answer)
+        if parsed.identified:
+            ids, rows, coverage = parsed.identified
+            recorder.keep(ids, parsed.x, sent_in(rows, loaded), coverage, answer)
+        written = _write(services, target, parsed, loaded, answer, media_type)
+    return replace(written, tally=recorder.tally)
+
+
+def _write(
+    services: Services,
+    target: Path,
+    parsed: ParsedRequest,
+    loaded: LoadedModel,
+    answer: Answer,
+    media_type: str,
+) -> Written:
     if media_type != JSON:
         rows = parsed.rows(loaded.model.schema)
         return write_table(services.storage, target, loaded, rows, answer, media_type)

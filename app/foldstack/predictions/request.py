@@ -9,12 +9,15 @@ import orjson
 import pydantic_core
 from fastapi import Response
 
+from ensemble_core.arrays import Floats
 from ensemble_core.errors import InputError
 from ensemble_core.features.schema import Schema
 from ensemble_core.model.answer import Answer, Options
 from foldstack.http.bodies import parse_json
 from foldstack.http.validation import validated
 from foldstack.models.cache import LoadedModel
+from foldstack.monitor.ids import request_ids
+from foldstack.monitor.recorder import Identified
 from foldstack.predictions.schemas import PredictionRequest
 
 Row = dict[str, Any]
@@ -28,6 +31,9 @@ class ParsedRequest(ABC):
     reference: str
     options: Options
     size: int  # This is the number of rows, or an upper bound on it.
+    ids: list[Any] | None = None
+    identified: Identified | None = None
+    x: Floats  # Predicting leaves the rows' features here, for the monitor.
 
     @abstractmethod
     def rows(self, schema: Schema) -> Sequence[Row]: ...
@@ -45,7 +51,10 @@ class ParsedRequest(ABC):
                 f"The request has {len(rows):,} rows, over the limit of {max_rows:,}; "
                 "send them as a file to /predict?model=…, or in several requests."
             )
-        return model.answer(model.schema.encode_rows(rows), self.options, threads)
+        encoded = model.schema.encode_rows(rows)
+        answer = model.answer(encoded, self.options, threads)
+        self.x, answer.ids = encoded.x, self.ids
+        return answer
 
 
 class NativeRequest(ParsedRequest):
@@ -56,6 +65,9 @@ class NativeRequest(ParsedRequest):
         request = validated(PredictionRequest, fields)
         self.reference, self._rows, self.options = request.model, request.rows, request
         self.size = len(self._rows)
+        if request.ids is not None:
+            self.ids = request.ids
+            self.identified = (request_ids(self.ids, self.size), self._rows, request.coverage)
 
     def rows(self, schema: Schema) -> list[Row]:
         return self._rows

@@ -10,6 +10,7 @@ from ensemble_core.model.answer import Explanation, Options, Reason
 from ensemble_core.tables import ReadOptions
 from foldstack.http.routing import Strict
 from foldstack.models.schemas import EXAMPLE_ID, REFERENCE
+from foldstack.monitor.schemas import RowId
 
 _ROW: dict[str, Any] = {"tenure": 3, "plan": "basic"}
 
@@ -29,12 +30,18 @@ class PredictionRequest(Options):
         description="Values by column name. Every feature is needed; null is a missing value.",
         json_schema_extra={"items": {"type": "object"}, "minItems": 1},
     )
+    ids: list[RowId] | None = Field(
+        None, description="One for each row. These rows are kept, so that outcomes can follow."
+    )
 
 
 class FileQuery(Options, ReadOptions):
     """The options for reading and scoring a file. Its columns get the model's types."""
 
     model: str = Field(description=f"Use this only with a file. {REFERENCE}")
+    id_column: str | None = Field(
+        None, description="A file's column of ids. Its rows are kept, so that outcomes can follow."
+    )
 
 
 class Predictions(BaseModel):
@@ -55,6 +62,7 @@ class Predictions(BaseModel):
     )
 
     model: str = Field(description="The id of the version that answered.")
+    ids: list[RowId] | None = None
     predictions: list[Label | None]
     classes: list[Label] | None = None
     probabilities: list[list[float | None]] | None = Field(

@@ -16,6 +16,7 @@ from foldstack.store.storage import Storage
 PARQUET = "application/vnd.apache.parquet"
 
 _BY_ROW = (
+    "ids",
     "predictions",
     "probabilities",
     "intervals",

@@ -90,6 +90,7 @@ class JobRecord(ListedRecord):
     worker_id: Mapped[str | None]
     model_id: Mapped[str | None]
     error: Mapped[str | None]
+    warnings: Mapped[list[dict[str, Any]]] = mapped_column(default=list)
     started_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]
 

@@ -10,7 +10,7 @@ import pytest
 
 from ensemble_core.errors import InputWarning
 from foldstack import Client, JobFailed, Refused, Unreachable
-from foldstack.client import bodies
+from foldstack.client import bodies, monitor
 from tests.app.harness import ENDLESS, QUICK, free_port
 from tests.app.samples import ROWS, customers
 from tests.test_docs import ROOT, blocks
@@ -87,6 +87,9 @@ def test_each_failure_has_its_own_error(client):
         (bodies.EvaluationBody, "EvaluationResponse"),
         (bodies.ListedModelBody, "ListedModel"),
         (bodies.ModelBody, "ModelDetail"),
+        (monitor.MonitorBody, "MonitorReport"),
+        (monitor.ReceiptBody, "OutcomesReceipt"),
+        (monitor.ComparisonBody, "ComparisonResponse"),
     ],
 )
 def test_the_types_name_the_services_fields(api, body, schema):
