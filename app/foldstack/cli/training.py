@@ -70,6 +70,9 @@ def train(
         str | None, _training_option("A column whose groups are held out whole.")
     ] = None,
     time: Annotated[str | None, _training_option("A column that orders the rows in time.")] = None,
+    horizon: Annotated[
+        str | None, _training_option("How far ahead you predict: steps, or such as '8 weeks'.")
+    ] = None,
     time_limit: Annotated[float | None, _training_option("Seconds for the whole job.")] = None,
     seed: Annotated[int | None, _training_option("The same seed gives the same model.")] = None,
     learner: Annotated[str | None, _training_option("bagging: what to bag.")] = None,
@@ -111,6 +114,7 @@ def train(
         positive=positive,
         ignore=ignore,
         validation=_given(group=group, time=time),
+        horizon=int(horizon) if horizon and horizon.isdecimal() else horizon,
         time_limit=time_limit,
         seed=seed,
         learner=learner,

@@ -1,7 +1,10 @@
 import signal
 
+import pytest
+
 from tests.app.cli.shell import QUICKLY, Shell
 from tests.app.harness import Service, csv_bytes, line
+from tests.ensemble_core.panels import dates
 
 ENDLESSLY = ("--method", "bagging", "--learner", "mlp", "--n-members", "10000")
 
@@ -29,6 +32,13 @@ def test_options_reach_the_job(shell):
     assert {f["name"]: f["type"] for f in model["features"]} == {"x": "number", "z": "category"}
     assert (model["metric"], model["positive"]) == ("f1", 0)
     assert "3 folds" in model["validation"]
+
+
+@pytest.mark.parametrize("horizon", ["14", "2 weeks"])
+def test_the_horizon_is_steps_or_text(shell, horizon):
+    table = csv_bytes(day=dates("2024-01-01", 200), y=range(200))
+    words = ("train", shell.write("days.csv", table), "--target", "y", "--horizon", horizon)
+    assert shell.json(*words, *QUICKLY)["structure"]["horizon"] == "14 days"
 
 
 def test_a_refusal_names_the_option_that_settles_it(shell):
