@@ -25,7 +25,7 @@ ENV PATH=/opt/foldstack/bin:$PATH \
     FOLDSTACK_DATA_DIR=/data
 
 # Compile the numba code now. On another kind of processor, the first start compiles it again.
-RUN python -P -c "from ensemble_core import training; from ensemble_core.model import predictors; training.warm(); predictors.warm()"
+RUN python -P -c "from ensemble_core import training; training.warm()"
 
 VOLUME /data
 EXPOSE 8000

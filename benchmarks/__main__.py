@@ -8,6 +8,7 @@ ALONE = [
     "boosted_prediction",
     "forest_prediction",
     "serving",
+    "start_and_idle",
     "explaining",
     "large_auto",
     "everything",

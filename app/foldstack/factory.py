@@ -1,6 +1,7 @@
 """Builds the FastAPI application from the routers of its features."""
 
 import gc
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -50,12 +51,18 @@ class Api(FastAPI):
         return with_middleware(routes, self.state.services.settings, self.state.keyring)
 
 
+def _warm() -> None:
+    """Compile beside the first requests. A model that opens sooner compiles what it needs."""
+    predictors.warm()
+    gc.freeze()
+
+
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     metrics.share_between_processes()
     allow_open_files()
     anyio.to_thread.current_default_thread_limiter().total_tokens = REQUEST_THREADS
-    predictors.warm()
+    threading.Thread(target=_warm, daemon=True).start()
     app.state.leases.keep_renewing()
     app.state.keyring.keep_refreshing()
     app.state.offload.start()
@@ -79,9 +86,7 @@ def create_app(services: Services) -> FastAPI:
     app.state.services = services
     app.state.keyring = Keyring(services.database)
     app.state.leases = Leases(services)
-    app.state.offload = OffloadPool(
-        services.settings.scorers, __name__, services.storage, app.state.leases.resolve
-    )
+    app.state.offload = OffloadPool(services, __name__, app.state.leases.resolve)
     app.state.monitor = Monitor(services)
     app.state.dispatcher = Dispatcher(
         services, app.state.leases, app.state.offload, app.state.monitor.recorder

@@ -60,6 +60,7 @@ class Settings(BaseSettings):
     workers: int = Field(1, ge=1, description="API processes.")
     scorers: int = Field(2, ge=1, description="Processes for large requests, per API process.")
     job_workers: int = Field(1, ge=0, description="Training workers that `serve` starts.")
+    idle_seconds: float = Field(600, gt=0)
     drain_seconds: int = Field(10, ge=0)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 

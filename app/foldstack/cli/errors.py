@@ -24,7 +24,8 @@ class Interrupted(CommandError):
 
 
 def exit_code(error: Exception) -> int:
-    return {Unreachable: 3, Interrupted: 130}.get(type(error), 1)
+    codes: dict[type, int] = {Unreachable: 3, Interrupted: 130}
+    return codes.get(type(error), 1)
 
 
 def in_command_terms(message: str) -> str:

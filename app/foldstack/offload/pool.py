@@ -15,6 +15,7 @@ from starlette.requests import ClientDisconnect, Request
 from foldstack.errors import Unavailable, explain_or_log
 from foldstack.logs import request_id
 from foldstack.offload.channel import Question
+from foldstack.services import Services
 from foldstack.spawn import spawn
 from foldstack.store.storage import Storage
 
@@ -24,11 +25,14 @@ Result = TypeVar("Result")
 class _OffloadProcess:
     def __init__(self, preload: str, storage: Storage) -> None:
         self._preload, self._storage = preload, storage
+        self._idle_timer: asyncio.TimerHandle | None = None
         self._process: subprocess.Popen[bytes] | None = None
         self._pipe: Connection
 
     def start(self) -> None:
-        """Start the process unless it is running."""
+        """Start the process unless it is running, and keep it running."""
+        if self._idle_timer:
+            self._idle_timer.cancel()
         if self._process is None or self._process.poll() is not None:
             self._pipe, theirs = Pipe()
             with theirs:
@@ -40,6 +44,10 @@ class _OffloadProcess:
             self._process.kill()
             self._process.wait()
             self._storage.remove_orphans()
+
+    def stop_after(self, seconds: float) -> None:
+        """Give the process's memory back, unless `start` is called before then."""
+        self._idle_timer = asyncio.get_running_loop().call_later(seconds, self.stop)
 
     async def call(self, message: object) -> Any:
         self._pipe.send(message)
@@ -54,10 +62,11 @@ class OffloadPool:
     """
 
     def __init__(
-        self, count: int, preload: str, storage: Storage, answer: Callable[[str], Awaitable[object]]
+        self, services: Services, preload: str, answer: Callable[[str], Awaitable[object]]
     ) -> None:
-        self._answer = answer
-        self._all = [_OffloadProcess(preload, storage) for _ in range(count)]
+        settings = services.settings
+        self._answer, self._idle_seconds = answer, settings.idle_seconds
+        self._all = [_OffloadProcess(preload, services.storage) for _ in range(settings.scorers)]
         # The last used goes first, so the others start only when requests overlap.
         self._idle: asyncio.LifoQueue[_OffloadProcess] = asyncio.LifoQueue()
         for process in self._all:
@@ -65,6 +74,7 @@ class OffloadPool:
 
     def start(self) -> None:
         self._all[-1].start()
+        self._all[-1].stop_after(self._idle_seconds)
 
     def stop(self) -> None:
         for process in self._all:
@@ -105,6 +115,7 @@ class OffloadPool:
             process.start()
             raise
         finally:
+            process.stop_after(self._idle_seconds)
             self._idle.put_nowait(process)
         if isinstance(outcome, Exception):
             raise outcome

@@ -12,7 +12,6 @@ from foldstack.spawn import follow_parent
 def main() -> None:
     [descriptor] = follow_parent()
 
-    from ensemble_core.model import predictors
     from foldstack import logs
     from foldstack.errors import TooLarge, explain_or_log
     from foldstack.offload import channel
@@ -32,7 +31,6 @@ def main() -> None:
     with Connection(descriptor) as pipe, suppress(EOFError, ConnectionError):
         channel.pipe.set(pipe)
         import_module(pipe.recv())
-        predictors.warm()
         services = join_services(Settings())
         logs.configure_logging(services.settings)
         while True:

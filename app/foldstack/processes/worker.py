@@ -10,7 +10,8 @@ def main() -> None:
     from foldstack.worker.children import ChildPool
 
     # The child starts first, so that its imports run in parallel with those below.
-    children = ChildPool(Settings().job_niceness)
+    settings = Settings()
+    children = ChildPool(settings.job_niceness, settings.idle_seconds)
 
     with gc_paused():
         from foldstack.services import start_services

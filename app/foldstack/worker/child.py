@@ -9,15 +9,18 @@ import os
 import signal
 import sys
 import threading
+import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, Literal
 
 from foldstack.spawn import gc_paused
+
+PAUSE_SECONDS = 0.5  # A job that is already queued arrives within this time.
 
 
 @dataclass(frozen=True)
@@ -58,8 +61,22 @@ def main() -> None:
     with gc_paused():
         _warm()
     send(ChildMessage("ready"))
-    while True:
-        send(_train(requests.get(), send))
+    for request in _warming_between(requests):
+        send(_train(request, send))
+
+
+def _warming_between(requests: SimpleQueue[TrainingRequest]) -> Iterator[TrainingRequest]:
+    """Yield each request, and compile the less usual loops while none is waiting."""
+    from ensemble_core.training.warm_up import LATER_STEPS
+
+    for step in LATER_STEPS:
+        with suppress(Empty):
+            while True:
+                yield requests.get(timeout=PAUSE_SECONDS)
+        step()
+        if not requests.empty():  # The wait for that step is not taken from the job's time.
+            yield replace(requests.get(), started=time.time())
+    yield from iter(requests.get, None)
 
 
 def _lower_priority(niceness: int) -> None:
@@ -79,8 +96,8 @@ def _read_requests(requests: SimpleQueue[TrainingRequest]) -> None:
 
 
 def _warm() -> None:
-    from ensemble_core import training
     from ensemble_core.learners.boosting.library import why_unusable
+    from ensemble_core.training.warm_up import warm_usual
     from foldstack.logs import write_line
 
     # LightGBM imports these if it can, for wrappers that Foldstack never calls. They would double
@@ -91,7 +108,7 @@ def _warm() -> None:
         write_line("warning", {"message": f"{reason} Until then, jobs train without it."})
     for name in unused:
         del sys.modules[name]
-    training.warm()
+    warm_usual()
 
 
 def _train(request: TrainingRequest, send: Callable[[ChildMessage], None]) -> ChildMessage:

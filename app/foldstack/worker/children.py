@@ -1,8 +1,9 @@
-"""The worker's pool of child processes. A spare is always started before a job needs it."""
+"""The worker's pool of child processes. A spare waits for the next job, for a while."""
 
 import json
 import subprocess
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
@@ -86,8 +87,9 @@ class Child:
 
 
 class ChildPool:
-    def __init__(self, niceness: int) -> None:
-        self._niceness = niceness
+    def __init__(self, niceness: int, idle_seconds: float) -> None:
+        self._niceness, self._idle_seconds = niceness, idle_seconds
+        self._needed_at = time.monotonic()
         self._lock = threading.Lock()
         self._spare: Child | None = Child(niceness)
         self._lent: Child | None = None
@@ -117,13 +119,20 @@ class ChildPool:
 
     def start_spare(self) -> None:
         with self._lock:
+            self._needed_at = time.monotonic()
             if not self._closed and (self._spare is None or self._spare.exit_code is not None):
                 self._spare = Child(self._niceness)
 
-    def replace_if_killed(self) -> None:
-        """Replace a spare that a signal killed. One that failed by itself would only fail again."""
-        spare = self._spare
-        if spare and (spare.exit_code or 0) < 0:
+    def check_spare(self) -> None:
+        """End a spare that no job has needed, and replace one that a signal killed."""
+        with self._lock:
+            spare = self._spare
+            is_idle = not self._lent and time.monotonic() - self._needed_at > self._idle_seconds
+            if spare and spare.ready and is_idle:
+                self._spare = None
+                spare.kill()
+                return
+        if spare and (spare.exit_code or 0) < 0:  # One that failed by itself would fail again.
             self.start_spare()
 
     def close(self) -> None:

@@ -95,7 +95,7 @@ class Worker:
         repeat(self._heartbeat.beat, interval)
         repeat(self._take_over, interval)
         repeat(self._requeue_unstarted, 3 * interval)
-        repeat(self._children.replace_if_killed, 1)
+        repeat(self._children.check_spare, 1)
         repeat(lambda: self._wake_on_submission(wake_pipe), 0)
         repeat(self._wake_after_job, 0)
         self._services.keep_sweeping()

@@ -19,7 +19,8 @@ def proxy(service, added, strays):
         def forward(self):
             if not self.path.startswith("/ml"):
                 strays.append(self.path)
-                return self.send_error(404)
+                self.send_error(404)
+                return
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             url, headers = service.url + self.path.removeprefix("/ml"), dict(self.headers) | added
             options = {"content": body, "headers": headers, "timeout": 280, "trust_env": False}
