@@ -8,14 +8,18 @@ from ensemble_core.combiners.held_out_matrix import HeldOutMatrix
 from ensemble_core.validation.sampling import at_most
 
 MOST_ROWS = 50_000
+NEAR_BEST = 1.5
 Bounds = list[tuple[float | None, float | None]]
 
 
 def least_loss_weights(matrix: HeldOutMatrix, least: float | None, sums_to_one: bool) -> Floats:
     matrix = matrix.take(at_most(len(matrix.rows), MOST_ROWS))
-    count = len(matrix.predictions)
-    start, bounds = np.full(count, 1 / count), [(least, None)] * count
-    return _minimised(matrix, matrix.predictions[:, :, 0], start, [*bounds], sums_to_one)
+    terms, loss = matrix.predictions[:, :, 0], matrix.data.loss
+    # One wild member would swamp an even start, so only those near the best are in it.
+    losses = np.array([matrix.weight @ loss.of(matrix.y, each) for each in terms])
+    is_near = ~(losses > NEAR_BEST * np.nanmin(losses))
+    bounds: Bounds = [(least, None)] * len(terms)
+    return _minimised(matrix, terms, is_near / is_near.sum(), bounds, sums_to_one)
 
 
 def shifted(blend: Blend, matrix: HeldOutMatrix) -> ShiftedBlend:

@@ -78,6 +78,7 @@ def test_boosting_scores_as_lightgbm_with_the_matching_objective(loss, objective
 @pytest.mark.parametrize("name", ADAPTED)
 def test_every_learner_aims_at_a_quantile_without_reading_other_rows(name):
     quick = {"n_members": 2, "base": "ridge", "n_trees": 5, "min_leaf": 30, "epochs": 20}
+    quick["neighbours"] = 60
     fields = {key: value for key, value in quick.items() if key in LEARNERS[name].model_fields}
     learner, data = LEARNERS[name](**fields), amounts(Pinball(0.8), rows=600)
     counts, test = (np.arange(600) < 500) * 1.0, amounts(data.loss, 2000, seed=1)
