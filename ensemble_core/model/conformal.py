@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices, Label, Mask
-from ensemble_core.checks import Widths, require, shaped
+from ensemble_core.checks import Widths, require, shaped, within
 from ensemble_core.errors import InputError, Notice
 from ensemble_core.learners.predictor import Predictor
 from ensemble_core.series.clock import Clock
@@ -44,9 +44,13 @@ class Intervals(Stored):
     clock: Clock | None = None
     # The variance of an error rises by this share of its first value with each step ahead.
     growth: float = 0.0
+    # The error of a rate falls as its exposure, which is this feature, to the power `pooling`.
+    exposure: int | None = None
+    pooling: float = 0.0
 
     def check(self, widths: Widths) -> None:
         shaped(self.scores, None)
+        within(self.exposure or 0, widths.features)
         require(widths.outputs == 1, self.clock is None or self.clock.feature is not None)
 
     def widths_of(self, field: str, widths: Widths) -> Widths:
@@ -60,6 +64,9 @@ class Intervals(Stored):
         width = quantile * (size + self.least_doubt)
         if self.clock is not None:
             width = width * widening(self.growth, self.clock.steps_of(x))[:, None]
+        if self.exposure is not None:
+            exposures = x[:, [self.exposure]]
+            width = width / np.where(exposures > 0, exposures, 1) ** self.pooling
         return np.maximum(predicted + width * np.array([-self.reach[0], self.reach[1]]), self.least)
 
 

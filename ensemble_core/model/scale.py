@@ -106,10 +106,10 @@ class ScaledIntervals(Stored):
     def around(self, x: Floats, predicted: Floats, coverage: float) -> Floats:
         assert not isinstance(self.intervals, Sets)
         scale, exposures = self._down_to_zero, self.scale.exposures(x)
-        centres = scale.from_target(predicted, exposures)
-        return scale.to_target(
-            self.intervals.around(scale.features(x), centres, coverage), exposures
-        )
+        centres, x = scale.from_target(predicted, exposures), scale.features(x)
+        if exposures is not None:  # A rate is surer over a larger exposure.
+            x[:, scale.exposure] = exposures
+        return scale.to_target(self.intervals.around(x, centres, coverage), exposures)
 
     @cached_property
     def _down_to_zero(self) -> TargetScale:

@@ -1,11 +1,12 @@
 """Fitting intervals and sets to held-out errors."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from ensemble_core.arrays import Floats, Indices
+from ensemble_core.arrays import Floats
 from ensemble_core.features.training_set import Feature, TrainingSet
 from ensemble_core.learners.base import Sample
 from ensemble_core.learners.trees.learner import Forest
@@ -23,6 +24,8 @@ LEAST_SCALE = 0.1
 PERIODS = 6
 # Over the horizon, the variance of an error may grow by one of these multiples.
 GROWTHS = np.geomspace(0.05, 50, 25)
+# Chance errors of a rate fall with the root of the exposure, and a model's own errors do not fall.
+POOLINGS = np.linspace(0, 0.5, 11)
 
 
 def fit_intervals(run: Run, viewed: ViewedData, width: int, held: HeldOut) -> Intervals:
@@ -33,9 +36,17 @@ def fit_intervals(run: Run, viewed: ViewedData, width: int, held: HeldOut) -> In
     errors = data.y[rows] - predicted[:, 0]
     fitted = Intervals(errors, None, 1.0, least=0.0 if data.y.min() >= 0 else -math.inf)
     x = np.hstack([data.x[rows, :width], predicted])
+    if run.goal.exposure is not None and errors.any():
+        exposures, feature = run.goal.exposure[rows], run.goal.scale.exposure
+        pooling = _likeliest(np.abs(errors), predicted[:, 0], POOLINGS, lambda p: exposures**-p)
+        fitted = replace(fitted, exposure=feature, pooling=pooling)
+        errors, x[:, feature] = errors * exposures**pooling, exposures
     if viewed.clock is not None and viewed.distances is not None and errors.any():
         distances = viewed.distances[rows]
-        growth = _growth(np.abs(errors), predicted[:, 0], distances)
+        growths = GROWTHS / distances.max()
+        growth = _likeliest(
+            np.abs(errors), predicted[:, 0], growths, lambda g: widening(g, distances)
+        )
         fitted = replace(fitted, clock=viewed.clock, growth=growth)
         errors = errors / widening(growth, distances)
         x[:, viewed.clock.feature] = 0  # The latest errors say little about the next ones.
@@ -63,17 +74,19 @@ def fit_intervals(run: Run, viewed: ViewedData, width: int, held: HeldOut) -> In
     )
 
 
-def _growth(errors: Floats, predicted: Floats, distances: Indices) -> float:
-    """Choose the likeliest growth, once large and small predictions are on one scale."""
+def _likeliest(
+    errors: Floats, predicted: Floats, choices: Floats, widths: Callable[[float], Floats]
+) -> float:
+    """Choose the widths that best fit the errors, once all predictions are on one scale."""
     band = bands(predicted, 1 + len(errors) // 300)
     sizes = np.bincount(band, errors) / np.maximum(np.bincount(band), 1)
     errors = errors / np.maximum(sizes[band], 1e-3 * errors.mean())
 
-    def loss(growth: float) -> float:
-        wider = widening(growth, distances)
+    def loss(choice: float) -> float:
+        wider = widths(choice)
         return float(np.log((errors / wider).mean()) + np.log(wider).mean())
 
-    return float(min(GROWTHS / distances.max(), key=loss))
+    return float(min(choices, key=loss))
 
 
 def _reach(errors: Floats, is_dated: bool) -> tuple[float, float]:

@@ -19,7 +19,7 @@ from ensemble_core.validation.columns import complete
 MOST_NUMERIC_CLASSES = 10
 LARGEST_TARGET = 1e100
 # Counts thin out until the largest is at most this share of the rows.
-THIN_TAIL = 0.05
+THIN_TAIL = 0.1
 
 
 def with_own_names(spec: Spec, table: Table) -> Spec:
@@ -135,10 +135,10 @@ def _are_counts(levels: Floats, sizes: Indices) -> bool:
     """Counts start at 0, peak early, and then thin out, apart from sampling noise."""
     if len(levels) < 3 or levels[0] != 0 or levels[1] != 1 or levels[2] != 2:
         return False
-    peak = int(sizes.argmax())
+    peak = int(np.argmax(sizes >= sizes.max() - 3 * np.sqrt(sizes.max())))
     tail = sizes[peak:]
-    falls = (np.diff(tail) <= 2 * np.sqrt(tail[:-1])).all()
-    is_thin = sizes[-1] <= max(THIN_TAIL * sizes.sum(), 1) and sizes[-1] <= sizes[peak] / 4
+    falls = (np.diff(tail) <= 3 * np.sqrt(tail[1:])).all()
+    is_thin = sizes[-1] <= max(THIN_TAIL * sizes.sum(), 1) and sizes[-1] <= sizes.max() / 4
     return bool(falls and is_thin and peak <= (len(levels) - 3) // 2)
 
 

@@ -26,7 +26,7 @@ GIVES_CLASS_AWAY = 0.9
 GIVES_VALUE_AWAY = 0.98
 LEAST_SKILL, CLEAR_LOSS = 0.02, 0.05
 # A ranking of events is clear once its AUC is this many standard errors above one half.
-CLEAR_RANKING = 4.0
+CLEAR_RANKING = 3.0
 
 
 def model_warnings(

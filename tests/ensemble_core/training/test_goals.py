@@ -101,13 +101,14 @@ def policies(rng, rows):
 
 
 @every_method
-def test_predictions_and_intervals_are_proportional_to_the_exposure(rng, method, tmp_path):
+def test_predictions_are_proportional_to_the_exposure(rng, method, tmp_path):
     fit(policies(rng, 4000), exposure="years", **method).save(tmp_path / "model")
     model = load(tmp_path / "model")
     years = np.array([0, 0.001, 1, 300])
     answer = ask(model, {"age": [40] * 4, "years": years}, coverage=0.9, members=True)
-    for each in (answer.predictions, *answer.intervals.T, *answer.members.values()):
+    for each in (answer.predictions, *answer.members.values()):
         assert each == pytest.approx(each[2] * years, rel=1e-12)
+    assert np.isfinite(answer.intervals).all() and not answer.warnings
     fresh = policies(rng, 4000)
     answer, scored = ask(model, fresh, coverage=0.9), model.evaluate(pl.DataFrame(fresh))
     low, high = answer.intervals.T
@@ -121,6 +122,25 @@ def test_predictions_and_intervals_are_proportional_to_the_exposure(rng, method,
             for p in (answer.predictions, rate * fresh["years"])
         ]
     )
+
+
+def test_intervals_hold_for_small_and_large_exposures_alike(rng):
+    age, cars = rng.uniform(18, 80, 8000), 10 ** rng.uniform(1, 4, 8000)
+    fleets = pl.DataFrame({"age": age, "cars": cars, "y": rng.poisson(cars * np.exp(-age / 40))})
+    model, fresh = fit(fleets[:4000], exposure="cars", **QUICK), fleets[4000:]
+    low, high = ask(model, fresh, coverage=0.8).intervals.T
+    held = ((fresh["y"] >= low) & (fresh["y"] <= high)).to_numpy()
+    parts = held[cars[4000:] < 50], held[cars[4000:] > 2000]
+    assert [part.mean() for part in parts] == pytest.approx([0.8, 0.8], abs=0.08)
+
+
+def test_explanations_add_up_with_an_exposure(rng):
+    model = fit(policies(rng, 1000), exposure="years", **QUICK)
+    answer = ask(model, {"age": [50, 50], "years": [0, 3]}, explain=True)
+    none, long = (each.contributions for each in answer.explanations)
+    assert none["years"] < 0 < long["years"]
+    base = answer.explanations[0].base
+    assert [base + sum(each.values()) for each in (none, long)] == pytest.approx(answer.predictions)
 
 
 def test_an_exposure_that_was_constant_in_training_still_scales(rng):
@@ -169,6 +189,23 @@ def test_a_useful_model_of_rare_claims_is_not_called_weak(rng, metric):
     assert "no_better_than_baseline" in codes(fit(noise, metric=metric, **QUICK))
 
 
+def test_ridge_is_not_thrown_by_large_claims_on_short_exposures(rng):
+    risk, years = rng.normal(size=6000), rng.uniform(0.003, 1, 6000)
+    amounts = rng.poisson(0.1 * np.exp(0.7 * risk)) * rng.lognormal(6, 2, 6000)
+    columns = {"x": risk, "area": rng.integers(0, 100, 6000), "years": years, "y": amounts}
+    report = fit(columns, exposure="years", categorical=["area"], **QUICK).report
+    assert report.score < 1.1 * report.baseline
+
+
+def test_a_wild_member_does_not_upset_the_weights(rng):
+    y = rng.lognormal(3, 1, 500)
+    columns = {name: y * rng.lognormal(0, size, 500) for name, size in (("a", 0.1), ("b", 0.5))}
+    columns["c"] = 1e12 * y
+    members = [{"learner": "column", "columns": [name]} for name in columns]
+    model = fit(columns | {"y": y}, method="blend", members=members, metric="poisson_deviance")
+    assert [each.weight for each in model.report.members] == pytest.approx([1, 0, 0], abs=0.1)
+
+
 def test_amounts_with_exposure_take_the_tweedie_deviance(rng):
     columns = policies(rng, 500)
     columns["y"] *= rng.integers(100, 5000, 500)
@@ -180,6 +217,10 @@ def test_amounts_with_exposure_take_the_tweedie_deviance(rng):
     [
         ([880, 105, 13, 2], "regression"),
         ([90, 9, 1], "regression"),
+        ([590, 250, 100, 60], "regression"),
+        ([360, 375, 185, 80], "regression"),
+        ([700, 220, 80], "regression"),
+        ([200, 500, 250, 50], "classification"),
         ([135, 270, 271, 180, 90, 36, 12, 4], "regression"),
         ([50, 50, 50], "classification"),
         ([50, 30, 20], "classification"),
