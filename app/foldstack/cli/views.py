@@ -37,6 +37,12 @@ def model(report: Body) -> None:
     for action in ("trained", "promoted"):
         if key := report[f"{action}_by"]:
             say(f"{action.capitalize()} by {key['name']}")
+    if quantile := report["quantile"]:
+        say(f"Predicts the quantile {quantile:g}")
+    if exposure := report["exposure"]:
+        say(f"Proportional to {exposure}")
+    for column, direction in (report["monotone"] or {}).items():
+        say(f"{direction.capitalize()} in {column}")
     _score(report)
     if (threshold := report["threshold"]) not in (None, 0.5):
         say(f"Predicts {report['positive']} from a probability of {number(threshold)}")
@@ -64,6 +70,9 @@ def _score(scored: Body) -> None:
         f"baseline {number(scored['baseline'])}",
     ]
     say(f"{scored['metric']} {number(scored['score'])} ({'; '.join(notes)})", "bold cyan")
+    if cost := scored["cost"]:
+        ways = (f"always {w} {number(cost[f'always_{w}'])}" for w in ("positive", "negative"))
+        say(f"Cost for each row {number(cost['per_row'])} ({'; '.join(ways)})")
 
 
 def _members(report: Body) -> None:

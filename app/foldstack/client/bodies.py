@@ -56,6 +56,7 @@ class ScoreBody(TypedDict):
 class EvaluationBody(ScoreBody):
     metrics: dict[str, float | None]
     rows_scored: int
+    cost: dict[str, float] | None
 
 
 class ListedModelBody(ScoreBody):
@@ -81,6 +82,9 @@ class ModelBody(ListedModelBody, EvaluationBody):
 
     positive: Any
     threshold: float | None
+    quantile: float | None
+    exposure: str | None
+    monotone: dict[str, str] | None
     features: list[dict[str, Any]]
     dropped: list[dict[str, Any]]
     validation: str

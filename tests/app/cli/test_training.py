@@ -41,6 +41,25 @@ def test_the_horizon_is_steps_or_text(shell, horizon):
     assert shell.json(*words, *QUICKLY)["structure"]["horizon"] == "14 days"
 
 
+def test_costs_and_directions_reach_the_job_and_are_shown(shell, api):
+    file = shell.write("loans.csv", csv_bytes(debt=range(60), y=[0, 0, 1] * 10 + [1, 1, 0] * 10))
+    words = ("train", file, "--target", "y", "--method", "blend", "--member", "ridge")
+    out, _ = shell.run(*words, "--name", "costly", "--costs", "1", "3", "--increasing", "debt")
+    model = api.get("/models/costly")
+    assert (model["threshold"], model["monotone"]) == (0.25, {"debt": "increasing"})
+    assert "Increasing in debt" in out and "(always positive 0.5000; always negative 1.500)" in out
+    assert "--decreasing" in shell.run(*words, "--increasing", "a", "--decreasing", "a", code=2)[1]
+
+
+def test_a_quantile_and_an_exposure_reach_the_job_and_are_shown(shell):
+    table = csv_bytes(age=range(60), years=[0.5, 1] * 30, y=[0, 1, 4] * 20)
+    out, _ = shell.run(
+        *("train", shell.write("claims.csv", table), "--target", "y", "--method", "blend"),
+        *("--member", "ridge", "--quantile", "0.9", "--exposure", "years"),
+    )
+    assert "Predicts the quantile 0.9\nProportional to years\npinball" in out
+
+
 def test_a_refusal_names_the_option_that_settles_it(shell):
     days = [f"0{1 + i % 9}/0{1 + i % 7}/2024" for i in range(60)]
     words = ("train", shell.write("d.csv", csv_bytes(day=days, y=range(60))), "--target", "y")

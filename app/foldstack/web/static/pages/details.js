@@ -10,7 +10,7 @@ import { save } from "../parts/export.js";
 import { METRICS } from "../words.js";
 
 export function details(model) {
-  const { residuals, latency } = model;
+  const { residuals, latency, cost } = model;
   const failure = h("div");
   const download = (route, ending, label) => {
     const onclick = attempt(failure, async () => {
@@ -25,6 +25,13 @@ export function details(model) {
       "Threshold",
       [named(model.positive), ` above ${percent(model.threshold, 1)}`],
     ],
+    cost && [
+      "Cost of a row",
+      `${number(cost.per_row, 3)}, against ${number(cost.always_positive, 3)} if always positive ` +
+        `and ${number(cost.always_negative, 3)} if always negative`,
+    ],
+    model.quantile && ["Quantile", percent(model.quantile, 1)],
+    model.exposure && ["Proportional to", named(model.exposure)],
     residuals && [
       "90% of errors",
       `${number(residuals.quantiles["0.05"], 3)} to ${number(residuals.quantiles["0.95"], 3)}`,
