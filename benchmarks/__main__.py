@@ -10,6 +10,7 @@ ALONE = [
     "serving",
     "start_and_idle",
     "explaining",
+    "busy_machine",
     "large_auto",
     "everything",
 ]

@@ -1,8 +1,9 @@
-"""Kill processes at seeded moments under a mixed load, then audit the records and the files.
+"""Kill processes, and freeze and restart PostgreSQL, at seeded moments under a mixed load.
 
-    python -m benchmarks.faults [--kills 100] [--seed 0]
+    python -m benchmarks.faults [--kills 100] [--outages 10] [--seed 0]
 
-Exits with an error if anything that got a 2xx was lost, doubled or half-written.
+Exits with an error if anything that got a 2xx was lost, doubled or half-written, or if an outage
+failed a prediction or made a job train twice.
 """
 
 import argparse
@@ -15,8 +16,9 @@ import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -25,10 +27,13 @@ import psutil
 
 from benchmarks.harness import print_header, print_row
 from tests.app.harness import Service, csv_bytes, eventually, is_alive, ok
+from tests.app.servers import Postgres, running_postgres
 
 VICTIMS = ("api", "worker", "child", "supervisor", "group")
 ROWS = 400
 NAME = "line"
+TAKEOVER_SECONDS = 6
+OUTAGE_SECONDS = {"freeze": 8, "restart": 7}  # Each outlasts every deadline and heartbeat.
 
 
 @dataclass
@@ -42,21 +47,28 @@ class Ledger:
     live: int = 1
     promotions: int = 0
     predictions: int = 0
+    waits: list[float] = field(default_factory=list)  # of one-row predictions
     faults: list[str] = field(default_factory=list)
 
 
 class Load:
-    """Clients that retry whatever loses its connection, as real ones would."""
+    """Clients that retry whatever loses its connection, as real ones would.
 
-    def __init__(self, service: Service, seed: int) -> None:
-        self.ledger = Ledger()
+    With `outages`, they also retry a 503, except for predictions, which must never fail.
+    """
+
+    def __init__(self, service: Service, seed: int, outages: bool = False) -> None:
+        self.ledger, self._outages = Ledger(), outages
         self._http, self._seed = service.http, seed
         self._stopping = threading.Event()
         self._threads: list[threading.Thread] = []
 
     def start(self) -> None:
         self._train(random.Random(self._seed))
+        self._predict(random.Random(self._seed))
         pauses = {self._train: 0, self._churn: 0.1, self._promote: 0.1, self._predict: 0.02}
+        if self._outages:
+            pauses[self._predict_many] = 0.2
         for number, (action, pause) in enumerate([*pauses.items(), (self._train, 0)], 1):
             rng = random.Random(f"{self._seed}-{number}")
             thread = threading.Thread(target=self._repeat, args=(action, pause, rng), daemon=True)
@@ -77,8 +89,13 @@ class Load:
 
     def _request(self, method: str, path: str, **arguments: Any) -> httpx.Response:
         while True:
-            with suppress(httpx.TransportError):
-                return self._http.request(method, path, **arguments)
+            try:
+                response = self._http.request(method, path, **arguments)
+            except httpx.TransportError as error:
+                assert not self._outages, repr(error)
+            else:
+                if not (self._outages and response.status_code == 503 and path != "/predict"):
+                    return response
             time.sleep(0.05)
 
     def _upload(self, rng: random.Random) -> str:
@@ -97,6 +114,8 @@ class Load:
     def _train(self, rng: random.Random) -> None:
         dataset_id = self._upload(rng)
         body = {"dataset_id": dataset_id, "target": "y", "method": "bagging", "name": NAME}
+        if self._outages and self.ledger.jobs:
+            body["n_members"] = 1000  # Then an outage usually strikes in mid-training.
         key = {"Idempotency-Key": dataset_id}
         job = ok(self._request("POST", "/jobs", json=body, headers=key))
         self.ledger.jobs[job["id"]] = dataset_id
@@ -116,9 +135,18 @@ class Load:
         self.ledger.promotions += 1
 
     def _predict(self, rng: random.Random) -> None:
-        x = rng.randrange(50, ROWS - 50)
+        x, start = rng.randrange(50, ROWS - 50), time.monotonic()
         response = ok(self._request("POST", "/predict", json={"model": NAME, "rows": [{"x": x}]}))
         assert abs(response["predictions"][0] % 1000 - x) < 20, response
+        self.ledger.predictions += 1
+        self.ledger.waits.append(time.monotonic() - start)
+
+    def _predict_many(self, rng: random.Random) -> None:
+        """A file and a long body both go to an offload process."""
+        file = {"params": {"model": NAME}, "content": csv_bytes(x=range(10_000))}
+        rows = {"json": {"model": NAME, "rows": [{"x": x} for x in range(10_000)]}}
+        response = ok(self._request("POST", "/predict", **rng.choice([file, rows])))
+        assert len(response["predictions"]) == 10_000
         self.ledger.predictions += 1
 
 
@@ -175,7 +203,9 @@ def audit_files(folder: Path) -> Iterator[str]:
     yield from (f"missing file of {record_id}" for record_id in expected - files)
 
 
-def run(folder: Path, kills: int, seed: int) -> tuple[Ledger, Counter[str], dict[str, list[float]]]:
+def run_kills(
+    folder: Path, kills: int, seed: int
+) -> tuple[Ledger, Counter[str], dict[str, list[float]]]:
     rng = random.Random(seed)
     victims = [VICTIMS[number % len(VICTIMS)] for number in range(kills)]
     rng.shuffle(victims)
@@ -201,26 +231,82 @@ def run(folder: Path, kills: int, seed: int) -> tuple[Ledger, Counter[str], dict
     return ledger, Counter(victims), recoveries
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=100)
-    parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        ledger, kills, recoveries = run(Path(folder) / "data", arguments.kills, arguments.seed)
+def interrupt(postgres: Postgres, outage: str) -> None:
+    if outage == "freeze":
+        with postgres.frozen():
+            time.sleep(OUTAGE_SECONDS[outage])
+    else:
+        postgres.stop()
+        time.sleep(OUTAGE_SECONDS[outage])
+        postgres.start()
 
+
+def audit_trainings(service: Service, ledger: Ledger) -> Iterator[str]:
+    for job_id in ledger.jobs:
+        events = service.http.get(f"/jobs/{job_id}/events").text
+        if events.count('"Starting') != 1:
+            yield f"job {job_id} was trained twice"
+
+
+def run_outages(folder: Path, outages: int, seed: int) -> Ledger:
+    """Two workers run, so that each could wrongly take over the other's job."""
+    rng = random.Random(seed)
+    settings = {"job_workers": 2, "job_niceness": 0, "takeover_seconds": TAKEOVER_SECONDS}
+    with (
+        running_postgres() as postgres,
+        Service(folder, database_url=f"{postgres.url}/postgres", **settings) as service,
+    ):
+        eventually(lambda: service.get("/ready")["workers"] == 2)
+        load = Load(service, seed, outages=True)
+        ledger = load.ledger
+        load.start()
+        for outage in islice(cycle(OUTAGE_SECONDS), outages):
+            time.sleep(rng.uniform(0.5, 1.5))
+            interrupt(postgres, outage)
+            enough = len(ledger.versions) + 3
+            eventually(lambda: len(ledger.versions) >= enough or ledger.faults)  # noqa: B023
+        load.stop()
+        ledger.faults += [*audit_records(service, ledger), *audit_trainings(service, ledger)]
+    return ledger
+
+
+def report_kills(folder: Path, count: int, seed: int) -> Ledger:
+    ledger, kills, recoveries = run_kills(folder, count, seed)
     columns = ["Killed", "Times", "Seconds until three more jobs had succeeded: median", "Worst"]
     print_header("Recovery from kill -9", columns)
     for victim in VICTIMS:
         seconds = recoveries[victim]
         times = (statistics.median(seconds), max(seconds)) if seconds else ("", "")
         print_row(victim, kills[victim], *times)
-    columns = ["Uploads", "Deletions", "Jobs", "Promotions", "Predictions", "Faults", "Target"]
-    print_header("Audit of what was acknowledged", columns)
-    counts = map(len, (ledger.levels, ledger.deleted, ledger.jobs))
-    print_row(*counts, ledger.promotions, ledger.predictions, len(ledger.faults), 0)
-    if ledger.faults:
-        sys.exit("\n".join(ledger.faults))
+    return ledger
+
+
+def report_outages(folder: Path, count: int, seed: int) -> Ledger:
+    ledger = run_outages(folder, count, seed)
+    columns = ["Outages", "Milliseconds for one row: median", "Worst"]
+    print_header("Predictions while PostgreSQL freezes and restarts", columns)
+    print_row(count, 1000 * statistics.median(ledger.waits), 1000 * max(ledger.waits))
+    return ledger
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=100)
+    parser.add_argument("--outages", type=int, default=10, help="These need PostgreSQL.")
+    parser.add_argument("--seed", type=int, default=0)
+    arguments, faults = parser.parse_args(), []
+    for report, count in ((report_kills, arguments.kills), (report_outages, arguments.outages)):
+        if not count:
+            continue
+        with tempfile.TemporaryDirectory() as folder:
+            ledger = report(Path(folder) / "data", count, arguments.seed)
+        columns = ["Uploads", "Deletions", "Jobs", "Promotions", "Predictions", "Faults", "Target"]
+        print_header("Audit of what was acknowledged", columns)
+        counts = map(len, (ledger.levels, ledger.deleted, ledger.jobs))
+        print_row(*counts, ledger.promotions, ledger.predictions, len(ledger.faults), 0)
+        faults += ledger.faults
+    if faults:
+        sys.exit("\n".join(faults))
 
 
 if __name__ == "__main__":

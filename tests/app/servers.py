@@ -10,6 +10,7 @@ import uuid
 from pathlib import Path
 
 import httpx
+import psutil
 import psycopg
 import pytest
 
@@ -24,6 +25,23 @@ def running(command, **options):
             yield process
         finally:
             process.kill()
+
+
+@contextlib.contextmanager
+def frozen(pid):
+    """Suspend a server and its children. Their connections stay open, and nothing answers."""
+    server = psutil.Process(pid)
+    server.suspend()
+    processes = [server, *server.children(recursive=True)]
+    try:
+        for process in processes:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.suspend()
+        yield
+    finally:
+        for process in processes:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.resume()
 
 
 class Postgres:
@@ -42,23 +60,37 @@ class Postgres:
     def stop(self):
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
 
+    def frozen(self):
+        pid = Path(self.folder, "postmaster.pid").read_text().partition("\n")[0]
+        return frozen(int(pid))
+
     def _run(self, program, *arguments):
         command = [self.programs / program, "-D", self.folder, *arguments]
         subprocess.run(command, user=self.user, cwd=self.folder, check=True, capture_output=True)
 
 
+def find_initdb():
+    installed = Path("/usr/lib/postgresql").glob("*/bin/initdb")
+    return shutil.which("initdb") or max(installed, default=None)
+
+
+@contextlib.contextmanager
+def running_postgres():
+    with tempfile.TemporaryDirectory() as folder:  # pytest's own is closed to other users
+        server = Postgres(Path(find_initdb()).parent, folder)
+        server.start()
+        try:
+            yield server
+        finally:
+            server.stop()
+
+
 @pytest.fixture(scope="session")
 def postgres():
-    found = shutil.which("initdb") or max(
-        Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
-    )
-    if not found:
+    if not find_initdb():
         pytest.skip("PostgreSQL is not installed")
-    with tempfile.TemporaryDirectory() as folder:  # pytest's own is closed to other users
-        server = Postgres(Path(found).parent, folder)
-        server.start()
+    with running_postgres() as server:
         yield server
-        server.stop()
 
 
 @pytest.fixture
@@ -88,10 +120,11 @@ def bucket(tmp_path, monkeypatch):
     }.items():
         monkeypatch.setenv(f"AWS_{name}", value)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with running(_seaweedfs(tmp_path, port), cwd=tmp_path):
+    with running(_seaweedfs(tmp_path, port), cwd=tmp_path) as server:
         eventually(lambda: _answers(endpoint))
         store = s3fs.S3FileSystem(skip_instance_cache=True, use_listings_cache=False)
         store.mkdir("tests")
+        store.frozen = lambda: frozen(server.pid)
         yield store
 
 
