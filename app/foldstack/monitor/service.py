@@ -3,7 +3,7 @@
 import threading
 from contextlib import suppress
 
-from sqlalchemy.exc import OperationalError
+from sqlalchemy import exc
 
 from foldstack.background import repeat
 from foldstack.errors import Unavailable
@@ -13,6 +13,9 @@ from foldstack.monitor.spool import Spool
 from foldstack.services import Services
 
 LAST_WRITE_SECONDS = 2
+SWEEP_SECONDS = 2  # An abandoned file's drafts can be as large as the file.
+
+_OUTAGES = (exc.OperationalError, exc.TimeoutError, Unavailable)
 
 
 class Monitor:
@@ -25,6 +28,7 @@ class Monitor:
         # Each task has its own thread, so that a database that hangs does not hold up the drain.
         repeat(self.recorder.drain, DRAIN_SECONDS)
         repeat(self._writer.write_or_wait, writer.WRITE_SECONDS)
+        repeat(lambda: self._spool.sweep(self._services.settings.sweep_seconds), SWEEP_SECONDS)
         kept_seconds = self._services.settings.keep_rows_days * 86_400
         repeat(self._tidy, min(600, max(1, kept_seconds / 4)))
 
@@ -41,10 +45,9 @@ class Monitor:
         self._writer.catch_up()
 
     def _catch_up_if_possible(self) -> None:
-        with suppress(OperationalError, Unavailable):
+        with suppress(*_OUTAGES):
             self._writer.catch_up()
 
     def _tidy(self) -> None:
-        self._spool.sweep(self._services.settings.sweep_seconds)
-        with suppress(OperationalError, Unavailable):
+        with suppress(*_OUTAGES):
             writer.delete_expired(self._services)

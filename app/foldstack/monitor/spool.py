@@ -4,7 +4,7 @@ import fcntl
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from pathlib import Path
@@ -13,11 +13,12 @@ import orjson
 
 from foldstack.settings import MB, Settings
 from foldstack.store.records import new_id
+from foldstack.store.storage import scratch_path, sweep_scratch
 
 MOST_BYTES = 1024 * MB
 MOST_SEGMENTS = 20_000
 
-_DRAFT, _SEGMENT = ".draft", ".json"
+_SEGMENT = ".json"
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,14 @@ class Spool:
 
     def __init__(self, settings: Settings) -> None:
         self.folder = settings.data_dir / "spool"
+        self._drafts = self.folder / "drafts"
 
     def draft(self, segment: Segment) -> Path:
         """Save a segment, which counts only once it is published."""
         content = orjson.dumps(segment)
         self.folder.mkdir(mode=0o700, exist_ok=True)
-        path = self.folder / f"{time.time_ns()}-{new_id()}-{len(content)}{_DRAFT}"
+        self._drafts.mkdir(exist_ok=True)
+        path = scratch_path(self._drafts)
         try:
             with path.open("wb") as file:
                 file.write(content)
@@ -64,22 +67,19 @@ class Spool:
         return path
 
     def publish(self, draft: Path) -> None:
-        draft.rename(draft.with_suffix(_SEGMENT))
+        draft.rename(self.folder / f"{time.time_ns()}-{new_id()}-{draft.stat().st_size}{_SEGMENT}")
 
     def waiting(self) -> list[str]:
         """List the names of the published segments, oldest first."""
-        return sorted(self._names(_SEGMENT))
+        return sorted(self._names())
 
     def has_room(self) -> bool:
-        names = self._names(_SEGMENT)
+        names = self._names()
         return len(names) < MOST_SEGMENTS and sum(map(size_of, names)) < MOST_BYTES
 
     def sweep(self, seconds: float) -> None:
-        """Remove the drafts that killed processes left at least that long ago."""
-        for name in self._names(_DRAFT):
-            with suppress(FileNotFoundError):
-                if (self.folder / name).stat().st_mtime < time.time() - seconds:
-                    (self.folder / name).unlink()
+        """Remove the drafts that killed processes left here, or that long ago on any machine."""
+        sweep_scratch(self._drafts, time.time() - seconds)
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -91,12 +91,12 @@ class Spool:
         finally:
             os.close(descriptor)
 
-    def _names(self, suffix: str) -> list[str]:
+    def _names(self) -> list[str]:
         try:
             names = os.listdir(self.folder)  # noqa: PTH208  (Paths would take far longer.)
         except FileNotFoundError:
             return []
-        return [name for name in names if name.endswith(suffix) and name[0].isdecimal()]
+        return [name for name in names if name.endswith(_SEGMENT) and name[0].isdecimal()]
 
 
 def size_of(name: str) -> int:

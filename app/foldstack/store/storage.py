@@ -33,7 +33,7 @@ class Storage:
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         """Yield a temporary path. A file that is still there when the block ends is removed."""
-        path = self.scratch_folder / f"{_MACHINE}-{os.getpid()}-{new_id()}"
+        path = scratch_path(self.scratch_folder)
         try:
             yield path
         finally:
@@ -64,15 +64,11 @@ class Storage:
         """Remove this machine's copy of a file that was deleted elsewhere. A folder keeps none."""
 
     def remove_orphans(self) -> None:
-        """Remove the scratch files of this machine's processes that have ended."""
-        for path in self.scratch_folder.glob(f"{_MACHINE}-*-*"):
-            if not psutil.pid_exists(int(path.name.split("-")[1])):
-                path.unlink(missing_ok=True)
+        remove_orphans(self.scratch_folder)
 
     def sweep(self, before: float) -> None:
         """Remove what this machine no longer needs, if it was last touched before that time."""
-        self.remove_orphans()
-        _remove_older(self.scratch_folder.iterdir(), before)
+        sweep_scratch(self.scratch_folder, before)
 
 
 class ObjectStorage(Storage):
@@ -148,6 +144,22 @@ def open_storage(settings: Settings) -> Storage:
 
 def no_such_place() -> Unavailable:
     return Unavailable("The files' folder or bucket does not exist; create it.")
+
+
+def scratch_path(folder: Path) -> Path:
+    return folder / f"{_MACHINE}-{os.getpid()}-{new_id()}"
+
+
+def remove_orphans(folder: Path) -> None:
+    """Remove the scratch files of this machine's processes that have ended."""
+    for path in folder.glob(f"{_MACHINE}-*-*"):
+        if not psutil.pid_exists(int(path.name.split("-")[1])):
+            path.unlink(missing_ok=True)
+
+
+def sweep_scratch(folder: Path, before: float) -> None:
+    remove_orphans(folder)
+    _remove_older(folder.glob("*"), before)
 
 
 def _remove_older(paths: Iterator[Path], before: float) -> None:

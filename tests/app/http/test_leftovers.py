@@ -7,12 +7,16 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 from foldstack.errors import RequestTimeout
 from foldstack.http import bodies, downloads
+from foldstack.monitor.spool import Segment, Spool
+from foldstack.settings import Settings
 from foldstack.store.storage import Storage
-from tests.app.harness import eventually
+from tests.app.harness import QUICK, eventually, line, ok
+from tests.app.samples import score
 
 
 def test_a_body_that_stalls_times_out_but_the_wait_after_it_does_not(monkeypatch):
@@ -55,6 +59,44 @@ with Storage(pathlib.Path({str(tmp_path)!r})).scratch() as path:
         assert len(list(storage.scratch_folder.iterdir())) == 2
         storage.remove_orphans()
         assert list(storage.scratch_folder.iterdir()) == [ours]
+
+
+def test_the_monitors_drafts_of_a_killed_process_are_removed_and_no_others(tmp_path):
+    script = f"""
+from foldstack.monitor.spool import Segment, Spool
+from foldstack.settings import Settings
+Spool(Settings(data_dir={str(tmp_path)!r})).draft(Segment())
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+    spool = Spool(Settings(data_dir=tmp_path))
+    ours = spool.draft(Segment())
+    assert len(list(ours.parent.iterdir())) == 2
+    spool.sweep(3600)
+    assert list(ours.parent.iterdir()) == [ours]
+
+
+@pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="only Linux lists mapped files")
+def test_no_process_keeps_a_deleted_model_mapped(api):
+    def holders():
+        return [
+            process
+            for process in api.processes()
+            if any(model["id"] in each.path for each in _maps(process))
+        ]
+
+    model = api.train(line(), **QUICK)
+    api.predict(model, {"x": 1})
+    ok(score(api, model, line()))
+    assert len(holders()) == 2
+    ok(api.http.delete(f"/models/{model['id']}"))
+    eventually(lambda: not holders(), 60)
+
+
+def _maps(process):
+    try:
+        return process.memory_maps()
+    except psutil.NoSuchProcess:
+        return []
 
 
 @pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="the folder is elsewhere")

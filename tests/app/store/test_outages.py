@@ -36,9 +36,12 @@ def test_the_last_live_version_answers_by_every_route(tmp_path, postgres, databa
             assert ok(service.ask("steady", *[{"x": 1}] * 10_000))["model"] == new["id"]
             scored = service.http.post("/predict", params={"model": "steady"}, content=line())
             assert ok(scored)["model"] == new["id"]
+            ok(service.ask("steady", {"x": 1}, ids=["kept"]))
             metrics = service.http.get("/metrics").text
             assert "foldstack_database_up 0" in metrics and "foldstack_predicted_rows" in metrics
             refused(listing.result(), 503, "database")
+        served = 3 + 10_000 + 100 + 1
+        eventually(lambda: service.get("/models/steady@2/monitor")["rows"] == served, 60)
         ok(service.http.post("/models/steady@1/promote"))
         assert ok(service.ask("steady", {"x": 1}))["model"] != new["id"]
 
