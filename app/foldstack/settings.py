@@ -80,6 +80,8 @@ class Settings(BaseSettings):
     max_upload_mb: float = Field(1024, gt=0)
     max_json_mb: float = Field(256, gt=0)
     max_request_rows: int = Field(100_000, ge=1)
+    max_response_mb: float = Field(256, gt=0)
+    max_predict_seconds: float = Field(300, gt=0)
     max_queued_jobs: int = Field(1000, ge=1)
     model_cache_mb: float = Field(2048, gt=0)
 

@@ -18,6 +18,7 @@ from foldstack.models.cache import LoadedModel, load_offloaded
 from foldstack.monitor.files import answer_and_record
 from foldstack.monitor.recorder import OffloadRecorder, Tally
 from foldstack.monitor.spool import Spool
+from foldstack.predictions.budget import Budget
 from foldstack.predictions.request import JSON, Row
 from foldstack.predictions.schemas import FileQuery
 from foldstack.predictions.writers import PARQUET, JsonLists, as_columns, write_parquet
@@ -50,17 +51,26 @@ def score_file(
 ) -> Written:
     _refuse_options_within(source)
     loaded = load_offloaded(services, query.model)
-    model = loaded.model
-    values = loaded.values_per_row + query.members * len(model.ensemble.names)
-    if query.explain or query.reasons:
-        values += CONTRIBUTION_VALUES * len(model.schema.inputs)
-    rows = max(1, min(BATCH_ROWS, BATCH_VALUES // values))
-    read = (cells for cells in read_batches(source, query, rows) if cells.rows or cells.warnings)
+    model, rows = loaded.model, _batch_rows(loaded, query)
+    budget = Budget(services.settings, model, query, source.stat().st_size)
+    if query.members or query.explain or query.reasons:
+        # Reading costs little beside these, so a refusal comes before any of the work.
+        for _ in budget.admitted(read_batches(source, query, rows), media_type == CSV):
+            pass
+    admitted = budget.admitted(read_batches(source, query, rows), media_type == CSV)
+    read = (cells for cells in admitted if cells.rows or cells.warnings)
     writer = _ResponseWriter(loaded, services.storage)
     with OffloadRecorder(Spool(services.settings), loaded) as recorder:
         batches = answer_and_record(model, read, query, query.id_column, recorder)
         written = writer.write(batches, target, media_type, source)
     return replace(written, tally=recorder.tally)
+
+
+def _batch_rows(loaded: LoadedModel, options: Options) -> int:
+    values = loaded.values_per_row + options.members * len(loaded.model.ensemble.names)
+    if options.explain or options.reasons:
+        values += CONTRIBUTION_VALUES * len(loaded.model.schema.inputs)
+    return max(1, min(BATCH_ROWS, BATCH_VALUES // values))
 
 
 def write_table(

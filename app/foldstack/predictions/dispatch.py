@@ -14,7 +14,6 @@ from typing import Any
 from fastapi import Request, Response
 
 from ensemble_core.model.answer import Answer
-from ensemble_core.model.explain import TRIALS_A_ROW
 from foldstack import metrics
 from foldstack.http.bodies import BodyLimit, decompress, json_limit, read_start, save_body
 from foldstack.http.downloads import file_response
@@ -24,6 +23,7 @@ from foldstack.monitor.recorder import OffloadRecorder, Recorder, sent_in
 from foldstack.monitor.spool import Spool
 from foldstack.offload.pool import OffloadPool
 from foldstack.predictions.batch import Written, write_table
+from foldstack.predictions.budget import Budget, trials_a_row
 from foldstack.predictions.request import JSON, ParsedRequest
 from foldstack.services import Services
 
@@ -93,8 +93,7 @@ def _estimate(parsed: ParsedRequest, loaded: LoadedModel) -> float:
         calls += len(model.ensemble.names) * MEMBER_SECONDS
         row += model.row_seconds + len(model.ensemble.names) * VALUE_SECONDS
     if options.explain or options.reasons:
-        trials = max(TRIALS_A_ROW, 4 * len(model.schema.inputs))
-        row += loaded.call_seconds + trials * (model.row_seconds + VALUE_SECONDS)
+        row += loaded.call_seconds + trials_a_row(model) * (model.row_seconds + VALUE_SECONDS)
     return calls + parsed.size * row
 
 
@@ -110,7 +109,8 @@ def _predict_offloaded(
     body = source.read_bytes()
     parsed = parse(decompress(body, limit) if limit else body)
     loaded = load_offloaded(services, parsed.reference)
-    answer = parsed.predict(loaded, services.settings.max_request_rows, threads=None)
+    budget = Budget(services.settings, loaded.model, parsed.options)
+    answer = parsed.predict(loaded, services.settings.max_request_rows, None, budget)
     with OffloadRecorder(Spool(services.settings), loaded) as recorder:
         recorder.count(parsed.x, answer)
         if parsed.identified:

@@ -18,6 +18,7 @@ from foldstack.http.validation import validated
 from foldstack.models.cache import LoadedModel
 from foldstack.monitor.ids import request_ids
 from foldstack.monitor.recorder import Identified
+from foldstack.predictions.budget import Budget
 from foldstack.predictions.schemas import PredictionRequest
 
 Row = dict[str, Any]
@@ -41,7 +42,9 @@ class ParsedRequest(ABC):
     def render(self, loaded: LoadedModel, answer: Answer) -> Response:
         return Response(to_json({"model": loaded.id, **json_fields(answer)}), media_type=JSON)
 
-    def predict(self, loaded: LoadedModel, max_rows: int, threads: int | None) -> Answer:
+    def predict(
+        self, loaded: LoadedModel, max_rows: int, threads: int | None, budget: Budget | None = None
+    ) -> Answer:
         model = loaded.model
         rows = self.rows(model.schema)
         if not rows:
@@ -51,6 +54,8 @@ class ParsedRequest(ABC):
                 f"The request has {len(rows):,} rows, over the limit of {max_rows:,}; "
                 "send them as a file to /predict?model=…, or in several requests."
             )
+        if budget:
+            budget.check(len(rows))
         encoded = model.schema.encode_rows(rows)
         answer = model.answer(encoded, self.options, threads)
         self.x, answer.ids = encoded.x, self.ids

@@ -113,6 +113,7 @@ def test_v2_labels_keep_their_type(api, labels, datatype):
         ([tensor("x", [3, 2], [[1, 2, 3], [4, 5, 6]])], {}, ["2 rows", "[3, 2]"]),
         ([tensor("x", [1, 2])], {}, ["neither"]),
         ([tensor("x", [1, 2], [1, 2])], {"outputs": [{"name": "predict_proba"}]}, ["no output"]),
+        ([tensor("x", [1, 2], [1, 2])], {"outputs": [{"name": "predict"}] * 2}, ["twice"]),
         ([tensor("x", [1, 2], binary_data_size=16)], {"binary": b"1234"}, ["16 bytes"]),
         ([tensor("x", [1, 2], binary_data_size=4)], {"binary": b"1234"}, ["middle"]),
         ([tensor("a", [1], None, "BYTES", binary_data_size=4)], {"binary": b"1234"}, ["middle"]),

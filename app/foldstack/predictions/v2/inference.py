@@ -73,10 +73,12 @@ class V2Request(ParsedRequest):
         offered = tensors.outputs_of(loaded.model)
         asked = self._request.outputs or [RequestOutput(name=name) for name in offered]
         outputs, binaries = [], []
-        for output in asked:
+        for number, output in enumerate(asked):
             if output.name not in offered:
                 names = " and ".join(f"'{name}'" for name in offered)
                 raise InputError(f"This model has no output '{output.name}', only {names}.")
+            if any(earlier.name == output.name for earlier in asked[:number]):
+                raise InputError(f"Output '{output.name}' is asked for twice; ask for it once.")
             tensor, binary = self._tensor(output, *offered[output.name], answer)
             outputs.append(tensor)
             binaries.append(binary)
