@@ -24,6 +24,7 @@ from ensemble_core.training.cases import Case, make_cases
 from ensemble_core.training.conformal import fit_intervals, fit_sets
 from ensemble_core.training.default_members import orient_columns
 from ensemble_core.training.distributions import training_distributions
+from ensemble_core.training.estimate import Cost, estimate
 from ensemble_core.training.fitted_cases import FittedCase, served
 from ensemble_core.training.plan import Plan, make_plan
 from ensemble_core.training.ranges import fit_ranges
@@ -45,9 +46,9 @@ class Trained:
         return held_out_table(self._plan, [self._outcome.held_out, *self._outcome.members_held_out])
 
 
-def check(table: Table, spec: Spec) -> None:
-    """Raise `InputError` for whatever can be known to be wrong without training."""
-    make_plan(table, spec, searches=spec.horizon is not None)
+def check(table: Table, spec: Spec) -> Cost:
+    """Raise `InputError` for whatever can be known to be wrong, or else estimate the cost."""
+    return estimate(make_plan(table, spec, searches=spec.horizon is not None))
 
 
 @awake.skipping_sleep()
@@ -95,10 +96,10 @@ def train(
         typical = typical_rows(x, ensemble.outputs)
         distributions = training_distributions(plan, x, [main, second])
         report = write_report(plan, main, second, decision, started, end)
-    began = time.perf_counter()
+    began = time.thread_time()  # The wall clock would count a busy machine against the model.
     ensemble.outputs(typical)
     model = Model(
-        row_seconds=(time.perf_counter() - began) / len(typical),
+        row_seconds=(time.thread_time() - began) / len(typical),
         schema=plan.schema,
         target=plan.target,
         ensemble=ensemble,

@@ -35,7 +35,6 @@ def writing(output: Path) -> AbstractContextManager[None]:
 def report(client: Client, job: JobBody, as_json: bool, detach: bool = False) -> None:
     """Print the job's model once there is one, or with `detach` only the job."""
     if detach:
-        terminal.warn(job["warnings"])
         terminal.result(job, as_json, lambda _: terminal.say(job["id"]))
         return
     with _interruptible(

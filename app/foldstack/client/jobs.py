@@ -23,9 +23,7 @@ class JobMethods(DatasetMethods):
 
     def retrain(self, model: str, data: Any, /, **fields: Any) -> ModelBody:
         """Train a model's next version with the same settings, and wait for it."""
-        job = self.submit_retraining(model, data, **fields)
-        self._warn(job["warnings"])
-        return self.wait(job["id"])
+        return self.wait(self.submit_retraining(model, data, **fields)["id"])
 
     def submit(self, data: Any, /, **fields: Any) -> JobBody:
         """Start what `train` does, and return the job at once."""
@@ -38,7 +36,9 @@ class JobMethods(DatasetMethods):
 
     def _start(self, path: str, data: Any, fields: dict[str, Any]) -> JobBody:
         with self.uploaded(data) as dataset:
-            return self.http.post(path, fields | {"dataset_id": dataset["id"]})
+            job: JobBody = self.http.post(path, fields | {"dataset_id": dataset["id"]})
+        self._warn(job["warnings"])
+        return job
 
     def jobs(
         self, status: str | None = None, limit: int = 100, offset: int = 0

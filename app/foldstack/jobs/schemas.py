@@ -73,7 +73,7 @@ class Job(BaseModel):
     )
     model_id: str | None = Field(description="The model's id, once the job has succeeded.")
     error: str | None = Field(description="Why the job failed.")
-    warnings: list[Notice] = Field(description="About the request. Its model repeats them.")
+    warnings: list[Notice] = Field(description="About the request, and its likely cost.")
     dataset_id: str
     name: str = Field(description="The model's name.", examples=["churn"])
     target: str = Field(examples=["churned"])

@@ -13,6 +13,7 @@ from ensemble_core.spec import Spec
 from foldstack.datasets import catalog
 from foldstack.errors import Conflict, QueueFull
 from foldstack.http.access import KeyIdentity
+from foldstack.jobs.costs import cost_warnings
 from foldstack.services import Services
 from foldstack.store.database import count, find
 from foldstack.store.records import DatasetRecord, JobEventRecord, JobRecord, ModelRecord, new_id
@@ -41,7 +42,8 @@ def submit(
     if earlier := earlier_job(services, idempotency_key, fingerprint):
         return earlier
     with catalog.open_table(services, dataset_id) as table:
-        training.check(table, spec)
+        cost = training.check(table, spec)
+    warnings = [*warnings, *cost_warnings(cost, spec, services.settings)]
 
     with services.database.write() as session:
         if earlier := _job_with_key(session, idempotency_key, fingerprint):

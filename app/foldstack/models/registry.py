@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session, undefer
 from ensemble_core.errors import Notice
 from foldstack.errors import Conflict, NotFound
 from foldstack.http.access import KeyIdentity
+from foldstack.jobs.costs import COST_CODES
 from foldstack.models import promotion
 from foldstack.models.invalidation import invalidating
 from foldstack.models.schemas import ModelSummary
@@ -33,8 +34,8 @@ def publish(
     """
     with services.database.read() as session:
         job = find(session, JobRecord, job_id)
-    if job.warnings:
-        report = report | {"warnings": [*job.warnings, *report["warnings"]]}
+    if lasting := [each for each in job.warnings if each["code"] not in COST_CODES]:
+        report = report | {"warnings": [*lasting, *report["warnings"]]}
     model = new_record(report, model_file, job.submitted_by)
     model.job_id, model.dataset_id = job_id, job.dataset_id
     sources = {model.model_key: model_file, model.held_out_key: held_out_file}

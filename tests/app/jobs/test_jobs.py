@@ -112,6 +112,14 @@ def test_cancelling_stops_the_computation_and_frees_the_worker(api, dataset):
     assert events_of(api, running)[-1]["data"]["status"] == "cancelled"
 
 
+def test_a_job_that_would_take_very_long_says_so_at_submission(api, dataset):
+    job = ok(api.submit(api.upload(line(5000)), method="blend", validation={"kind": "loo"}))
+    ok(api.http.post(f"/jobs/{job['id']}/cancel"))
+    [warning] = job["warnings"]
+    assert warning["code"] == "long_job" and "'kfold'" in warning["message"]
+    assert api.finish(ok(api.submit(dataset, **QUICK)))["warnings"] == []
+
+
 def test_learners_are_described(api):
     tree = next(item for item in api.get("/learners")["items"] if item["name"] == "tree")
     assert "max_depth" in json.dumps(tree["parameters"])

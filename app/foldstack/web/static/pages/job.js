@@ -7,7 +7,7 @@ import { jobEvents } from "../events.js";
 import { counted, percent } from "../format.js";
 import { toDataset, toModelId } from "../links.js";
 import { card, heading, named } from "../parts/layout.js";
-import { attempt, problem } from "../parts/messages.js";
+import { attempt, problem, warnings } from "../parts/messages.js";
 import { METHODS } from "../words.js";
 
 const REDRAW_MS = 150;
@@ -70,6 +70,7 @@ export async function jobPage(signal, id) {
   const facts = [["Predicting ", named(job.target)], METHODS[job.method].label];
   return [
     heading(["Training ", named(job.name)], facts, !job.finished_at && cancel),
+    warnings(job.warnings),
     lost,
     failure,
     state,
