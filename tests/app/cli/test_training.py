@@ -38,7 +38,7 @@ def test_options_reach_the_job(shell):
 def test_the_horizon_is_steps_or_text(shell, horizon):
     table = csv_bytes(day=dates("2024-01-01", 200), y=range(200))
     words = ("train", shell.write("days.csv", table), "--target", "y", "--horizon", horizon)
-    assert shell.json(*words, *QUICKLY)["structure"]["horizon"] == "14 days"
+    assert shell.json(*words, *QUICKLY)["structure"]["horizon"] == 14
 
 
 def test_costs_and_directions_reach_the_job_and_are_shown(shell, api):
