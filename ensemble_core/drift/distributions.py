@@ -32,7 +32,7 @@ class Distributions(Stored):
     positive: int
     centre: float
     scale: float
-    moments: Floats  # Each case's held-out predictions have a standardised mean and deviation.
+    moments: Floats  # Standardised means and deviations between these are no drift.
 
     def check(self, widths: Widths) -> None:
         shaped(self.features, None)

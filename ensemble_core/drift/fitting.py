@@ -69,9 +69,9 @@ def fit_distributions(schema: Schema, rows: TrainingRows) -> Distributions:
     own_edges, follow = _prediction_edges(rows)
     padded = _padded([*edges, own_edges])
     main = rows.predicted[0]
-    is_value = main.outputs.shape[1] == 1
-    tested[-1] &= len(main.rows) > 0 and (is_value or not follow)
-    positive = 0 if is_value else rows.positive
+    width = main.outputs.shape[1]
+    tested[-1] &= len(main.rows) > 0 and (width <= 2 or not follow)
+    positive = 0 if width == 1 else rows.positive
     training = np.vstack(
         [histogram(values, padded[:-1]), prediction_histogram(main.outputs, positive, padded[-1])]
     )
@@ -87,8 +87,11 @@ def fit_distributions(schema: Schema, rows: TrainingRows) -> Distributions:
         effects[-1:] = _design_effects(
             shown, _padded([_quantiles(shown[0])]), rows.groups[main.rows]
         )
+    centre, scale, moments = _moments(rows, positive)
+    if follow and width == 2:
+        moments = (_moments_over_time(rows) - [centre, 0]) / scale
     return Distributions(
-        features, padded, training, tested, effects, positive, *_moments(rows, positive)
+        features, padded, training, tested, effects, positive, centre, scale, moments
     )
 
 
@@ -172,17 +175,20 @@ def _time_order(rows: int, times: Floats | None) -> Indices:
     return shuffled[np.argsort(times[shuffled], kind="stable")]
 
 
+def _stretches(times: Floats) -> list[Indices]:
+    """Return short runs of rows in the order of time, from the first to the last."""
+    order = _time_order(len(times), times)
+    length = min(STRETCH_ROWS, max(1, len(order) // 5))
+    starts = np.linspace(0, len(order) - length, STRETCHES).astype(np.int64)
+    return [order[start : start + length] for start in starts]
+
+
 def _follow_time(count: Callable[[Indices], Floats], sample: Indices, times: Floats | None) -> Mask:
     """Find the histograms for which stretches of the training rows would be flagged themselves."""
     if times is None:
         return np.zeros(len(count(sample[:1])), np.bool_)
-    whole, order = count(sample), _time_order(len(times), times)
-    length = min(STRETCH_ROWS, max(1, len(order) // 5))
-    starts = np.linspace(0, len(order) - length, STRETCHES).astype(np.int64)
-    flags = [
-        shift.measure(whole, count(order[start : start + length]), np.ones(len(whole)))[1]
-        for start in starts
-    ]
+    whole = count(sample)
+    flags = [shift.measure(whole, count(at), np.ones(len(whole)))[1] for at in _stretches(times)]
     follows: Mask = np.mean(flags, axis=0) >= 0.1
     return follows
 
@@ -246,3 +252,12 @@ def _moments(rows: TrainingRows, positive: int) -> tuple[float, float, Floats]:
     scale = unit * max(float(np.std(cases[0] / unit)), float(np.std(target / unit)) / 2) or 1.0
     standard = [(each - centre) / scale for each in cases]
     return centre, scale, np.array([(each.mean(), each.std()) for each in standard])
+
+
+def _moments_over_time(rows: TrainingRows) -> Floats:
+    """Probabilities that change with time may have any deviation, and a wide range of means."""
+    assert rows.times is not None and rows.y is not None
+    main, is_positive = rows.predicted[0], rows.y == rows.positive
+    means = [is_positive[at].mean() for at in _stretches(rows.times)]
+    means += [main.outputs[at, rows.positive].mean() for at in _stretches(rows.times[main.rows])]
+    return np.column_stack([_wide_range(np.array(means)), [0, 0.5]])

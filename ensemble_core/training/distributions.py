@@ -16,7 +16,10 @@ def training_distributions(
     held_out, keys = [each.result.held_out for each in cases if each], plan.structure.keys
     rows = TrainingRows(
         x,
-        [Predicted(each.rows, each.predictions) for each in held_out],
+        [
+            Predicted(each.rows, plan.goal.in_units(each.rows, each.predictions))
+            for each in held_out
+        ],
         plan.scorer.positive,
         y=plan.y,
         time=plan.structure.time,

@@ -119,6 +119,37 @@ def test_later_times_and_new_series_are_not_drift():
         assert name in flagged(fitted, later.with_columns(pl.col(name) * 100))
 
 
+def test_probabilities_with_a_season_still_show_a_gross_shift():
+    def loans(days):
+        rng = np.random.default_rng(days[0])
+        day = np.repeat(days, 10)
+        heat, debt = np.sin(day / 58), rng.gamma(4, 0.25, len(day))
+        y = 0.7 * heat + debt - 2.5 + rng.logistic(size=len(day)) > 0
+        date = np.datetime64("2023-01-01") + day
+        return pl.DataFrame({"date": date, "heat": heat, "debt": debt, "y": y})
+
+    fitted = fit(loans(range(730)), validation={"time": "date"})
+    for start in range(730, 1090, 30):
+        assert flagged(fitted, loans(range(start, start + 30))) == []
+    assert flagged(fitted, loans(range(730, 760)).with_columns(pl.col("debt") * 100)) == [
+        "debt",
+        "y",
+    ]
+
+
+@pytest.mark.parametrize("fields", [{"exposure": "years"}, {"metric": "rmsle"}])
+def test_predictions_are_compared_in_the_targets_units(fields):
+    def policies(seed):
+        rng = np.random.default_rng(seed)
+        years, risk = rng.uniform(0.1, 1, 1000), rng.normal(size=1000)
+        claims = rng.poisson(20 * years * np.exp(risk / 2))
+        return pl.DataFrame({"years": years, "risk": risk, "y": claims})
+
+    fitted = fit(policies(0), **fields)
+    assert flagged(fitted, policies(1)) == []
+    assert flagged(fitted, policies(1).with_columns(pl.col("risk") + 1)) == ["risk", "y"]
+
+
 def test_a_model_without_distributions_still_shows_a_gross_shift(model):
     earlier, fresh = replace(model, distributions=None), shoppers(2000, 1)
     assert flagged(earlier, fresh) == []
