@@ -60,6 +60,12 @@ def compare(model: Model, against: Model, data: Any) -> Comparison:
     own, other = (model.scorer.definition.prepare(each) for each in (first, second))
     weight, units = ours.weight[fresh], np.unique(ours.groups[fresh], return_inverse=True)[1]
     difference = own(weight) - other(weight)
+    if not math.isfinite(difference):
+        message = (
+            f"The metric {model.scorer.metric} is undefined for one model or both on these rows, "
+            "as when they hold one class or a prediction is outside the metric's range."
+        )
+        notices.append(Notice("not_scored", message))
     margin = math.nan
     if units.max() + 1 >= FEWEST_UNITS:
         margin = jackknife_margin(lambda each: own(each) - other(each), weight, units)

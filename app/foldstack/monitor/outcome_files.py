@@ -50,7 +50,7 @@ def read_outcomes(
             written = orjson.dumps(target.classes[int(value)] if target.classes else value).decode()
             if outcomes.setdefault(text, written) != written:
                 raise InputError(f"The id {quote(text)} has two different outcomes; send one.")
-    message = f"{counted(len(blank), 'row')} with no actual value yet were left out."
+    message = f"Left out: {counted(len(blank), 'row')} with no actual value yet."
     return outcomes, [*cells.warnings, *([Notice("no_actual", message)] if blank else [])]
 
 

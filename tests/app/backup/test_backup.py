@@ -78,6 +78,26 @@ def test_a_backup_goes_into_postgresql_and_s3_and_comes_back(tmp_path, database_
         assert (listed(api), api.predict("blend", *rows)) == (before, predicted)
 
 
+def test_counts_kept_rows_and_outcomes_go_into_postgresql_and_come_back(tmp_path, database_url):
+    def send_outcome(api, id_):
+        body = {"outcomes": [{"id": id_, "actual": 3}]}
+        return ok(api.http.post("/models/watched/outcomes", json=body))
+
+    with Service(tmp_path / "data") as api:
+        api.train(line(), name="watched", **QUICK)
+        ok(api.ask("watched", {"x": 1}, {"x": 50}, ids=["early", "late"]))
+        assert send_outcome(api, "early")["added"] == 1
+        before = api.get("/models/watched/monitor")
+        assert (before["rows"], before["outcomes"]["rows"]) == (2, 1)
+        folder.back_up(Settings(data_dir=tmp_path / "data"), tmp_path / "first")
+    remote = Settings(data_dir=tmp_path / "remote", database_url=database_url)
+    assert folder.restore(remote, tmp_path / "first") == []
+    assert folder.back_up(remote, tmp_path / "second") == []
+    with Service(tmp_path / "second", job_workers=0) as api:
+        assert api.get("/models/watched/monitor") == before
+        assert send_outcome(api, "early")["repeated"] == send_outcome(api, "late")["added"] == 1
+
+
 def test_what_is_deleted_meanwhile_leaves_no_record_and_no_file(tmp_path, monkeypatch):
     services = open_services(Settings(data_dir=tmp_path / "data"))
     add_dataset(services, "kept")

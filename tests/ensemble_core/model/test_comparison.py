@@ -56,3 +56,10 @@ def test_both_are_scored_by_this_models_metric_and_classes():
     assert found.metric == "accuracy"
     assert found.against_score == pytest.approx(two.evaluate(fresh).metrics["accuracy"])
     assert compare(two, three, fresh).metric == "roc_auc"
+
+
+def test_a_score_that_is_undefined_is_explained():
+    model = fit(table(300, 0).with_columns(pl.col("y") > 0))
+    found = compare(model, model, table(50, 1).with_columns(y=True))
+    assert (found.difference, found.verdict) == (None, "unclear")
+    assert "not_scored" in [each.code for each in found.warnings]
