@@ -2,12 +2,13 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from ensemble_core.arrays import Label, Task
 from ensemble_core.combiners.blends import Weights
 from ensemble_core.learners.boosting.learner import Boosting
 from ensemble_core.learners.registry import MAX_MEMBERS, AnyLearner, SampleSize, Tree
+from ensemble_core.refusals import Checked
 from ensemble_core.report import Method
 from ensemble_core.scoring.metrics import MetricName
 from ensemble_core.validation.splits import Kind
@@ -30,10 +31,8 @@ OWN_FIELDS: dict[Method, set[str]] = {
 }
 
 
-class Validation(BaseModel):
+class Validation(Checked):
     """Which rows are held out to score the members and to choose among them."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     kind: Kind | None = Field(
         None, description="Default: what suits the table's structure. Setting it ends that search."
@@ -65,18 +64,14 @@ class Validation(BaseModel):
         return self
 
 
-class Costs(BaseModel):
+class Costs(Checked):
     """What each kind of wrong decision costs. Only their ratio moves the threshold."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     false_positive: float = Field(gt=0, le=1e100)
     false_negative: float = Field(gt=0, le=1e100)
 
 
-class Spec(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
+class Spec(Checked):
     target: str = Field(description="The column to predict.")
     task: Task | None = Field(None, description="Default: judged from the target.")
     positive: Label | None = Field(

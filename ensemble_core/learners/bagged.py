@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, StrictInt, model_validator
+import numpy as np
+from pydantic import BeforeValidator, Field, StrictInt, model_validator
 
 from ensemble_core import awake
 from ensemble_core.errors import InputError
@@ -16,7 +17,11 @@ from ensemble_core.validation.sampling import Bootstrap, child_seeds
 
 MAX_MEMBERS = 10_000
 MAX_SAMPLE_TIMES = 20
-SampleSize = Annotated[StrictInt, Field(gt=1)] | Annotated[float, Field(gt=0, le=MAX_SAMPLE_TIMES)]
+# A numpy integer would otherwise pass as a float, which means that many times the rows.
+SampleSize = Annotated[
+    Annotated[StrictInt, Field(gt=1)] | Annotated[float, Field(gt=0, le=MAX_SAMPLE_TIMES)],
+    BeforeValidator(lambda size: size.item() if isinstance(size, np.generic) else size),
+]
 
 
 def sample_fraction(size: int | float | None, rows: int) -> float:

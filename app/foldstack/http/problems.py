@@ -13,8 +13,8 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Scope
 
 from ensemble_core.errors import FoldstackError, InputError
+from ensemble_core.refusals import describe_errors
 from foldstack.errors import BadRequest, ServiceError, explain_or_log
-from foldstack.http.validation import describe_errors
 
 PROBLEM_JSON = "application/problem+json"
 

@@ -15,9 +15,9 @@ from starlette.datastructures import MutableHeaders, QueryParams
 from starlette.types import Receive, Scope, Send
 
 from ensemble_core.errors import InputError
+from ensemble_core.refusals import unknown_field
 from foldstack.http.access import Role, require
 from foldstack.http.bodies import BodyLimit, json_limit, parse_json
-from foldstack.http.validation import unknown_field
 
 Item = TypeVar("Item")
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
