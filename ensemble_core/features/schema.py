@@ -44,6 +44,8 @@ FEWEST_WORDS, MOST_WORDS = 30, 500
 # In fewer rows than this, values may all differ by chance.
 IDENTIFIER_ROWS = 20
 
+CONSTANT, EMPTY = "It is constant: every row has the same value.", "It is empty."
+
 
 @dataclass(frozen=True)
 class DroppedFeature(Stored):
@@ -231,8 +233,7 @@ def _fit(column: Column, rows: int, categorical: bool, most_words: int) -> Encod
     if categorical and column.type == "number":
         column = column.as_category
     if column.is_constant and not column.is_kept:
-        why = "It is constant: every row has the same value." if present else "It is empty."
-        return DroppedFeature(name, why)
+        return DroppedFeature(name, CONSTANT if present else EMPTY)
     if column.type == "datetime":
         if categorical:
             raise InputError(

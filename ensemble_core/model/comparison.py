@@ -42,7 +42,7 @@ class Comparison(Part):
 
 def compare(model: Model, against: Model, data: Any) -> Comparison:
     _check_alike(model, against)
-    cells = read_cells(data)
+    cells = read_cells(data, known=model.known)
     ours, theirs = model.evaluator.read(cells), against.evaluator.read(cells)
     notices = list(dict.fromkeys([*ours.notices, *theirs.notices]))
     seen = _trained_on(model, ours) | _trained_on(against, theirs)

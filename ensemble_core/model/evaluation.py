@@ -21,6 +21,7 @@ from ensemble_core.scoring.scorer import Decision, Scorer
 from ensemble_core.tables import Cells, ColumnType, Table, read_table
 from ensemble_core.tables.names import match_names
 from ensemble_core.tables.phrases import quote, quote_some
+from ensemble_core.tables.settling import settled
 from ensemble_core.tables.table import as_json
 from ensemble_core.validation.columns import read_groups, read_weights
 from ensemble_core.validation.duplicates import fingerprints, labelled
@@ -54,6 +55,7 @@ class Evaluator:
     exposure: int | None
 
     def read(self, cells: Cells) -> LabelledRows:
+        cells = settled(cells, self.target.beside(self.schema.known))
         encoded, y = self.schema.encode_cells(cells), self.target.encode_cells(cells)
         name, notices = self.target.name, self.warnings_of(encoded)
         weight, groups = self._weights(cells), self._groups(cells, notices)

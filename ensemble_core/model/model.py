@@ -33,6 +33,7 @@ from ensemble_core.scoring.results import SegmentedEvaluation
 from ensemble_core.scoring.scorer import Decision, Scorer
 from ensemble_core.stored import Stored, from_stored, to_stored, verify
 from ensemble_core.tables import read_cells
+from ensemble_core.tables.known import Known
 
 PLAIN = Options()
 BLOCK_ROWS = 8192
@@ -224,7 +225,12 @@ class Model(Stored):
 
     def evaluate(self, data: Any, by: str | None = None) -> SegmentedEvaluation:
         """Score the model on labelled rows, and on those of each value of the column `by`."""
-        return self.evaluator.evaluate(read_cells(data), by)
+        return self.evaluator.evaluate(read_cells(data, known=self.known), by)
+
+    @cached_property
+    def known(self) -> Known:
+        """This tells the reader what a file of labelled rows holds."""
+        return self.target.beside(self.schema.known)
 
     @property
     def evaluator(self) -> Evaluator:

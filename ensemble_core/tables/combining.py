@@ -94,6 +94,17 @@ def _column(
         # A column that was read as numbers may have lost its spelling, so it is matched last.
         order = sorted(values, key=lambda at: pieces[at][1].type != type_)
         values = dict(zip(order, _spelled_alike([values[at] for at in order]), strict=True))
+    whole, written = _end_to_end(values, addends), None
+    alike = [column for _, column in pieces.values() if column.type == type_]
+    if any(column.load_written for column in alike):
+        values |= {at: c.as_category.values for at, (_, c) in pieces.items() if c in alike}
+        texts = {at: as_text(name, series, "category").values for at, series in values.items()}
+        written = _end_to_end(texts, addends).clone
+    strings = alike[0].strings if alike else ()
+    return Column(name, type_, lambda: whole, _common_spelling(name, alike), strings, written)
+
+
+def _end_to_end(values: dict[int, pl.Series], addends: Sequence[Addend]) -> pl.Series:
     dtype = _common_dtype(list(values.values()))
     parts = (
         values[at].alias("").cast(dtype)
@@ -101,10 +112,7 @@ def _column(
         else pl.Series(dtype=dtype).clear(a.table.rows)
         for at, a in enumerate(addends)
     )
-    whole = pl.concat(list(parts), rechunk=True)
-    alike = [column for _, column in pieces.values() if column.type == type_]
-    strings = alike[0].strings if alike else ()
-    return Column(name, type_, lambda: whole, _common_spelling(name, alike), strings)
+    return pl.concat(list(parts), rechunk=True)
 
 
 def _common_type(name: str, pieces: Sequence[_Piece]) -> ColumnType:
@@ -180,4 +188,11 @@ def _common_spelling(name: str, columns: Sequence[Column]) -> Spelling:
             f"Column {quote(name)} has the units {quote_some(units)}; use one for all."
         )
     orders = (each.dayfirst for each in spellings if each.dayfirst is not None)
-    return replace(spellings[0], unit="".join(units), dayfirst=next(orders, None))
+    return replace(
+        spellings[0],
+        unit="".join(units),
+        scaled=any(each.scaled for each in spellings),
+        time=max(each.time for each in spellings),
+        dayfirst=next(orders, None),
+        missing=tuple(sorted({value for each in spellings for value in each.missing})),
+    )

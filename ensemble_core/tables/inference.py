@@ -22,10 +22,10 @@ from ensemble_core.tables.conversion import (
 )
 from ensemble_core.tables.day_order import shown_order
 from ensemble_core.tables.limits import MAX_CLASSES
-from ensemble_core.tables.names import match_names, no_such_column
+from ensemble_core.tables.names import match_names
 from ensemble_core.tables.options import ColumnType
 from ensemble_core.tables.phrases import quote
-from ensemble_core.tables.raw import Cells, names_a_column, no_rows, own_value, usual_mark
+from ensemble_core.tables.raw import Cells, no_rows, usual_mark
 from ensemble_core.tables.table import Column, Table, column_threads, sorted_stats
 from ensemble_core.tables.values import numbers
 from ensemble_core.tables.values.distinct import commonest_first, sample
@@ -65,9 +65,6 @@ def type_cells(cells: Cells) -> Table:
 
 def _without_declared(cells: Cells) -> Cells:
     """Remove the declared values as they are written, so that they have no say in any type."""
-    for entry in filter(names_a_column, cells.missing):
-        if not any(own_value(entry, name) for name in cells.columns):
-            raise no_such_column([entry.rpartition(":")[0]], cells.columns)
     columns = {
         name: missing.without_declared(series, Spelling(missing=cells.missing_in(name)), False)
         for name, series in cells.columns.items()

@@ -17,10 +17,11 @@ from ensemble_core.tables.formats.files import read_file
 from ensemble_core.tables.inference import type_cells
 from ensemble_core.tables.known import Known
 from ensemble_core.tables.limits import MAX_CELL_CHARACTERS, too_long
+from ensemble_core.tables.names import no_such_column
 from ensemble_core.tables.options import Purpose, ReadOptions
 from ensemble_core.tables.phrases import quote
-from ensemble_core.tables.raw import Cells
-from ensemble_core.tables.settling import settled, settled_batches
+from ensemble_core.tables.raw import Cells, names_a_column, own_value
+from ensemble_core.tables.settling import settled_batches
 from ensemble_core.tables.table import Table
 
 # A source is a path, bytes, a list of dicts, a polars or pandas frame, a 2-D array, or Cells.
@@ -40,10 +41,10 @@ def read_cells(
 ) -> Cells:
     """Read a table without inferring types, so that a model can apply its own.
 
-    What the model has `known` since training replaces the guesses of header and spelling.
+    What the model has `known` since training replaces the guesses of header and totals.
     """
     [cells] = _read(source, options, Purpose.CELLS, known)
-    return settled(cells, known) if known else cells
+    return cells
 
 
 def read_batches(
@@ -83,6 +84,9 @@ def _open(source: str | PathLike[str] | bytes | bytearray | memoryview) -> Binar
 
 
 def _with_options(cells: Cells, options: ReadOptions) -> Cells:
+    for entry in filter(names_a_column, options.missing if cells.named else ()):
+        if not any(own_value(entry, name) for name in cells.frame.columns):
+            raise no_such_column([entry.rpartition(":")[0]], cells.frame.columns)
     return replace(
         cells,
         decimal=options.decimal or cells.decimal,

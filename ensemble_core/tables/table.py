@@ -110,6 +110,13 @@ class Column:
             return max(some, key=some.count)[:LONGEST_EXAMPLE]
         return as_json(some[len(some) // 2])
 
+    def equals(self, other: "Column") -> bool:
+        own, theirs = (
+            (c.type, c.spelling, set(c.strings), c.is_kept, type(c.as_category.example))
+            for c in (self, other)
+        )
+        return own == theirs and self.as_category.values.equals(other.as_category.values)
+
     def with_cached(self, **stats: Any) -> "Column":
         """Cache properties that were computed elsewhere, and return the column."""
         vars(self).update(stats)
@@ -173,6 +180,14 @@ class Table:
             positions = sorted({self._positions[column.name] for column in absent})
             for position, values in zip(positions, _read(self._file, positions), strict=True):
                 self.columns[position].with_cached(values=values)
+
+    def equals(self, other: "Table") -> bool:
+        """Check that the two tables would train the same model."""
+        if self.names != other.names:
+            return False
+        self.load(self.names)
+        other.load(self.names)
+        return all(map(Column.equals, self.columns, other.columns))
 
     def records(self, offset: int = 0, limit: int | None = None) -> list[dict[str, Any]]:
         """Return the typed rows, ready for JSON."""

@@ -98,7 +98,7 @@ def make_plan(whole: Table, spec: Spec, searches: bool = True) -> Plan:
     groups = read_groups(table, structure.keys)
     key = groups if structure.keys else np.zeros_like(groups)
     timeline = make_timeline(table, spec, structure, key, rates)
-    schema, dropped = _choose_columns(table, spec, reserved, structure.keys)
+    schema, dropped = _choose_columns(table, spec, reserved, structure)
     plan = Plan(
         spec=spec,
         table=table,
@@ -143,7 +143,7 @@ def structure_columns(table: Table, spec: Spec) -> list[str]:
 
 
 def _choose_columns(
-    table: Table, spec: Spec, reserved: dict[str, str], keys: tuple[str, ...]
+    table: Table, spec: Spec, reserved: dict[str, str], structure: Structure
 ) -> tuple[Schema, list[DroppedColumn]]:
     reasons = dict(reserved)
     columns = [name for name in table.names if name != spec.target]
@@ -154,8 +154,9 @@ def _choose_columns(
         reasons = dict.fromkeys(unused, "No member uses it.") | reasons
     offered = [name for name in columns if name not in reasons]
     # A numbered customer is a category, unless a learner asks for its column as it is.
-    numbered = [key for key in keys if key not in named and table.profile(key).type != "datetime"]
-    schema = Schema.fit(table, offered, (*spec.categorical, *numbered), spec.target)
+    numbered = [k for k in structure.keys if k not in named and table.profile(k).type != "datetime"]
+    wanted = {*named, *roles.shaping_columns(spec), *filter(None, [structure.time])}
+    schema = Schema.fit(table, offered, (*spec.categorical, *numbered), spec.target, wanted)
     schema = roles.with_exposure(schema, table, spec.exposure)
     reasons |= {each.column: each.reason for each in schema.dropped}
     for name, column in named.items():

@@ -7,7 +7,7 @@ from foldstack.client.errors import Unreachable
 
 # The service's messages name API options and endpoints. These are their command-line forms.
 _AS_COMMANDS = {
-    r"(?<= )`(sheet|encoding|header|dayfirst|decimal|types)`": r"--\1",
+    r"(?<= )`(sheet|encoding|header|dayfirst|decimal|missing|types)`": r"--\1",
     r"\bPOST /datasets/combine\b": "`foldstack combine`",
     r"'(id|actual)_column'": r"--\1-column",
     r"\bforce=true\b": "--force",

@@ -38,6 +38,9 @@ class ReadFlags(NamedTuple):
         Literal["true", "false"] | None, _read_option("Whether 01/02 is 1 February.")
     ]
     decimal: Annotated[str | None, _read_option("The decimal mark: a point or a comma.")]
+    missing: Annotated[
+        list[str] | None, _read_option("A value that means no answer: 9999, or hours:9999.")
+    ]
 
 
 def with_read_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -12,6 +12,7 @@ import polars as pl
 import sqlalchemy as sa
 
 from ensemble_core.tables import Cells, ReadOptions, Table, combining, read_cells, read_table
+from ensemble_core.tables.known import Known
 from ensemble_core.tables.limits import check_shape
 from foldstack.datasets.schemas import CombineRequest, RereadRequest
 from foldstack.errors import Conflict, ServiceError
@@ -29,7 +30,7 @@ def add_table(services: Services, table: Table, name: str) -> DatasetRecord:
     """Store a table that was never a file. Its values as Parquet take the place of an upload."""
     types = {c.name: c.type for c in table.columns if c.type in ("category", "text")}
     with services.storage.scratch() as upload:
-        frame = pl.DataFrame([column.values.alias(column.name) for column in table.columns])
+        frame = pl.DataFrame([c.as_category.values.alias(c.name) for c in table.columns])
         with upload.open("wb") as file:
             frame.write_parquet(file)
         return _store(services, upload, table, name, ReadOptions(types=types))
@@ -67,10 +68,12 @@ def _store(
     return dataset
 
 
-def reread(services: Services, dataset_id: str, changes: RereadRequest) -> DatasetRecord:
-    """Make a new dataset from the same bytes. Datasets never change, since jobs depend on them."""
+def add_retyped(services: Services, dataset_id: str, table: Table, name: str) -> DatasetRecord:
+    """Store another reading of a dataset's bytes. Datasets never change, since jobs use them."""
+    types = {column.name: column.type for column in table.columns if column.example is not None}
     with services.storage.scratch() as copy:
-        return add(services, copy, *copy_upload(services, dataset_id, changes, copy))
+        _, options = copy_upload(services, dataset_id, RereadRequest(), copy)
+        return _store(services, copy, table, name, options.model_copy(update={"types": types}))
 
 
 def copy_upload(
@@ -106,11 +109,11 @@ def open_table(services: Services, dataset_id: str) -> Iterator[Table]:
         yield Table.open(services.storage.local(dataset.table_key))
 
 
-def open_cells(services: Services, dataset_id: str) -> Cells:
+def open_cells(services: Services, dataset_id: str, known: Known | None = None) -> Cells:
     """Read the upload without types, so that a model can apply its own."""
     with using(services, dataset_id) as dataset:
         upload = services.storage.local(dataset.upload_key)
-        return read_cells(upload, ReadOptions(**dataset.options))
+        return read_cells(upload, ReadOptions(**dataset.options), known)
 
 
 def delete(services: Services, dataset_id: str) -> None:

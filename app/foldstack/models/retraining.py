@@ -3,14 +3,11 @@
 import sqlalchemy as sa
 
 from ensemble_core.errors import Notice
-from ensemble_core.model.model import Model
-from ensemble_core.tables import ColumnType
-from ensemble_core.training import next_spec
+from ensemble_core.training import next_spec, next_table
 from foldstack.datasets import catalog
-from foldstack.datasets.schemas import RereadRequest
 from foldstack.http.access import KeyIdentity
 from foldstack.jobs import submission
-from foldstack.models.cache import LoadedModel
+from foldstack.models.cache import LoadedModel, load_offloaded
 from foldstack.models.schemas import RetrainRequest
 from foldstack.services import Services
 from foldstack.store.records import DatasetRecord, JobRecord
@@ -56,35 +53,16 @@ def _far_fewer_rows(loaded: LoadedModel, rows: int) -> list[Notice]:
     return [Notice("fewer_rows", message)]
 
 
-def corrections(services: Services, model: Model, dataset_id: str) -> dict[str, ColumnType]:
-    """Return the model's type for each column that has another type in the dataset."""
-    with catalog.open_table(services, dataset_id) as table:
-        profile = table.profile
-    wanted = {
-        each.name: _type_of(each.values) if each.values else each.type
-        for each in model.schema.inputs
-    }
-    # A target's labels keep their spelling under any type, unless numbers are taken for text
-    # or text for numbers.
-    target, kind = model.target.name, _type_of(model.target.classes or [0.0])
-    if {kind, profile(target).type} in ({"number", "category"}, {"number", "text"}):
-        wanted[target] = kind
-    return {name: kind for name, kind in wanted.items() if profile(name).type != kind}
-
-
-def _type_of(labels: list | tuple) -> ColumnType:
-    """Return the type of the column that held these labels, which may be numbers."""
-    if isinstance(labels[0], str):
-        return "category"
-    return "boolean" if isinstance(labels[0], bool) else "number"
-
-
-def retype(services: Services, dataset_id: str, types: dict[str, ColumnType]) -> str:
-    """Return the id of a copy of the dataset with these types. A retry reuses the first copy."""
-    dataset = catalog.get(services, dataset_id)
-    name = f"{dataset.name[:200]} ({dataset_id}, retyped)"
+def dataset_for(services: Services, reference: str, dataset_id: str) -> str:
+    """Return the dataset's id or, if the model reads it otherwise, the id of a copy read so."""
+    model = load_offloaded(services, reference).model
+    wanted = next_table(model, catalog.open_cells(services, dataset_id, model.known))
+    name = f"{catalog.get(services, dataset_id).name[:200]} ({dataset_id}, retyped)"
     with services.database.read() as session:
-        for earlier in session.scalars(sa.select(DatasetRecord).where(DatasetRecord.name == name)):
-            if earlier.options["types"] == dataset.options["types"] | types:
-                return earlier.id
-    return catalog.reread(services, dataset_id, RereadRequest(name=name, types=types)).id
+        copies = session.scalars(sa.select(DatasetRecord.id).where(DatasetRecord.name == name))
+        candidates = [dataset_id, *copies]
+    for candidate in candidates:
+        with catalog.open_table(services, candidate) as table:
+            if table.equals(wanted):
+                return candidate
+    return catalog.add_retyped(services, dataset_id, wanted, name).id

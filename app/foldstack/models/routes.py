@@ -175,8 +175,7 @@ async def retrain_model(
     ):
         return await accepted(request, response, job, waiting)
     loaded = await state.leases.get(ref)
-    if types := await run_in_threadpool(retraining.corrections, services, loaded.model, dataset_id):
-        dataset_id = await state.offload.run(request, retraining.retype, dataset_id, types)
+    dataset_id = await state.offload.run(request, retraining.dataset_for, loaded.id, dataset_id)
     job = await run_in_threadpool(
         retraining.submit,
         services,

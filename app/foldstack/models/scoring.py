@@ -24,7 +24,8 @@ VALUES_AT_ONCE = 2_000_000
 
 def evaluate(services: Services, reference: str, request: EvaluationRequest) -> EvaluationResponse:
     loaded, dataset_id = load_offloaded(services, reference), request.dataset_id
-    evaluation = loaded.model.evaluate(catalog.open_cells(services, dataset_id), request.by)
+    cells = catalog.open_cells(services, dataset_id, loaded.model.known)
+    evaluation = loaded.model.evaluate(cells, request.by)
     return EvaluationResponse(model=loaded.id, dataset_id=dataset_id, **dict(evaluation))
 
 
@@ -35,7 +36,7 @@ def effects(services: Services, reference: str, column: str) -> EffectResponse:
 
 def compare(services: Services, reference: str, request: ComparisonRequest) -> ComparisonResponse:
     ours, theirs = (load_offloaded(services, each) for each in (reference, request.against))
-    cells = catalog.open_cells(services, request.dataset_id)
+    cells = catalog.open_cells(services, request.dataset_id, ours.model.known)
     found = comparison.compare(ours.model, theirs.model, cells)
     return ComparisonResponse(
         model=ours.id, against=theirs.id, dataset_id=request.dataset_id, **dict(found)

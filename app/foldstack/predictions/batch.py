@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -53,11 +54,12 @@ def score_file(
     loaded = load_offloaded(services, query.model)
     model, rows = loaded.model, _batch_rows(loaded, query)
     budget = Budget(services.settings, model, query, source.stat().st_size)
+    every_batch = partial(read_batches, source, query, rows, model.schema.known)
     if query.members or query.explain or query.reasons:
         # Reading costs little beside these, so a refusal comes before any of the work.
-        for _ in budget.admitted(read_batches(source, query, rows), media_type == CSV):
+        for _ in budget.admitted(every_batch(), media_type == CSV):
             pass
-    admitted = budget.admitted(read_batches(source, query, rows), media_type == CSV)
+    admitted = budget.admitted(every_batch(), media_type == CSV)
     read = (cells for cells in admitted if cells.rows or cells.warnings)
     writer = _ResponseWriter(loaded, services.storage)
     with OffloadRecorder(Spool(services.settings), loaded) as recorder:
