@@ -8,16 +8,20 @@ terms, such as a linear model, centring makes any one comparison give the closed
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.features.training_set import Feature, columns_of
 from ensemble_core.model.cases import ServedEnsemble
+from ensemble_core.model.scale import ScaledEnsemble
 from ensemble_core.model.thinning import fewest_copies, size_of, thinned
 from ensemble_core.model.trials import Trials, count_trials, make_trials
 from ensemble_core.threads import blocks, parallel_map
 from ensemble_core.validation.sampling import at_most
+
+Explained: TypeAlias = ServedEnsemble | ScaledEnsemble
 
 TYPICAL_ROWS, CENTRING_ROWS = 32, 128
 SMALL_BYTES = 20_000
@@ -53,7 +57,7 @@ class _Comparison:
     """It compares rows with one typical row, by one part of the ensemble."""
 
     typical: Floats
-    part: ServedEnsemble
+    part: Explained
     trials: Trials
     column_of: Indices  # It has an entry for each feature.
     at_once: int  # This many trials are predicted together.
@@ -79,7 +83,7 @@ class Explainer:
     """It is made once for a model. A row's contributions are the same in any batch."""
 
     def __init__(
-        self, ensemble: ServedEnsemble, features: Sequence[Feature], typical: Floats, sample: Floats
+        self, ensemble: Explained, features: Sequence[Feature], typical: Floats, sample: Floats
     ) -> None:
         self.columns = list(columns_of(features))
         width, is_small = len(self.columns), size_of(ensemble) <= SMALL_BYTES
@@ -133,7 +137,7 @@ class Explainer:
         return total / len(self._comparisons)
 
 
-def _parts(ensemble: ServedEnsemble, x: Floats, outputs: Floats, most: int) -> list[ServedEnsemble]:
+def _parts(ensemble: Explained, x: Floats, outputs: Floats, most: int) -> list[Explained]:
     """Thin the ensemble as far as its combiner allows. A hard vote, for one, allows little."""
     for count in (count for count in PARTS if count <= most):
         parts = [thinned(ensemble, part, count) for part in range(count)]

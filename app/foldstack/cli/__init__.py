@@ -1,7 +1,7 @@
 """The `foldstack` command. Each command imports what it needs, so that `--help` is quick."""
 
 import sys
-from collections.abc import Callable
+from typing import Any
 
 import typer
 
@@ -17,7 +17,7 @@ cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-PANELS: dict[str, list[Callable[..., None]]] = {
+PANELS: dict[str, list[Any]] = {
     "Run the service": [service.serve, service.worker, service.backup, service.restore],
     "Train": [training.train, training.retrain, training.watch, training.cancel],
     "Use a model": [scoring.predict, scoring.evaluate, scoring.effects, records.promote],

@@ -35,7 +35,7 @@ class External(Learner):
         rows, options = _weighted_rows(estimator, data, sample)
         x, y, classes = data.x[rows], data.y[rows], np.empty(0, np.int64)
         if data.n_classes:
-            classes, y = np.unique(y.astype(np.int64), return_inverse=True)
+            classes, y = np.unique(y.astype(np.int64), return_inverse=True)  # type: ignore[assignment]
         usable = self.usable(data.features)
         numbers = usable[data.levels[usable] == 0]
         levels = [(j, code) for j in usable for code in range(min(data.levels[j], MAX_LEVELS))]

@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 
 import httpx
 import numpy as np
@@ -116,7 +117,7 @@ def test_a_killed_offload_process_is_replaced(api, regressor):
     rows = [{"a": 0.5, "b": 0.5}] * 10_000
     before = api.predict(regressor, *rows)
     children = api.processes("offload.process")
-    assert children and all(child.nice() == 19 for child in children)
+    assert children and all(child.nice() == os.nice(0) for child in children)
     for child in children:
         child.kill()
     eventually(lambda: all(not is_alive(s) and s.num_threads() == 1 for s in children))
