@@ -1,10 +1,11 @@
 """`auto` beside a tuned LightGBM with the same objective, on MAE, pinball loss and deviance.
 
-python -m benchmarks.objectives SUITE [SUITE ...] [--time-limit 20] [--only TEXT]
+python -m benchmarks.objectives SUITE [SUITE ...] [--time-limit 15] [--only TEXT]
 
 Each side gets the same seconds and cores. LightGBM spends them on a random search of its
 parameters with early stopping, and then refits on all rows, for which it is not charged.
 scikit-learn scores both on the test rows. A table that no suite holds is skipped.
+The eight problems take about five minutes.
 """
 
 import argparse
@@ -121,7 +122,7 @@ def by_lightgbm(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", type=Path, nargs="+")
-    parser.add_argument("--time-limit", type=float, default=20)
+    parser.add_argument("--time-limit", type=float, default=15)
     parser.add_argument("--only", default="", help="Runs the problems whose name holds this text.")
     options = parser.parse_args()
     tables = {table.name: table for suite in options.suites for table in suite_tables(suite)}

@@ -35,6 +35,11 @@ class Loss(ABC):
     def slope(self, y: Floats, predicted: Floats) -> Floats:
         """Return the derivative of each row's loss by its prediction."""
 
+    @property
+    def rows_needed(self) -> float:
+        """A steady estimate of its best prediction takes this multiple of the usual rows."""
+        return 1.0
+
     def best_constant(self, y: Floats, weight: Floats) -> float:
         return float(np.average(y, weights=weight))
 
@@ -83,6 +88,10 @@ class Pinball(Loss):
     def tail(self) -> float:
         """Return the share of the rows on the rarer side of the quantile."""
         return min(self.quantile, 1 - self.quantile)
+
+    @property
+    def rows_needed(self) -> float:
+        return max(1.0, 0.25 / self.tail)
 
     def of(self, y: Floats, predicted: Floats) -> Floats:
         return self.slope(y, predicted) * (predicted - y)

@@ -44,7 +44,7 @@ class Boosting(Learner):
         ge=1,
         le=10**6,
         description="About the fewest rows in a leaf: light or well-fitted rows count for less, "
-        "and others for more. Default: 2 to 20, by size.",
+        "and others for more. Default: 2 to 20, by size, and more for an outer quantile.",
     )
     max_features: float = Field(0.5, gt=0, le=1, description="The share of columns for each split.")
     row_share: float = Field(1.0, ge=0.05, le=1, description="The share of rows for each tree.")
@@ -102,13 +102,15 @@ class Boosting(Learner):
 
     def _parameters(self, rate: float, inputs: BoosterInputs) -> dict[str, Any]:
         rows = len(inputs.rows)
+        leaf = np.clip(np.sqrt(rows) / 3, 2, 20)
+        leaf = max(leaf, min(leaf * inputs.data.loss.rows_needed, rows / 20))
         # Drawing columns for a whole tree is quicker, but with few it keeps them from interacting.
         by_tree = max(self.max_features, min(_FEWEST_COLUMNS / len(inputs.sources), 1))
         return {
             "learning_rate": rate,
             "num_leaves": self.leaves,
             "max_depth": self.max_depth or -1,
-            "min_data_in_leaf": self.min_leaf or int(np.clip(np.sqrt(rows) / 3, 2, 20)),
+            "min_data_in_leaf": self.min_leaf or int(leaf),
             "feature_fraction": by_tree,
             "feature_fraction_bynode": self.max_features / by_tree,
             "bagging_fraction": max(self.row_share, min(_FEWEST_DRAWN / rows, 1)),

@@ -14,8 +14,6 @@ from ensemble_core.learners.predictor import Predictor
 from ensemble_core.learners.shared.links_jit import IDENTITY, VOTE
 from ensemble_core.stored import Stored
 
-_LARGEST_LOG = 300.0
-
 
 @dataclass(frozen=True)
 class Terms(Stored):
@@ -64,6 +62,7 @@ class LinearPredictor(Predictor):
     link: int
     outputs: int
     exponential: bool = False  # A copy predicts the exponential of its score.
+    highest: float = 300.0  # A higher score counts as this in the exponential.
 
     def check(self, widths: Widths) -> None:
         shaped(self.weights, None, None, self.terms.width)
@@ -80,7 +79,7 @@ class LinearPredictor(Predictor):
         if not self.exponential:
             return self._linked(x, copies)
         copies = range(self.copies) if copies is None else copies
-        each = (np.exp(np.minimum(self._linked(x, range(c, c + 1)), _LARGEST_LOG)) for c in copies)
+        each = (np.exp(np.minimum(self._linked(x, range(c, c + 1)), self.highest)) for c in copies)
         return sum(each, next(each)) / len(copies)
 
     def _linked(self, x: Floats, copies: range | None) -> Floats:
@@ -99,7 +98,8 @@ class LinearPredictor(Predictor):
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        return replace(parts[0], weights=np.concatenate([part.weights for part in parts]))
+        weights = np.concatenate([part.weights for part in parts])
+        return replace(parts[0], weights=weights, highest=max(part.highest for part in parts))
 
     @classmethod
     def warm(cls) -> None:

@@ -16,6 +16,8 @@ _MOST_STEPS, _MOST_HALVINGS = 30, 16
 _TOLERANCE = 2e-5  # A step that changes the loss by less than this share is the last.
 _SMOOTHING = 0.02  # An error below this share of the mean error counts as squared.
 _LOG_RANGE = 25.0  # A mean stays within this many powers of e below the largest.
+# One far value would be exponentiated, so no mean is above this multiple of the largest target.
+_MOST_GROWTH = 10.0
 
 Solve = Callable[[TrainingSet], tuple[LinearPredictor, bool]]
 
@@ -48,7 +50,10 @@ def reweighted(data: TrainingSet, sample: Sample, solve: Solve) -> tuple[LinearP
             break
         before = after
     assert fitted is not None
-    return replace(fitted, exponential=loss.is_multiplicative), cut_short
+    if loss.is_multiplicative:
+        highest = float(np.log(max(_MOST_GROWTH * y.max(), 1e-100)))
+        fitted = replace(fitted, exponential=True, highest=highest)
+    return fitted, cut_short
 
 
 def _least_squares_problem(loss: Loss, y: Floats, scores: Floats) -> tuple[Floats, Floats]:

@@ -40,6 +40,12 @@ def test_linear_is_scikit_learns_generalised_linear_model(power):
     assert fitted(Linear(), data).predictor.predict(data.x)[:, 0] == pytest.approx(expected, 1e-3)
 
 
+def test_a_far_value_is_not_exponentiated_without_limit():
+    data = amounts(Deviance(1))
+    predicted = fitted(Linear(), data).predictor.predict(np.array([[50.0, 0]]))
+    assert predicted[0, 0] == pytest.approx(10 * data.y.max())
+
+
 @pytest.mark.parametrize("quantile", [0.05, 0.5, 0.9])
 def test_linear_reaches_the_loss_of_quantile_regression(quantile):
     data = amounts(Pinball(quantile), rows=500)
