@@ -79,6 +79,9 @@ class TableStructure(Part):
     """The columns that order and group the rows, as the user set them or as they were found."""
 
     time: str | None = None
+    time_parts: list[str] = Field(
+        default_factory=list, description="If `time` holds years, the columns that finish the date."
+    )
     series: list[str] = Field(default_factory=list, description="The columns that name a series.")
     group: list[str] = Field(default_factory=list, description="The columns that name a group.")
     step: str | None = Field(None, description="The length of one step, such as `1 week`.")

@@ -7,6 +7,7 @@ import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.checks import Widths, require, within
+from ensemble_core.series.date_parts import DatePart, days_from_parts
 from ensemble_core.stored import Stored
 
 Layout = Literal["days", "yyyymm", "yyyymmdd", "number"]
@@ -60,6 +61,7 @@ class Clock(Stored):
     end: float
     step: float
     feature: int | None = None  # The time is not a feature if the user ignores its column.
+    parts: tuple[DatePart, ...] = ()  # With these, `feature` holds only the year.
 
     def check(self, widths: Widths) -> None:
         require(self.step > 0)
@@ -85,7 +87,10 @@ class Clock(Stored):
         return whole
 
     def times_of(self, x: Floats) -> Floats:
-        return as_days(x[:, self.feature], self.layout)
+        values = x[:, self.feature]
+        if self.parts:
+            return days_from_parts(values, {part.unit: part.numbers(x) for part in self.parts})
+        return as_days(values, self.layout)
 
     def steps_of(self, x: Floats) -> Indices:
         """A row without a time is taken to be the next one."""

@@ -4,6 +4,8 @@ import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.series.clock import Layout, as_days
+from ensemble_core.series.date_parts import days_from_parts
+from ensemble_core.structure.date_parts import Parts, read_part
 from ensemble_core.tables import Table
 
 SECONDS_A_DAY = 86_400
@@ -24,9 +26,11 @@ def can_be_key(table: Table, name: str) -> bool:
     return column.type in ("category", "text", "boolean") or is_whole(table, name)
 
 
-def read_times(table: Table, name: str) -> tuple[Floats, Layout]:
+def read_times(table: Table, name: str, parts: Parts = ()) -> tuple[Floats, Layout]:
     """Return days for dates, however they are written, and other numbers as they are."""
     values = table.numbers(name)
+    if parts:
+        return days_from_parts(values, {unit: read_part(table, c) for unit, c in parts}), "days"
     if table.profile(name).type == "datetime":
         return values / SECONDS_A_DAY, "days"
     distinct = np.unique(values[~np.isnan(values)])

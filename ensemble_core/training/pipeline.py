@@ -123,7 +123,7 @@ def _fit_case(run: Run, plan: Plan, case: Case) -> FittedCase:
     if spec.seconds_allowed and case.time_share < 1:
         spec = spec.model_copy(update={"time_limit": spec.seconds_allowed * case.time_share})
     if viewed.forecasts and viewed.clock and viewed.clock.feature is not None:
-        series = SeriesMembers(viewed.data, viewed.forecasts, viewed.clock.feature)
+        series = SeriesMembers(viewed.data, viewed.forecasts, viewed.clock)
         spec = series.in_spec(spec)
     run = replace(run, spec=spec, data=viewed.data, splitter=case.splitter, series=series)
     result = _run_method(run, plan)

@@ -17,7 +17,7 @@ from ensemble_core.report import DroppedColumn
 from ensemble_core.scoring.losses import SQUARED_ERROR
 from ensemble_core.scoring.scorer import Scorer
 from ensemble_core.spec import Kind, Spec
-from ensemble_core.structure.search import Structure, find_structure
+from ensemble_core.structure.search import Structure, dated, find_structure
 from ensemble_core.structure.series import FEWEST_TIMES
 from ensemble_core.tables import Table
 from ensemble_core.tables.phrases import quote_some
@@ -121,14 +121,15 @@ def make_plan(whole: Table, spec: Spec, searches: bool = True) -> Plan:
 
 def _structure(table: Table, spec: Spec, y: Floats, n_classes: int, searches: bool) -> Structure:
     """What the user sets always wins. A named time column still leaves its series to be found."""
-    given = spec.validation
+    given, names = spec.validation, structure_columns(table, spec)
     if given.group:
         count = read_groups(table, given.groups).max() + 1
         is_series = given.time is not None and table.rows >= FEWEST_TIMES * count
-        return Structure(given.time, given.groups, is_series)
+        others = [name for name in names if name not in given.groups]
+        return replace(dated(table, others, given.time), keys=given.groups, is_series=is_series)
     if not searches or (settles_the_split(spec) and not given.time):
-        return Structure(given.time)
-    return find_structure(table, structure_columns(table, spec), y, n_classes, given.time)
+        return dated(table, names, given.time)
+    return find_structure(table, names, y, n_classes, given.time)
 
 
 def settles_the_split(spec: Spec) -> bool:

@@ -11,6 +11,7 @@ from ensemble_core.learners.boosting.learner import Boosting
 from ensemble_core.learners.linear.learner import Ridge
 from ensemble_core.learners.relative.learner import Relative
 from ensemble_core.learners.relative.predictor import Reference
+from ensemble_core.series.clock import Clock
 from ensemble_core.series.view import SEASON_FEATURES
 from ensemble_core.spec import Spec
 
@@ -33,7 +34,7 @@ FLOOR = 0.01
 class SeriesMembers:
     data: TrainingSet
     forecasts: dict[str, int]  # These are the positions of the simple forecasts.
-    time_feature: int
+    clock: Clock
 
     def naive(self) -> list[Learner]:
         latest = "latest_level" if self._has_one_cycle else "last_value"
@@ -80,10 +81,12 @@ class SeriesMembers:
     @property
     def _hidden(self) -> list[int]:
         """A ratio has no trend. From a single cycle, a member would add its peaks a second time."""
-        time = self.data.features[self.time_feature].column
+        assert self.clock.feature is not None
+        time = self.data.features[self.clock.feature].column
         yearly = {f"{time}: {part}" for part in (*SEASON_FEATURES, "day") if self._has_one_cycle}
         return [
-            self.time_feature,
+            self.clock.feature,
+            *(part.feature for part in self.clock.parts if yearly and part.unit != "hour"),
             *(j for j, f in enumerate(self.data.features) if f.name in yearly),
         ]
 

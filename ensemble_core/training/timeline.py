@@ -9,7 +9,7 @@ from ensemble_core.arrays import Floats, Indices
 from ensemble_core.errors import InputError
 from ensemble_core.series.clock import UNIT_DAYS, Clock
 from ensemble_core.spec import HORIZON_PATTERN, Spec
-from ensemble_core.structure.columns import correlation, read_times
+from ensemble_core.structure.columns import correlation
 from ensemble_core.structure.search import Structure
 from ensemble_core.tables import Table
 from ensemble_core.validation.columns import complete
@@ -41,7 +41,7 @@ def make_timeline(
                 "'horizon' needs a time column, and none was found; name it in validation.time."
             )
         return None
-    times, layout = read_times(table, structure.time)
+    times, layout = structure.times(table)
     if spec.validation.time:
         complete(times, structure.time, "time")
     clock = Clock.fit(times, layout, key if structure.is_series else np.zeros_like(key))

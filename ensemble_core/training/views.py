@@ -9,10 +9,12 @@ from ensemble_core.arrays import Floats, Indices
 from ensemble_core.features.training_set import Feature, TrainingSet
 from ensemble_core.learners.registry import Tree
 from ensemble_core.series.clock import YEAR, Clock
+from ensemble_core.series.date_parts import DatePart
 from ensemble_core.series.forecasts import simple_forecasts
 from ensemble_core.series.history import History
 from ensemble_core.series.view import SEASON_FEATURES, View
 from ensemble_core.spec import MONOTONE_BASE, Spec
+from ensemble_core.structure.date_parts import read_part
 from ensemble_core.training.plan import Plan
 from ensemble_core.training.timeline import Timeline
 from ensemble_core.validation.duplicates import Keys
@@ -48,7 +50,7 @@ def view_data(
         return _viewed(data, View(np.array(hidden, np.int64), None, None))
     time = str(plan.structure.time)
     parts = {each.name: j for j, each in enumerate(data.features) if each.column == time}
-    clock = replace(timeline.clock, feature=parts.get(f"{time}: time", parts.get(time)))
+    clock = _clock_of_features(plan, data, parts.get(f"{time}: time", parts.get(time)))
     origins = _origins(timeline, splitter)
     distances = (timeline.steps - origins).astype(np.int64)
     if clock.feature is None or data.features[clock.feature].levels:
@@ -65,6 +67,18 @@ def view_data(
     if keys is None or not has_series or data.n_classes > 2:
         return viewed
     return _with_history(plan, viewed, data.x, keys, origins)
+
+
+def _clock_of_features(plan: Plan, data: TrainingSet, feature: int | None) -> Clock:
+    """The time is a feature only if each of its columns is."""
+    assert plan.timeline is not None
+    positions, parts = {each.name: j for j, each in enumerate(data.features)}, []
+    for unit, column in plan.structure.parts:
+        if (j := positions.get(column)) is None:
+            return plan.timeline.clock
+        numbers = read_part(plan.table, column)
+        parts.append(DatePart.fit(unit, j, data.features[j].levels, data.x, numbers))
+    return replace(plan.timeline.clock, feature=feature, parts=tuple(parts))
 
 
 def _viewed(data: TrainingSet, view: View, added: Sequence[Feature] = ()) -> ViewedData:

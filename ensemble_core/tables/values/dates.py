@@ -33,7 +33,7 @@ _MONTH_NAMES = (
     "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
     "januari februari maart april mei juni juli augustus september oktober november december",
 )
-_MONTHS = {
+MONTHS = {
     name[:length]: number
     for names in _MONTH_NAMES
     for number, name in enumerate(names.split(), 1)
@@ -251,7 +251,7 @@ def _days(text: str, first_year: int) -> tuple[date | None, date | None]:
 
 
 def _named_day(tokens: list[str], first_year: int) -> date | None:
-    months = [_MONTHS[token] for token in tokens if token in _MONTHS]
+    months = [MONTHS[token] for token in tokens if token in MONTHS]
     numbers = [token for token in tokens if token.isdecimal()]
     if len(months) != 1 or len(numbers) != len(tokens) - 1:
         return None

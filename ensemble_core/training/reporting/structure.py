@@ -45,7 +45,8 @@ def describe_structure(plan: Plan) -> TableStructure:
         return TableStructure.model_validate(keys)
     clock = timeline.clock
     when = {"step": clock.in_words(1), "horizon": timeline.horizon, "last_time": clock.shown(0)}
-    return TableStructure.model_validate({"time": structure.time, **keys, **when})
+    time, *parts = structure.time_columns
+    return TableStructure.model_validate({"time": time, "time_parts": parts, **keys, **when})
 
 
 def describe_validation(plan: Plan, main: FittedCase) -> str:
@@ -56,7 +57,8 @@ def describe_validation(plan: Plan, main: FittedCase) -> str:
     keys = " and ".join(f"'{key}'" for key in structure.keys)
     found, noun = [], "series" if structure.is_series else "groups"
     if timeline is not None:
-        found.append(f"'{structure.time}' orders the rows in time")
+        times = " with ".join(f"'{column}'" for column in structure.time_columns)
+        found.append(f"{times} orders the rows in time")
         if main.run.splitter.origins:
             ahead = timeline.clock.in_words(timeline.horizon)
             held_out += f", predicting {ahead} ahead from earlier rows"

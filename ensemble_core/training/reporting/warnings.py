@@ -50,7 +50,7 @@ def _leaks(plan: Plan, data: TrainingSet, importance: Sequence[Importance]) -> I
     targets = as_outputs(data.y[rows], data.n_classes)
     cutoff = GIVES_CLASS_AWAY if data.n_classes else GIVES_VALUE_AWAY
     # A series' time and key may explain nearly everything, and are known when it is predicted.
-    suspects = set(plan.table.names) - {plan.structure.time, *plan.structure.keys}
+    suspects = set(plan.table.names) - {*plan.structure.time_columns, *plan.structure.keys}
     for column in (each.column for each in importance[:3] if each.column in suspects):
         for feature in columns[column]:
             levels = data.features[feature].levels + 1

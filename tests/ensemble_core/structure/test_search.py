@@ -100,11 +100,43 @@ def test_amounts_and_a_grid_of_doses_have_no_structure(rng):
     assert structure({"dose": dose, "heat": heat, "y": np.sin(dose / 9) * heat}) == Structure()
 
 
-def test_a_short_panel_has_groups_and_a_week_of_the_year_is_no_timeline():
+def test_a_short_panel_has_groups():
     panel = stores(np.arange(2001, 2009), count=40).sort("store")
     assert structure(panel) == Structure(None, ("store",))
-    parts = WEEKLY.with_columns(week=pl.col("when").dt.week(), year=pl.col("when").dt.year())
-    assert structure(parts.drop("when")).time is None
+
+
+WHEN = pl.col("when").dt
+MONTHLY = stores(dates("2015-01", 60, unit="M"), cycle=12)
+
+
+@pytest.mark.parametrize(
+    ("frame", "parts"),
+    [
+        (WEEKLY, {"year": WHEN.iso_year(), "week_of_year": WHEN.week()}),
+        (WEEKLY, {"Year": WHEN.year(), "Month": WHEN.month(), "DayOfMonth": WHEN.day()}),
+        (MONTHLY, {"Yr Sold": WHEN.year(), "Mo Sold": WHEN.strftime("%b")}),
+        (
+            stores(dates("2010-01", 40, 3, "M"), cycle=4),
+            {"year": WHEN.year(), "qtr": pl.format("Q{}", WHEN.quarter())},
+        ),
+        (
+            stores(dates("2023-12-28T00", 200, unit="h"), cycle=24),
+            {"year": WHEN.year(), "month": WHEN.month(), "day": WHEN.day(), "hour": WHEN.hour()},
+        ),
+    ],
+)
+def test_a_date_is_put_together_from_its_parts(frame, parts):
+    spread = frame.with_columns(**parts, day_of_week=WHEN.weekday()).drop("when")
+    found = structure(spread)
+    assert (found.time_columns, found.keys, found.is_series) == (tuple(parts), ("store",), True)
+    days = frame["when"].cast(pl.Datetime).dt.epoch("s").to_numpy() / 86_400
+    assert found.times(read_table(spread))[0] == pytest.approx(days, abs=1e-6)
+
+
+@pytest.mark.parametrize("names", [("year_built", "month_sold"), ("birth_year", "birth_month")])
+def test_parts_of_another_date_are_no_timeline(names):
+    parts = dict(zip(names, (WHEN.year(), WHEN.month()), strict=True))
+    assert structure(MONTHLY.with_columns(**parts).drop("when")).time is None
 
 
 def test_a_strong_feature_does_not_hide_the_customers():

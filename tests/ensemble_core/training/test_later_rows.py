@@ -74,6 +74,19 @@ def test_a_row_gets_one_answer_alone_among_others_and_after_saving(sales, tmp_pa
     assert widths[5:7].min() > 2 * widths[:5].max()
 
 
+@pytest.mark.parametrize("month", ["%m", "%B"])
+def test_a_year_and_a_month_predict_as_well_as_a_date(month, tmp_path):
+    dated, when = stores(dates("2015-01", 72, unit="M"), cycle=12), pl.col("when").dt
+    spread = dated.with_columns(year=when.year(), month=when.strftime(month)).drop("when")
+    by_date, by_parts = (fit(each[:-72], method="blend") for each in (dated, spread))
+    assert by_parts.report.structure.time_parts == ["month"]
+    assert by_parts.report.structure.last_time == by_date.report.structure.last_time
+    by_parts.save(tmp_path / "model")
+    error, coverage = error_and_coverage(load(tmp_path / "model"), spread[-72:])
+    assert error < 1.2 * error_and_coverage(by_date, dated[-72:])[0]
+    assert coverage > 0.75
+
+
 def test_gaps_late_starts_and_missing_dates_are_learned_from():
     is_late = (pl.col("store") > 19) & (pl.col("when") < np.datetime64("2023-09-01"))
     frame = PAST.filter(~is_late).sample(fraction=0.85, seed=0, shuffle=True)
