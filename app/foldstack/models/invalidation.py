@@ -20,6 +20,7 @@ from foldstack.store.outages import is_outage, outlast
 from foldstack.store.records import RecallRecord, new_id, now
 
 LEASE_SECONDS = 0.4
+RENEW_SECONDS = LEASE_SECONDS / 4
 ABANDONED_AFTER = timedelta(minutes=10)
 
 _SUBJECTS = sa.select(RecallRecord.subject)
@@ -50,6 +51,8 @@ def invalidating(database: Database, subject: str) -> Iterator[Callable[[Session
         else:
             withdraw()
         raise
+    # Every process reads the change meanwhile, so an outage just after it brings no old model back.
+    time.sleep(2 * RENEW_SECONDS)
 
 
 def invalidated(database: Database) -> set[str]:

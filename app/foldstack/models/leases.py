@@ -17,12 +17,12 @@ from foldstack.background import repeat
 from foldstack.errors import NotFound
 from foldstack.models import invalidation, registry
 from foldstack.models.cache import LoadedModel, ModelCache
+from foldstack.models.invalidation import RENEW_SECONDS
 from foldstack.services import Services
 from foldstack.store.database import Database
 from foldstack.store.outages import is_outage
 from foldstack.store.records import ModelRecord, NameRecord
 
-RENEW_SECONDS = invalidation.LEASE_SECONDS / 4
 # A database that is silent for this long counts as unreachable. It gets longer while a reference is
 # known to be changing, so that a slow database cannot make a promotion break its promise.
 PATIENCE_SECONDS = 0.8

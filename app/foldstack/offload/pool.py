@@ -66,7 +66,11 @@ class OffloadPool:
     ) -> None:
         settings = services.settings
         self._answer, self._idle_seconds = answer, settings.idle_seconds
-        self._all = [_OffloadProcess(preload, services.storage) for _ in range(settings.scorers)]
+        # Other tasks may all be waiting for the database, so one more process is for predictions.
+        self._predictions = asyncio.Semaphore(settings.scorers)
+        self._others = asyncio.Semaphore(settings.scorers)
+        count = settings.scorers + 1
+        self._all = [_OffloadProcess(preload, services.storage) for _ in range(count)]
         # The last used goes first, so the others start only when requests overlap.
         self._idle: asyncio.LifoQueue[_OffloadProcess] = asyncio.LifoQueue()
         for process in self._all:
@@ -80,12 +84,20 @@ class OffloadPool:
         for process in self._all:
             process.stop()
 
-    async def run(self, request: Request, task: Callable[..., Result], *arguments: Any) -> Result:
+    async def run(
+        self, request: Request, task: Callable[..., Result], *arguments: Any, predicts: bool = False
+    ) -> Result:
         """Run `task(services, *arguments)` in a process, and stop it if the client disconnects.
 
         Pass files by their paths. The request's body must have been read.
         """
-        working = asyncio.create_task(self._run(task, arguments))
+        turns = self._predictions if predicts else self._others
+
+        async def run_in_turn() -> Result:
+            async with turns:
+                return await self._run(task, arguments)
+
+        working = asyncio.create_task(run_in_turn())
         watching = asyncio.create_task(_disconnection(request))
         try:
             await asyncio.wait([working, watching], return_when=asyncio.FIRST_COMPLETED)

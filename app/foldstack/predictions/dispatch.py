@@ -78,7 +78,7 @@ class Dispatcher:
         The file is complete before its first byte is sent, so no error can follow a 200.
         """
         with self._storage.scratch() as target:
-            written = await self._offload.run(request, task, target, *arguments)
+            written = await self._offload.run(request, task, target, *arguments, predicts=True)
             metrics.predicted_rows(written.name, written.version).inc(written.rows)
             if written.tally:
                 self._recorder.add_tally(written.tally)

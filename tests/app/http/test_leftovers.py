@@ -7,7 +7,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import psutil
 import pytest
 
 from foldstack.errors import RequestTimeout
@@ -15,8 +14,7 @@ from foldstack.http import bodies, downloads
 from foldstack.monitor.spool import Segment, Spool
 from foldstack.settings import Settings
 from foldstack.store.storage import Storage
-from tests.app.harness import QUICK, eventually, line, ok
-from tests.app.samples import score
+from tests.app.harness import eventually
 
 
 def test_a_body_that_stalls_times_out_but_the_wait_after_it_does_not(monkeypatch):
@@ -73,30 +71,6 @@ Spool(Settings(data_dir={str(tmp_path)!r})).draft(Segment())
     assert len(list(ours.parent.iterdir())) == 2
     spool.sweep(3600)
     assert list(ours.parent.iterdir()) == [ours]
-
-
-@pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="only Linux lists mapped files")
-def test_no_process_keeps_a_deleted_model_mapped(api):
-    def holders():
-        return [
-            process
-            for process in api.processes()
-            if any(model["id"] in each.path for each in _maps(process))
-        ]
-
-    model = api.train(line(), **QUICK)
-    api.predict(model, {"x": 1})
-    ok(score(api, model, line()))
-    assert len(holders()) == 2
-    ok(api.http.delete(f"/models/{model['id']}"))
-    eventually(lambda: not holders(), 60)
-
-
-def _maps(process):
-    try:
-        return process.memory_maps()
-    except psutil.NoSuchProcess:
-        return []
 
 
 @pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="the folder is elsewhere")

@@ -14,7 +14,8 @@ from foldstack.store import database, heartbeat, outages, transfers
 from foldstack.store.outages import StorageOutage, outlast
 from foldstack.store.storage import open_storage
 from tests.app.harness import QUICK, Service, eventually, line, ok, refused
-from tests.app.samples import shifted
+from tests.app.samples import score, shifted
+from tests.app.servers import frozen
 
 
 def migrated(tmp_path, url=None):
@@ -28,6 +29,7 @@ def test_the_last_live_version_answers_by_every_route(tmp_path, postgres, databa
         _, new = (service.train(shifted(s), name="steady", **QUICK) for s in (0, 100))
         service.predict("steady", {"x": 1})
         ok(service.http.post("/models/steady@2/promote"))
+        service.predict("steady", {"x": 1})
         with postgres.frozen(), ThreadPoolExecutor(1) as pool:
             listing = pool.submit(service.http.get, "/models")
             time.sleep(0.5)  # The leases expire.
@@ -40,7 +42,7 @@ def test_the_last_live_version_answers_by_every_route(tmp_path, postgres, databa
             metrics = service.http.get("/metrics").text
             assert "foldstack_database_up 0" in metrics and "foldstack_predicted_rows" in metrics
             refused(listing.result(), 503, "database")
-        served = 3 + 10_000 + 100 + 1
+        served = 1 + 3 + 10_000 + 100 + 1
         eventually(lambda: service.get("/models/steady@2/monitor")["rows"] == served, 60)
         ok(service.http.post("/models/steady@1/promote"))
         assert ok(service.ask("steady", {"x": 1}))["model"] != new["id"]
@@ -55,6 +57,19 @@ def test_writers_give_up_on_a_locked_file_and_hold_up_no_reader(tmp_path, monkey
             writes = [pool.submit(heartbeat.beat, records, "w") for _ in range(30)]
             assert heartbeat.live_workers(records, 10) == set()
             assert all(outages.is_outage(write.exception()) for write in writes)
+
+
+def test_stuck_uploads_leave_a_process_for_predictions(tmp_path):
+    with Service(tmp_path / "data", scorers=1, job_niceness=0) as service:
+        model, large = service.train(line(), **QUICK), line(100_000)
+        ok(service.send(large))
+        [busy] = service.processes("offload.process")
+        scratch = service.data_dir / "files" / "scratch"
+        with ThreadPoolExecutor(2) as pool, frozen(busy.pid):
+            uploads = [pool.submit(service.send, large) for _ in range(2)]
+            eventually(lambda: [p.stat().st_size for p in scratch.iterdir()] == [len(large)] * 2)
+            assert len(ok(score(service, model, line()))["predictions"]) == 100
+        assert all(ok(upload.result()) for upload in uploads)
 
 
 def test_an_outage_makes_no_worker_look_dead(tmp_path, monkeypatch):
