@@ -20,6 +20,8 @@ Weights = Literal["convex", "uniform", "nonnegative", "unconstrained", "greedy"]
 GREEDY_ROUNDS = 40
 GREEDY_ROWS = 30_000
 NEGLIGIBLE = 1e-7
+# Giving one member all the weight costs as much as the loss of this many rows.
+SHRINK_ROWS = 15.0
 CALIBRATION_CELLS = 300_000  # This counts rows times classes.
 
 
@@ -39,7 +41,7 @@ def fit_blend(matrix: HeldOutMatrix, scorer: Scorer, weights: Weights, hard: boo
 
 def best_weights(matrix: HeldOutMatrix, scorer: Scorer) -> Floats:
     """Return convex weights for the job's loss. For ranks or labels, squared error is steadier."""
-    return convex(matrix, by_squares=scorer.definition.blend_loss != "log")
+    return convex(matrix, by_squares=scorer.definition.blend_loss != "log", shrink=SHRINK_ROWS)
 
 
 def fit_selection(matrix: HeldOutMatrix, scorer: Scorer) -> Blend:
@@ -83,29 +85,35 @@ def _nnls(design: Floats, target: Floats) -> Floats:
     return weights
 
 
-def convex(matrix: HeldOutMatrix, by_squares: bool = False) -> Floats:
-    """Squared error and log loss have a non-negative problem whose answer need only be rescaled."""
+def convex(matrix: HeldOutMatrix, by_squares: bool = False, shrink: float = 0.0) -> Floats:
+    """Squared error and log loss have a non-negative problem whose answer need only be rescaled.
+
+    For these two, `shrink` pulls the weights towards each other, which matters only with few rows.
+    """
     if len(matrix.predictions) == 1:
         return np.ones(1)
     if matrix.data.loss != SQUARED_ERROR:
         weights = least_loss_weights(matrix, least=0.0, sums_to_one=True)
     elif by_squares or not matrix.data.n_classes:
-        weights = _least_squared_error(matrix)
+        weights = _least_squared_error(matrix, shrink)
     else:
-        weights = _least_log_loss(matrix)
+        weights = _least_log_loss(matrix, shrink)
     weights[weights < NEGLIGIBLE * weights.sum()] = 0
     return weights / weights.sum()
 
 
-def _least_squared_error(matrix: HeldOutMatrix) -> Floats:
+def _least_squared_error(matrix: HeldOutMatrix, shrink: float) -> Floats:
     design, target = _weighted(matrix)
     errors = design - target[:, None]
     errors /= np.abs(errors).max() or 1.0
     errors /= np.linalg.norm(errors, axis=0).min() or 1.0
-    return _nnls(np.vstack([errors, np.ones(errors.shape[1])]), np.append(0 * target, 1))
+    # The best member's errors now have a length of 1, unless it has none.
+    pull = np.sqrt(shrink / len(matrix.rows)) * np.linalg.norm(errors, axis=0).min()
+    design = np.vstack([errors, pull * np.eye(errors.shape[1]), np.ones(errors.shape[1])])
+    return _nnls(design, np.append(np.zeros(len(design) - 1), 1))
 
 
-def _least_log_loss(matrix: HeldOutMatrix) -> Floats:
+def _least_log_loss(matrix: HeldOutMatrix, shrink: float) -> Floats:
     from scipy.optimize import minimize
 
     given = matrix.predictions[:, np.arange(len(matrix.y)), matrix.y.astype(np.int64)] + FLOOR
@@ -113,7 +121,9 @@ def _least_log_loss(matrix: HeldOutMatrix) -> Floats:
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         blended = weights @ given + 1e-12
-        return weights.sum() - share @ np.log(blended), 1 - given @ (share / blended)
+        pull = shrink / len(share) * weights
+        value = weights.sum() - share @ np.log(blended) + pull @ weights / 2
+        return value, 1 - given @ (share / blended) + pull
 
     start = uniform(matrix)
     bounds = [(0, None)] * len(start)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
@@ -40,8 +40,14 @@ def stack_inputs(predictions: Sequence[Floats], least: float | None = None) -> F
     return np.log((shares + STACK_FLOOR) / (1 + STACK_FLOOR - shares))
 
 
+def correction_inputs(predictions: Sequence[Floats], blended: Floats, x: Floats) -> Floats:
+    return np.concatenate([x, np.concatenate(predictions, axis=1) - blended, blended], axis=1)
+
+
 @dataclass(frozen=True)
 class Combiner(Stored, ABC):
+    reads_features: ClassVar[bool] = False
+
     members: tuple[int, ...]  # These are positions among all the members that were tried.
 
     @abstractmethod
@@ -74,6 +80,7 @@ class Blend(Combiner):
 @dataclass(frozen=True)
 class Gate(Combiner):
     kind: ClassVar[str] = "gate"
+    reads_features: ClassVar[bool] = True
 
     shares: Predictor
 
@@ -132,3 +139,24 @@ class ShiftedBlend(Blend):
 
     def combine(self, predictions: Sequence[Floats], x: Floats) -> Floats:
         return super().combine(predictions, x) * self.scale + self.shift
+
+
+@dataclass(frozen=True)
+class CorrectedBlend(Blend):
+    """A regression's blend, plus a prediction of its error."""
+
+    kind: ClassVar[str] = "corrected_blend"
+    reads_features: ClassVar[bool] = True
+
+    correction: Predictor = field(kw_only=True)
+
+    def check(self, widths: Widths) -> None:
+        super().check(widths)
+        require(widths.outputs == 1)
+
+    def widths_of(self, field: str, widths: Widths) -> Widths:
+        return Widths(widths.features + len(self.members) + 1, 1)
+
+    def combine(self, predictions: Sequence[Floats], x: Floats) -> Floats:
+        blended = super().combine(predictions, x)
+        return blended + self.correction.predict(correction_inputs(predictions, blended, x))

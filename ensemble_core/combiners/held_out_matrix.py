@@ -8,7 +8,7 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
-from ensemble_core.combiners.fitted import Combiner, Gate
+from ensemble_core.combiners.fitted import Combiner
 from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.threads import parallel_map
 from ensemble_core.validation.splits import Split
@@ -38,7 +38,7 @@ class HeldOutMatrix:
         return -np.log(predictions[np.arange(len(self.y)), self.y.astype(np.int64)] + 1e-15)
 
     def combined(self, combiner: Combiner) -> Floats:
-        x = self.data.x[self.rows if isinstance(combiner, Gate) else self.rows[:0]]
+        x = self.data.x[self.rows if combiner.reads_features else self.rows[:0]]
         return combiner.combine([self.predictions[member] for member in combiner.members], x)
 
 

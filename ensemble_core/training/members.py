@@ -29,8 +29,8 @@ class Member:
     folds: list[tuple[Split, Predictor]]  # A refitted leave-one-out keeps none.
     cut_short: bool = False
 
-    def averaged(self, most: int | None = None) -> Predictor:
-        return self.folds[0][1].join([predictor for _, predictor in self.folds[:most]])
+    def averaged(self) -> Predictor:
+        return self.folds[0][1].join([predictor for _, predictor in self.folds])
 
     def replay(self, x: Floats, origins: Indices) -> Floats:
         total = np.zeros((len(x), self.held_out.predictions.shape[1]))
@@ -91,6 +91,7 @@ def cross_validate(
     one_row_each = not keeps and len(splits) == run.data.rows
     solved = [learner.leave_one_out(run.data) if one_row_each else None for learner in learners]
     can_watch = len(splits) >= 3 and run.splitter.kind == "kfold"
+    workers = run.workers
 
     def tasks() -> Iterator[tuple[_Task]]:
         for position, seed in enumerate(seeds_of(run, learners, start)):
@@ -98,9 +99,10 @@ def cross_validate(
             if solved[position] is not None:
                 continue
             # A member may take most of the time left, but not all while others wait.
-            waiting = len(splits) / 2 if position + 1 < len(learners) else 0
+            queued = len(splits) * len(learners) > workers and position + 1 < len(learners)
+            waiting = len(splits) / 2 if queued else 0
             for fold, fold_seed in enumerate(child_seeds(seed, len(splits))):
-                waves = np.ceil((len(splits) - fold) / run.threads) + waiting / run.threads
+                waves = np.ceil((len(splits) - fold) / workers) + waiting / workers
                 yield (
                     _Task(
                         learner=learner,

@@ -90,6 +90,11 @@ class Run:
         )
         return results
 
+    @property
+    def workers(self) -> int:
+        """Count the fits that can run at once, on threads or on joblib's cluster."""
+        return int(joblib.effective_n_jobs(self.threads))
+
     def threads_each(self, tasks: int) -> int:
         return max(1, self.threads // tasks) if self.data.x.size > CELLS_FOR_THREADS else 1
 

@@ -63,7 +63,7 @@ class Kernel(Learner):
         examples = Examples(places, scale.targets.astype(np.float32), weight.astype(np.float32))
 
         distance = LearnedDistance(embedding, examples, self.dimensions)
-        steps = min(max(len(rows) // 40, 60), 300) if self.steps is None else self.steps
+        steps = usual_steps(len(rows)) if self.steps is None else self.steps
         late = distance.learn(steps, rng, share_of_time(sample.deadline, 0.5))
         table, (panels, points, unit) = distance.table(), _rounded_points(distance)
         cells = fit_cells(distance, points, unit, self.centres, sample.deadline)
@@ -80,6 +80,10 @@ class Kernel(Learner):
             settings=np.array([[unit, distance.smoothness, *link]]),
         )
         return Fit(predictor, cut_short=late or cells.cut_short)
+
+
+def usual_steps(rows: int) -> int:
+    return min(max(rows // 40, 60), 300)
 
 
 def _without_duplicates(

@@ -84,12 +84,17 @@ class Mlp(Learner):
         )
 
 
+def usual_steps_of(rows: int) -> float:
+    """Return the longest schedule that early stopping allows, in batches of 128 rows."""
+    return 30 * math.sqrt(rows)
+
+
 def _stop_early(
     trainer: Trainer, link: int, data: TrainingSet, rows: Indices, sample: Sample
 ) -> tuple[int, bool]:
     """Train with early stopping. Return how many steps to anneal on the whole sample, and whether
     the deadline passed. The best length differs a hundredfold between noisy and clean tables."""
-    longest = math.ceil(30 * math.sqrt(len(rows)) * min(1, 128 / trainer.settings.batch))
+    longest = math.ceil(usual_steps_of(len(rows)) * min(1, 128 / trainer.settings.batch))
     part = validation_mask(data, rows, _MAX_VALIDATION_ROWS, sample.seed)
     if part is None:
         return longest, False

@@ -1,17 +1,20 @@
 """The method `auto`, which searches the portfolio and combines what it found."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from ensemble_core.arrays import Floats
 from ensemble_core.combiners.blends import as_blend, best_weights, calibrated
-from ensemble_core.combiners.fitted import Blend
+from ensemble_core.combiners.correction import corrected
+from ensemble_core.combiners.fitted import Blend, Combiner
 from ensemble_core.combiners.held_out_matrix import CrossFit, HeldOutMatrix
 from ensemble_core.combiners.layers import fit_stack
 from ensemble_core.learners.fitting import share_of_time
-from ensemble_core.learners.predictor import Predictor
+from ensemble_core.scoring.losses import SQUARED_ERROR
 from ensemble_core.training import blending
+from ensemble_core.training.auto.copies import refits_all, served
 from ensemble_core.training.auto.extra_members import with_extra
 from ensemble_core.training.auto.latency import within_budget
 from ensemble_core.training.auto.portfolio import candidates, choose_splitter
@@ -24,8 +27,7 @@ from ensemble_core.validation.sampling import at_most
 
 # A lighter member would cost time in every prediction and gain next to nothing.
 LEAST_WEIGHT = 0.03
-# The same holds for averaging more fold models than this.
-SERVED_FOLDS = 5
+FEWEST_TO_STACK, FEWEST_TO_CORRECT = 200, 2000  # These count held-out rows.
 MOST_BLEND_ROWS = 50_000
 # A second layer must beat the blend by this many standard errors.
 CONVINCING = 2.0
@@ -44,36 +46,18 @@ def train_auto(run: Run) -> MethodResult:
     run.report_progress(0.75, "Combining the members")
     members, matrix = search.members, blending.held_out_matrix(run, search.members)
     scores = [blending.score_of(run, member.learner, member) for member in members]
-    blend = partial(_calibrated_blend, run)
-    fitted, in_words = blending.combine(run, matrix, blend), "a blend with convex weights"
-    if stack := _convincing_stack(run, matrix, fitted):
-        fitted, in_words = stack, f"a stack under {DEFAULT_META.learner}"
-    predictors = _served(run, search, fitted.final.members)
+    fitted, in_words = _best_combiner(run, matrix)
+    predictors = served(run, search, fitted.final.members)
     result = blending.make_outcome(run, members, scores, fitted, predictors, in_words)
     if run.spec.max_latency_ms is not None:
         unrepeated = [entry.first for entry in search.tried if entry.first]
-        return within_budget(run, result, unrepeated, scores, blend)
+        return within_budget(run, result, unrepeated, scores, partial(_calibrated_blend, run))
     return result
-
-
-def _refits_all(run: Run) -> bool:
-    """These fold models have missed the latest rows or a large part, or are too many to serve."""
-    given, is_dated = run.spec.validation, run.splitter.time is not None
-    return is_dated or bool(given.fraction or given.kind in ("holdout", "loo"))
 
 
 def _search_share(run: Run) -> float:
     """The rest of the time is for the refit, which costs about as much as two backtests."""
-    return max(0.5, 1 - 1.5 / (len(run.splitter.origins) or 1)) if _refits_all(run) else 0.96
-
-
-def _served(run: Run, search: Search, chosen: tuple[int, ...]) -> list[Predictor]:
-    members, folds = search.members, len(search.splits)
-    refit = [
-        p for p in chosen if _refits_all(run) or (search.tried[p].candidate.refit and folds > 1)
-    ]
-    whole = dict(zip(refit, blending.refitted(run, [members[p] for p in refit]), strict=True))
-    return [whole.get(p) or members[p].averaged(SERVED_FOLDS) for p in chosen]
+    return max(0.5, 1 - 1.5 / (len(run.splitter.origins) or 1)) if refits_all(run) else 0.96
 
 
 def _weights(run: Run, matrix: HeldOutMatrix) -> Floats:
@@ -88,20 +72,39 @@ def _calibrated_blend(run: Run, matrix: HeldOutMatrix) -> Blend:
     return calibrated(blend, matrix.take(at_most(len(matrix.rows), MOST_BLEND_ROWS)))
 
 
-def _convincing_stack(run: Run, matrix: HeldOutMatrix, blend: CrossFit) -> CrossFit | None:
-    """Return a second layer if it clearly beats the blend on rows that neither was fitted on."""
-    used = blend.final.members
-    if len(used) < 2 or len(blend.rows) < 200 or run.is_past(run.deadline):
-        return None
-    deadline = share_of_time(run.deadline, 0.5)
-    strategy = partial(
-        fit_stack, meta=DEFAULT_META, members=used, seed=run.spec.seed, deadline=deadline
-    )
-    stack = blending.combine(run, matrix, strategy)
-    y, weight = run.data.y[blend.rows], run.data.weight[blend.rows]
+def _best_combiner(run: Run, matrix: HeldOutMatrix) -> tuple[CrossFit, str]:
+    """A second layer must clearly beat the blend, on rows that neither was fitted on."""
+    blend = blending.combine(run, matrix, partial(_calibrated_blend, run))
+    for in_words, fit_layer in _second_layers(run, blend).items():
+        deadline = share_of_time(run.deadline, 0.4)
+        if run.is_past(run.deadline):
+            break
+        layer = blending.combine(run, matrix, partial(fit_layer, deadline=deadline))
+        if _is_convincing(run, matrix, blend, layer) and not run.is_past(deadline):
+            return layer, in_words
+    return blend, "a blend with convex weights"
+
+
+def _second_layers(run: Run, blend: CrossFit) -> dict[str, Callable[..., Combiner]]:
+    data, used, seed = run.data, blend.final.members, run.spec.seed
+    layers: dict[str, Callable[..., Combiner]] = {}
+    if len(used) < 2 or len(blend.rows) < FEWEST_TO_STACK:
+        return layers
+
+    def fit_correction(matrix: HeldOutMatrix, deadline: float) -> Combiner:
+        return corrected(_calibrated_blend(run, matrix), matrix, seed, deadline)
+
+    is_plain = not data.n_classes and data.loss == SQUARED_ERROR and not data.outline.is_monotone
+    if is_plain and len(blend.rows) >= FEWEST_TO_CORRECT and run.splitter.time is None:
+        layers["a blend with convex weights, corrected by boosting"] = fit_correction
+    stack = partial(fit_stack, meta=DEFAULT_META, members=used, seed=seed)
+    return layers | {f"a stack under {DEFAULT_META.learner}": stack}
+
+
+def _is_convincing(run: Run, matrix: HeldOutMatrix, blend: CrossFit, layer: CrossFit) -> bool:
     scored = matrix.take(np.searchsorted(matrix.rows, blend.rows))
-    gains = weight * (scored.row_losses(blend.predictions) - scored.row_losses(stack.predictions))
+    y, weight = scored.y, scored.weight
+    gains = weight * (scored.row_losses(blend.predictions) - scored.row_losses(layer.predictions))
     by_unit = np.bincount(run.data.units[blend.rows], gains - gains.mean())
-    is_clear = gains.sum() > CONVINCING * np.linalg.norm(by_unit)
-    before, after = (run.scorer.error(y, each.predictions, weight) for each in (blend, stack))
-    return stack if is_clear and after < before and not run.is_past(deadline) else None
+    before, after = (run.scorer.error(y, each.predictions, weight) for each in (blend, layer))
+    return bool(gains.sum() > CONVINCING * np.linalg.norm(by_unit)) and after < before

@@ -9,9 +9,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ensemble_core.features.training_set import TrainingSet
+from ensemble_core.features.training_set import TrainingSet, columns_of
 from ensemble_core.learners.base import Learner
 from ensemble_core.learners.boosting.learner import Boosting
+from ensemble_core.learners.encoded.learner import Encoded
 from ensemble_core.learners.kernel.learner import Kernel
 from ensemble_core.learners.knn.learner import Knn
 from ensemble_core.learners.linear.learner import Ridge
@@ -21,6 +22,7 @@ from ensemble_core.training.run import Run
 from ensemble_core.validation.splits import Splitter
 
 HOLDOUT_ROWS = 20_000
+COMBINED_ROWS = 300_000  # Beyond this, the encodings of combinations take too much memory.
 LONG_TAIL = 0.7  # This is a skewness.
 FOREST_TREES = 150
 FOREST_BYTES = 3e6
@@ -38,16 +40,22 @@ class Candidate:
 
     @property
     def family(self) -> str:
+        if isinstance(self.learner, Encoded):
+            return f"{self.learner.learner} with {'text' if self.learner.text else 'combinations'}"
         return "forest" if isinstance(self.learner, ExtraTrees) else self.learner.learner
 
 
-def _core_seconds(run: Run) -> float:
-    return (run.spec.seconds_allowed or math.inf) * run.threads
+def _width(data: TrainingSet) -> int:
+    return sum(not feature.holds_letters for feature in data.features)
+
+
+def core_seconds(run: Run) -> float:
+    return (run.spec.seconds_allowed or math.inf) * run.workers
 
 
 def _boosting_cost(data: TrainingSet, rate: float) -> float:
     chains = data.n_classes if data.n_classes > 2 else 1
-    width = len(data.features)
+    width = _width(data)
     rounds = chains**0.8 * (0.08 + 1.6e-6 * data.rows * (width + 10)) * 0.08 / rate
     return float(rounds + 1e-3 * width)
 
@@ -57,7 +65,7 @@ def choose_splitter(run: Run) -> Splitter:
     given, data = run.spec.validation, run.data
     if given.folds or given.fraction or given.fold or given.kind not in (None, "time"):
         return run.splitter
-    affordable = 0.25 * _core_seconds(run) / _boosting_cost(data, 0.1)
+    affordable = 0.25 * core_seconds(run) / _boosting_cost(data, 0.1)
     if origins := run.splitter.origins:
         kept = np.linspace(len(origins) - 1, 0, 6 if affordable > 4 else 4 if affordable > 1 else 2)
         return replace(run.splitter, origins=tuple(origins[j] for j in np.unique(kept.astype(int))))
@@ -71,7 +79,7 @@ def choose_splitter(run: Run) -> Splitter:
 
 def candidates(run: Run) -> list[Candidate]:
     data = run.data
-    rows, width = data.rows, len(data.features)
+    rows, width = data.rows, _width(data)
     folds = 1 if run.splitter.kind == "holdout" else run.splitter.folds
     folds = len(run.splitter.origins) or folds
     tail = _upper_tail(data)
@@ -80,7 +88,7 @@ def candidates(run: Run) -> list[Candidate]:
     mlp = 0.007 * math.sqrt(rows) * (1 + width / 150) + 4e-8 * rows * width
     found = [
         Candidate(Ridge(name="ridge"), 0.03, ridge),
-        *_boosters(data, 0.15 * _core_seconds(run) / folds, tail),
+        *_boosters(data, 0.15 * core_seconds(run) / folds, tail),
         Candidate(Kernel(name="kernel"), 0.03, kernel, least_share=0.6),
         Candidate(Mlp(name="mlp"), 0.025 if data.n_classes > 2 else 0.012, mlp, least_share=0.4),
         *_forests(data),
@@ -89,7 +97,54 @@ def candidates(run: Run) -> list[Candidate]:
         found.append(Candidate(Kernel(name="kernel_log", log_target=True), 0.003, kernel))
     if rows < 7000:
         found.append(Candidate(Knn(name="knn"), 0.001, 0.005 + 2e-11 * rows**2 * width, refit=True))
-    return found
+    usual = {str(each.learner.name): each for each in found}
+    return [*found, *_with_text(data, usual), *_with_combinations(data, usual)]
+
+
+def _encoded(usual: Candidate, name: str, gain: float, cost: float, **parts: bool) -> Candidate:
+    learner = Encoded(learner=usual.learner.learner, name=name, base=usual.learner, **parts)  # type: ignore[arg-type]
+    return Candidate(learner, gain, cost, max(usual.least_share, 0.5))
+
+
+def _with_text(data: TrainingSet, usual: dict[str, Candidate]) -> list[Candidate]:
+    letters = len(data.features) - _width(data)
+    if not letters:
+        return []
+    scoring = 0.01 + min(4e-7 * data.rows * letters, 2) * max(1, data.n_classes / 4)
+    # Without the common words, a base sees about one feature for each column.
+    narrowing = (len(columns_of(data.features)) + 30) / (_width(data) + 30)
+    # Each has its base, its gain, and whether it also sees the common words.
+    forms = {
+        "boosting_text": ("boosting", 0.25, True),
+        "boosting_smooth_text": ("boosting_made", 0.05, False),
+        "ridge_text": ("ridge", 0.15, False),
+        "kernel_text": ("kernel", 0.04, False),
+        "mlp_text": ("mlp", 0.02, False),
+    }
+    return [
+        _encoded(
+            usual[base],
+            name,
+            gain,
+            scoring + usual[base].cost * (1 if words else math.sqrt(narrowing)),
+            text=True,
+            words=words,
+        )
+        for name, (base, gain, words) in forms.items()
+    ]
+
+
+def _with_combinations(data: TrainingSet, usual: dict[str, Candidate]) -> list[Candidate]:
+    """They gain most where several categories have too many levels for trees to split on."""
+    levels = np.sort(data.levels[data.levels > 0])[::-1]
+    if len(levels) < 2 or levels[0] * levels[1] < 200 or not 1000 < data.rows < COMBINED_ROWS:
+        return []
+    gain, cost = 0.1 if levels[1] > 100 else 0.005, 0.05 + 1.5e-5 * data.rows
+    forms = {"boosting_shallow": gain, "boosting_smooth": gain / 5, "ridge": gain / 10}
+    return [
+        _encoded(usual[base], f"{base}_combined", gain, cost + usual[base].cost, combinations=True)
+        for base, gain in forms.items()
+    ]
 
 
 def _upper_tail(data: TrainingSet) -> float:
@@ -144,6 +199,16 @@ def _boosters(data: TrainingSet, seconds: float, tail: float) -> list[Candidate]
         max_features=0.5,
         row_share=0.7,
     )
+    # Trees of two levels make a nearly additive model, which suits few or noisy rows.
+    pairs = Boosting(
+        name="boosting_pairs",
+        learning_rate=min(1.5 * rate, FASTEST_RATE),
+        max_depth=2,
+        made_features=True,
+        random_thresholds=True,
+        min_leaf=5,
+        row_share=0.7,
+    )
     # Cut short, it gains less, and quicker families should go first.
     lead = 0.1 * min(1, 3 * seconds / cost) ** 2
     # Random thresholds need more rounds, so in a hurry the plain kind leads.
@@ -153,13 +218,14 @@ def _boosters(data: TrainingSet, seconds: float, tail: float) -> list[Candidate]
         Candidate(narrow, 0.003 if is_small else 0.01, 0.8 * cost, 0.6),
         Candidate(smooth, 0.01 if is_small else 0.002, 0.7 * cost, 0.6),
         Candidate(shallow, 0.004, 0.4 * cost, 0.6),
+        Candidate(pairs, 0.004 if is_small else 0.001, 0.5 * cost, 0.6),
     ]
 
 
 def _forests(data: TrainingSet) -> list[Candidate]:
     grown = FOREST_TREES * data.rows * (min(data.n_classes, 6) or 12)  # This is roughly in bytes.
     leaf = math.ceil(grown / FOREST_BYTES)
-    cost = 0.01 + FOREST_TREES * 6e-9 * data.rows * (len(data.features) + 20)
+    cost = 0.01 + FOREST_TREES * 6e-9 * data.rows * (_width(data) + 20)
     extra = ExtraTrees(name="extra_trees", n_trees=FOREST_TREES, min_leaf=leaf)
     forest = Forest(name="forest", n_trees=FOREST_TREES, min_leaf=max(leaf, 3), max_features=0.33)
     return [Candidate(extra, 0.008, cost, refit=True), Candidate(forest, 0.002, cost, refit=True)]

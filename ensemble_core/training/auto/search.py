@@ -1,25 +1,40 @@
-"""The search of `auto`, which trains the most promising member next until none would help."""
+"""The search of `auto`, which trains the most promising members next until none would help.
+
+A step tries a candidate from the portfolio, a variation of a member that has weight, or another set
+of folds for such a member.
+"""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 from ensemble_core import awake
 from ensemble_core.arrays import Floats
 from ensemble_core.combiners.held_out_matrix import HeldOutMatrix
 from ensemble_core.learners.fitting import share_of_time
 from ensemble_core.training import blending
-from ensemble_core.training.auto.portfolio import Candidate
+from ensemble_core.training.auto.portfolio import Candidate, core_seconds
+from ensemble_core.training.auto.variations import variation
 from ensemble_core.training.members import Member, cross_validate
 from ensemble_core.training.run import Run
 
 # A step that is expected to lower the error by less than this share is not worth taking.
 LEAST_GAIN = 0.0005
+# Beyond this many seconds of one core, smaller gains from variations are worth waiting for.
+PATIENT_FROM = 60
+# Any new member seems to gain about this share of the loss of one row, by chance.
+CHANCE_ROWS = 3.5
+# Variations of a family with all the weight gain this much, until their own record shows otherwise.
+VARIATION_GAIN = 0.008
+MEMORY = 0.6  # Each variation leaves this share of the record before it.
 # More folds gain this much, by steadier weights, for a member with all the weight.
 REPEAT_GAIN = 0.008
 MOST_REPEATS = 3
+FEW_MEMBERS = 3  # Among this many, a weight says little.
 # A refit costs this many fits of one fold, since it has more rows and may leave threads idle.
-REFIT_FOLDS = 2.5
+REFIT_FOLDS = 2.0
 
 
 @dataclass(eq=False)
@@ -27,11 +42,26 @@ class Entry:
     """A candidate, and what has been learned of it."""
 
     candidate: Candidate
+    is_variation: bool = False
     first: Member | None = None  # It comes from the first set of folds alone.
     member: Member | None = None
     repeats: int = 0
     seconds: float = 0.0  # One set of folds took this long.
     weight: float = 0.0
+
+
+@dataclass
+class Record:
+    """What the variations of one family have gained, with the latest counting most."""
+
+    count: int = 0
+    gain: float = 0.0
+
+    def add(self, gain: float) -> None:
+        self.count, self.gain = self.count + 1, MEMORY * self.gain + (1 - MEMORY) * gain
+
+    def expected(self, weight: float) -> float:
+        return self.gain + MEMORY**self.count * VARIATION_GAIN * weight
 
 
 class Search:
@@ -46,9 +76,16 @@ class Search:
         self.splits = blending.splits_of(run)
         self.open = [Entry(candidate) for candidate in candidates]
         self.tried: list[Entry] = []
-        self.steps = 0
+        self.records = {candidate.family: Record() for candidate in candidates}
+        self.steps = self.variations = 0
+        self.loss = math.inf
+        # With more workers than folds, as on a cluster, several candidates train side by side.
+        self.at_once = max(1, run.workers // len(self.splits))
         rules = run.splitter
         self.can_repeat = rules.kind == "kfold" and rules.own_folds is None
+        patience = math.sqrt(max(1, core_seconds(run) / PATIENT_FROM))
+        units = len(np.unique(run.data.units[np.concatenate([s.test for s in self.splits])]))
+        self.least_variation_gain = max(LEAST_GAIN / patience, CHANCE_ROWS / units)
 
     @property
     def members(self) -> list[Member]:
@@ -57,70 +94,122 @@ class Search:
     def complete(self) -> None:
         """The order rests on scores and modelled costs. The clock can only leave steps out."""
         run, began = self.run, awake.now()
-        while worthwhile := [e for e in self.open if self._gain(e) >= LEAST_GAIN]:
-            entry = max(worthwhile, key=lambda e: self._gain(e) / math.sqrt(e.candidate.cost))
+        while ranked := self._worthwhile():
             until = self._end_of_trials()
-            needs = self._seconds(entry) * (1 if entry.member else entry.candidate.least_share)
-            if self.tried and run.is_past(until - needs):
-                self.open.remove(entry)
+            alike = [each for each in ranked if each.repeats == ranked[0].repeats][: self.at_once]
+            self.variations += self.at_once * any(each.is_variation for each in alike)
+            batch = [each for each in alike if self._is_in_time(each, until)]
+            if not batch:
                 continue
             # One slow learner must leave time for another.
-            self._step(entry, share_of_time(until, 0.7) if len(self.tried) < 2 else until)
-            by_steps = self.steps / (self.steps + len(worthwhile))
+            self._step(batch, share_of_time(until, 0.7) if len(self.tried) < 2 else until)
+            by_steps = self.steps / (self.steps + 2 * len(ranked))
             by_time = min(1, (awake.now() - began) / max(self.deadline - began, 1e-3))
-            if member := entry.member:
+            for member in (each.member for each in batch if each.member):
                 score = blending.score_of(run, member.learner, member)
                 run.report_progress(
                     0.05 + 0.7 * max(by_steps, by_time), f"Scored {score.name}", score
                 )
 
-    def _family(self, entry: Entry) -> list[Entry]:
-        return [each for each in self.tried if each.candidate.family == entry.candidate.family]
+    def refit_seconds(self, entry: Entry) -> float:
+        """Return the time of one fit on all rows, by one worker."""
+        return 1.3 * entry.seconds / math.ceil(len(self.splits) / self.run.workers)
+
+    def _worthwhile(self) -> list[Entry]:
+        entries = [each for each in self.open if self._gain(each) >= LEAST_GAIN]
+        entries += self._variations() if len(self.tried) > FEW_MEMBERS else ()
+        return sorted(entries, key=lambda e: -self._gain(e) / math.sqrt(e.candidate.cost))
+
+    def _variations(self) -> Iterator[Entry]:
+        """Each family varies one of its members, drawn by weight."""
+        for family, record in self.records.items():
+            relatives = self._family(family)
+            weights = np.array([each.weight for each in relatives])
+            for ahead in range(self.at_once if weights.any() else 0):
+                gain = record.expected(weights.sum()) * MEMORY**ahead
+                if gain < self.least_variation_gain:
+                    break
+                number = self.variations + ahead + 1
+                rng = np.random.default_rng([self.run.spec.seed, number])
+                parent = relatives[rng.choice(len(relatives), p=weights / weights.sum())].candidate
+                name = f"{str(parent.learner.name).rstrip('_0123456789')}_{number}"
+                if varied := variation(parent, name, self.run.data.rows, rng):
+                    yield Entry(replace(varied, gain=gain), is_variation=True)
+
+    def _family(self, family: str) -> list[Entry]:
+        return [each for each in self.tried if each.candidate.family == family]
 
     def _gain(self, entry: Entry) -> float:
         """The prior holds until the family has been tried. Then its weight in the blend counts."""
         if entry.member:
-            # Among the first few members, a weight says little.
-            return REPEAT_GAIN * entry.weight / entry.repeats**2 * (len(self.tried) > 3)
-        family = self._family(entry)
-        return entry.candidate.gain * (
-            0.2 + 2 * sum(each.weight for each in family) if family else 1
-        )
+            return REPEAT_GAIN * entry.weight / entry.repeats**2 * (len(self.tried) > FEW_MEMBERS)
+        family = self._family(entry.candidate.family)
+        if entry.is_variation or not family:
+            return entry.candidate.gain
+        return entry.candidate.gain * (0.2 + 2 * sum(each.weight for each in family))
+
+    def _is_in_time(self, entry: Entry, until: float) -> bool:
+        """Give up on an entry that is not."""
+        needs = self._seconds(entry) * (1 if entry.member else entry.candidate.least_share)
+        if not self.tried or not self.run.is_past(until - needs):
+            return True
+        if entry.is_variation and not entry.member:
+            self.records[entry.candidate.family].add(0)
+        else:
+            self.open.remove(entry)
+        return False
 
     def _seconds(self, entry: Entry) -> float:
         """Correct the modelled cost by how long its family, or else all members, really took."""
         if entry.member:
             return entry.seconds
-        known = self._family(entry) or self.tried
+        known = self._family(entry.candidate.family) or self.tried
         real, modelled = sum(e.seconds for e in known), sum(e.candidate.cost for e in known)
-        usual = len(self.splits) / self.run.threads
+        usual = len(self.splits) / self.run.workers
         return entry.candidate.cost * (real + 0.1 * usual) / (modelled + 0.1)
 
     def _end_of_trials(self) -> float:
-        refits = sum(e.seconds for e in self.tried if e.candidate.refit and e.weight)
-        return self.deadline - refits * REFIT_FOLDS / len(self.splits) * (len(self.splits) > 1)
+        """Leave time to refit every member that has weight."""
+        refits = sum(each.seconds for each in self.tried if each.weight)
+        has_folds = len(self.splits) > 1 and self.run.splitter.time is None
+        return self.deadline - refits * REFIT_FOLDS / len(self.splits) * has_folds
 
-    def _step(self, entry: Entry, deadline: float) -> None:
+    def _step(self, batch: list[Entry], deadline: float) -> None:
         run, began, splits = self.run, awake.now(), self.splits
-        if entry.repeats:
-            splits = replace(run.splitter, seed=run.spec.seed + entry.repeats).splits()
-        [member] = cross_validate(run, [entry.candidate.learner], splits, deadline, self.steps)
-        self.steps += 1
+        if repeats := batch[0].repeats:
+            splits = replace(run.splitter, seed=run.spec.seed + repeats).splits()
+        learners = [each.candidate.learner for each in batch]
+        members = list(cross_validate(run, learners, splits, deadline, self.steps))
+        self.steps += len(batch)
+        dearest = max(each.candidate.cost for each in batch)
+        for entry, member in zip(batch, members, strict=True):
+            entry.seconds = (awake.now() - began) * entry.candidate.cost / dearest
+            self._take(entry, member)
+
+    def _take(self, entry: Entry, member: Member | None) -> None:
+        before, is_new = self.loss, entry.member is None
         entry.repeats += 1
-        may_repeat = self.can_repeat and entry.repeats < MOST_REPEATS
-        if member is None or member.cut_short or not may_repeat:
-            self.open.remove(entry)
-        if member is None or (entry.member and member.cut_short):
-            return
-        if entry.member is None:
+        self.open = [each for each in self.open if each is not entry]
+        if member and not member.cut_short and self.can_repeat and entry.repeats < MOST_REPEATS:
+            self.open.append(entry)
+        if member and entry.member is None:
             entry.first = entry.member = member
             self.tried.append(entry)
-        else:
+            self._weigh()
+        elif member and entry.member and not member.cut_short:
             entry.member = _with_repeat(entry.member, member, entry.repeats)
-        weights = self.weigh(blending.held_out_matrix(run, self.members))
+            self._weigh()
+        if entry.is_variation and is_new:
+            gain = 1 - self.loss / before if 0 <= self.loss < before < math.inf else 0.0
+            self.records[entry.candidate.family].add(gain)
+
+    def _weigh(self) -> None:
+        matrix = blending.held_out_matrix(self.run, self.members)
+        weights = self.weigh(matrix)
         for each, weight in zip(self.tried, weights, strict=True):
             each.weight = weight
-        entry.seconds = awake.now() - began
+        blended = np.tensordot(weights, matrix.predictions, 1)
+        self.loss = float(matrix.weight @ matrix.row_losses(blended))
 
 
 def _with_repeat(member: Member, again: Member, sets: int) -> Member:

@@ -1,0 +1,36 @@
+"""A small booster that learns where a regression's blend errs."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ensemble_core.combiners.fitted import Blend, CorrectedBlend, correction_inputs
+from ensemble_core.combiners.held_out_matrix import HeldOutMatrix
+from ensemble_core.features.training_set import Feature
+from ensemble_core.learners.base import Sample
+from ensemble_core.learners.boosting.learner import Boosting
+from ensemble_core.validation.sampling import at_most
+
+MOST_CELLS = 1_000_000
+BOOSTER = Boosting(rounds=60, learning_rate=0.04, leaves=16, min_leaf=40, random_thresholds=True)
+
+
+def corrected(blend: Blend, matrix: HeldOutMatrix, seed: int, deadline: float) -> CorrectedBlend:
+    """It reads the features and the members' disagreement, so it learns whom to trust where."""
+    data = matrix.data
+    matrix = matrix.take(at_most(len(matrix.rows), MOST_CELLS // (len(data.features) + 10)))
+    blended = matrix.combined(blend)
+    x = correction_inputs(
+        list(matrix.predictions[list(blend.members)]), blended, data.x[matrix.rows]
+    )
+    added = (Feature(str(j), "") for j in range(len(data.features), x.shape[1]))
+    errors = replace(
+        data,
+        x=x,
+        y=matrix.y - blended[:, 0],
+        weight=matrix.weight / matrix.weight.mean(),
+        units=data.units[matrix.rows],
+        features=(*data.features, *added),
+    )
+    fit = BOOSTER.fit(errors, Sample(np.ones(len(x)), seed, deadline=deadline))
+    return CorrectedBlend(blend.members, blend.weights, correction=fit.predictor)
