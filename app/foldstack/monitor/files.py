@@ -31,7 +31,8 @@ def answer_and_record(
             given = _column(model, cells, id_column)
             ids = read_ids(given, 1 + sum(map(len, seen)))
             seen.append(pl.Series(ids))
-            answer.ids = given.to_list() if given.dtype.is_integer() else ids
+            is_plain = given.dtype.is_integer() or given.dtype == pl.String
+            answer.ids = given.to_list() if is_plain else ids
             recorder.keep(ids, encoded.x, partial(_sent, model, cells), options.coverage, answer)
         yield cells.frame, answer
     if seen and len(repeated := (every := pl.concat(seen)).filter(every.is_duplicated())):

@@ -12,7 +12,7 @@ LONGEST_ID = 200
 
 def read_ids(values: Iterable[Any], first_row: int = 1) -> list[str]:
     """Return each id as text, so that 17 in JSON and in a file are one id."""
-    ids = [to_text(value) for value in values]
+    ids = [_without_point(to_text(value)) for value in values]
     for number, text in enumerate(ids, first_row):
         if not text:
             raise InputError(f"Row {number} has no id; give every row one.")
@@ -21,6 +21,11 @@ def read_ids(values: Iterable[Any], first_row: int = 1) -> list[str]:
                 f"The id of row {number} must have at most {LONGEST_ID} characters, and no NUL."
             )
     return ids
+
+
+def _without_point(text: str) -> str:
+    """pandas writes 17 as 17.0 once its column has held a missing value."""
+    return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
 
 
 def request_ids(values: Sequence[Any], rows: int) -> list[str]:

@@ -103,7 +103,7 @@ def test_files_carry_ids_and_outcomes_in_their_own_spelling(api):
     model = api.train(customers(), "churned", name="filed", **QUICK)
     file = b"Ref;tenure;plan\n007;1,5;basic\n8;50,25;gold\n9;;plus\n"
     assert ok(score(api, model, file, id_column="ref"))["ids"] == ["007", "8", "9"]
-    outcomes, path = b"ref,churned\n007,YES\n8,no\n9,\n7,no\n", "/models/filed/outcomes"
+    outcomes, path = b"ref,churned\n007,YES\n8.0,no\n9,\n7,no\n", "/models/filed/outcomes"
     refused(api.http.post(path, content=outcomes), 422, "id_column")
     receipt = ok(api.http.post(path, params={"id_column": "ref"}, files={"file": outcomes}))
     assert (receipt["added"], receipt["unknown_ids"]) == (2, ["7"])
