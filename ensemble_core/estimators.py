@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ensemble_core.arrays import Floats, Task
 from ensemble_core.spec import Spec
 from ensemble_core.tables import read_cells, read_table
+from ensemble_core.tables.values.text import to_text
 from ensemble_core.threads import available
 from ensemble_core.training import train
 
@@ -87,7 +88,8 @@ class _Ensemble(BaseEstimator):
             given["weight"] = self._spare_name("sample_weight")
             added.append(pl.Series(given["weight"], column_or_1d(sample_weight, dtype=np.float64)))
         spec = Spec(target=target, task=self._task, **given)
-        table = read_table(replace(cells, frame=cells.frame.hstack(added)))
+        types = cells.types | ({target: "category"} if added[0].dtype == pl.String else {})
+        table = read_table(replace(cells, frame=cells.frame.hstack(added), types=types))
         self.model_ = train(table, spec, threads=self._threads).model
         self.report_ = self.model_.report
 
@@ -112,6 +114,12 @@ def _targets(y: Any, dtype: str | None) -> np.ndarray:
     return targets
 
 
+def _distinct_names(classes: np.ndarray) -> np.ndarray:
+    """Quote the labels if a table would take one for missing, or "a" and "a " for the same."""
+    texts = set(map(to_text, classes.tolist())) - {""}
+    return classes if len(texts) == len(classes) else np.array(list(map(ascii, classes.tolist())))
+
+
 class EnsembleClassifier(ClassifierMixin, _Ensemble):
     """An ensemble for classes. After `fit`, `report_` describes it and `model_` can be saved."""
 
@@ -120,9 +128,11 @@ class EnsembleClassifier(ClassifierMixin, _Ensemble):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         labels = _targets(y, None)
         check_classification_targets(labels)
-        self._fit(X, labels, getattr(y, "name", None), sample_weight)
-        self.classes_ = np.unique(labels)
-        self._order = np.array([self.model_.target.position(c) for c in self.classes_.tolist()])
+        classes, codes = np.unique(labels, return_inverse=True)
+        names = _distinct_names(classes)
+        self._fit(X, names[codes], getattr(y, "name", None), sample_weight)
+        self.classes_ = classes
+        self._order = np.array([self.model_.target.position(name) for name in names.tolist()])
         return self
 
     def predict_proba(self, X: Any) -> Floats:

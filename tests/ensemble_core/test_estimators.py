@@ -53,3 +53,20 @@ def test_a_pipeline_in_a_grid_search(labels):
     search = GridSearchCV(pipeline, grid, cv=3).fit(x, y)
     assert search.best_index_ == 1 and search.best_score_ > 0.9
     assert (search.classes_[search.predict_proba(x).argmax(1)] == y).mean() > 0.95
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["3.1", "3.10", "3.9"],
+        ["None", "NA", "1"],
+        ["true", "false", "True"],
+        ["1e3", "1000", "5"],
+        ["a", "a ", ""],
+    ],
+)
+def test_string_labels_are_never_retyped(labels):
+    rows = [[0], [1], [2]]
+    fitted = EnsembleClassifier("select", members=["tree"]).fit(rows * 30, labels * 30)
+    assert fitted.predict(rows).tolist() == labels
+    assert fitted.predict_proba(rows).sum(axis=1) == pytest.approx(1)

@@ -63,7 +63,8 @@ def cut_footer(
 def _is_no_record(row: list[str], above: list[list[str]]) -> bool:
     """Where every record is scored, a note must stand alone and be more than long or set apart."""
     is_plain = _NOTE.match(row[0]) or _usual_kind(above, 0) in ("number", "datetime")
-    return bool(is_plain and " " in row[0] and not any(row[1:]) and _is_note(row, above))
+    is_sentence = is_plain and " " in row[0]
+    return bool((is_sentence or row[0] == "```") and not any(row[1:]) and _is_note(row, above))
 
 
 def _usual_kind(above: list[list[str]], position: int) -> str:

@@ -34,6 +34,7 @@ def features(schema, content, **options):
     [
         (PAIR, "a,b\n,\n1,2\n\n,\n3,4\n,\n\n", [NAN, 1, NAN, 3, NAN]),
         (PAIR, "a,b\n,\n", [NAN]),
+        (PAIR, "```csv\na,b\n1,2\n3,4\n```\n", [1, 3]),
         (PAIR, "a,b\n-,-\n" + "1,2\n" * 6, [NAN, *[1] * 6]),
         (PAIR, ",\n1,2\n,5\n", [NAN, 1, NAN]),
         (PAIR, ",2\n,5\n", [NAN, NAN]),

@@ -77,3 +77,14 @@ def test_the_parts_of_a_file_combine_to_the_whole(data):
     parts = [data.draw(st.lists(row, min_size=1, max_size=4)) for _ in range(2)]
     first, second, whole = ("\n".join(["k,a,b,c", *rows]) for rows in (*parts, parts[0] + parts[1]))
     assert values(first, second) == values(whole)
+
+
+def test_offsets_and_codes_stay_as_written():
+    files = [
+        b"at,v\n2024-06-05T12:00:00+09:00,3.1\n2024-06-05T12:00:00-05:00,3.10\n",
+        b"at,v\n2024-06-06T12:00:00,3.9\n",
+    ]
+    table = combine([Addend("", read_table(f), {}, partial(read_cells, f)) for f in files])
+    schema = Schema.fit(table, table.names, ["v"])
+    assert sorted(schema.inputs[1].values) == ["3.1", "3.10", "3.9"]
+    assert "at: hour" not in [feature.name for feature in schema.features]
