@@ -163,8 +163,8 @@ def schema():
 @given(st.lists(ROWS, min_size=1, max_size=8))
 def test_a_row_gets_the_same_features_alone_among_others_and_by_every_route(schema, records):
     alone = np.vstack([schema.encode([record]).x for record in records])
-    lines = [list(records[0]), *(list(record.values()) for record in records)]
     frame = pl.DataFrame(records, schema=dict.fromkeys(records[0], pl.String))
+    lines = [frame.columns, *frame.rows()]
     frame.write_parquet(parquet := io.BytesIO())
     files = [
         *(as_csv(lines, delimiter=separator).encode() for separator in ",;\t"),

@@ -1,10 +1,12 @@
 from datetime import UTC, date, datetime
+from functools import partial
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ensemble_core.errors import InputError
+from ensemble_core.features.schema import Schema
 from ensemble_core.tables import ReadOptions, read_cells, read_table
 from ensemble_core.tables.combining import Addend, combine
 
