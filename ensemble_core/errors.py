@@ -1,6 +1,11 @@
 """The library's errors and warnings."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+# A fix holds the fields to add to the request, such as `{"dayfirst": True}`, to settle the matter.
+Fix = dict[str, Any]
 
 
 class FoldstackError(Exception):
@@ -9,6 +14,10 @@ class FoldstackError(Exception):
 
 class InputError(FoldstackError, ValueError):
     """The table, the request or a value cannot be used. The message names the cause."""
+
+    def __init__(self, message: str, fixes: Iterable[Fix] = ()) -> None:
+        super().__init__(message)
+        self.fixes = list(fixes)
 
 
 class InputWarning(UserWarning):
@@ -30,3 +39,4 @@ class Notice:
     code: str
     message: str
     column: str | None = None
+    fixes: list[Fix] = field(default_factory=list, hash=False)  # They are alternatives.

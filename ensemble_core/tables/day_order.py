@@ -71,14 +71,16 @@ def day_order(name: str, seen: DayEvidence, stated: bool | None, shown: bool | N
         raise InputError(
             f"Column {quote(name)} has dates with the day first ({quote(min(proofs[True]))}"
             f") and with the month first ({quote(min(proofs[False]))}), which no `dayfirst` can "
-            "settle; write them all one way, or make it a category with `types`."
+            "settle; write them all one way, or make it a category with `types`.",
+            [{"types": {name: "category"}}],
         )
     if days or months:
         return days > months
     if seen.ambiguous and shown is None:
         raise InputError(
             f"Dates in column {quote(name)}, such as {quote(min(seen.ambiguous))}, could have the "
-            "day or the month first; set `dayfirst` to true or false."
+            "day or the month first; set `dayfirst` to true or false.",
+            [{"dayfirst": True}, {"dayfirst": False}],
         )
     return shown if seen.ambiguous else None
 
@@ -90,7 +92,8 @@ def check_order(name: str, seen: DayEvidence, alike: list[DayEvidence], dayfirst
         found, expected = ("month", "day") if dayfirst else ("day", "month")
         raise InputError(
             f"Column {quote(name)} has the {found} first ({quote(min(against))}), "
-            f"where the {expected} was expected; set `dayfirst` to {to_text(not dayfirst)}."
+            f"where the {expected} was expected; set `dayfirst` to {to_text(not dayfirst)}.",
+            [{"dayfirst": not dayfirst}],
         )
 
 

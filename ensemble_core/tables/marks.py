@@ -54,7 +54,8 @@ class MarkEvidence:
 def _unclear(example: str, name: str) -> InputError:
     return InputError(
         f"{quote(example)} in column {quote(name)} could have a decimal mark or a thousands "
-        "separator; set `decimal` to '.' or ',' to say which is the decimal mark."
+        "separator; set `decimal` to '.' or ',' to say which is the decimal mark.",
+        [{"decimal": "."}, {"decimal": ","}],
     )
 
 
@@ -124,7 +125,7 @@ def _unproven_mark(
         f"{to_text(numbers.parse_number(example, _OTHER[decimal]))}; "
         "if that is wrong, set `decimal` to the file's decimal mark."
     )
-    return decimal, [Notice("decimal_mark", message, name)]
+    return decimal, [Notice("decimal_mark", message, name, [{"decimal": _OTHER[decimal]}])]
 
 
 def with_decimal(saved: Spelling, decimal: str) -> Spelling:

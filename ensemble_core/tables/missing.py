@@ -56,13 +56,13 @@ def suspects(column: Column) -> list[Notice]:
     counts = {value: int(np.count_nonzero(values == value)) for value in _far_values(values)}
     if not (found := {to_text(v): n for v, n in counts.items() if n >= _FEWEST_REPEATS}):
         return []
-    entries = ",".join(f"{column.name}:{value}" for value in found)
+    entries = [f"{column.name}:{value}" for value in found]
     message = (
         f"Column {quote(column.name)} has {' or '.join(found)} in "
         f"{counted(sum(found.values()), 'row')}, far from all its other values; if that means "
-        f"no answer, set `missing` to {quote(entries)}."
+        f"no answer, set `missing` to {quote(','.join(entries))}."
     )
-    return [Notice("possible_missing_value", message, column.name)]
+    return [Notice("possible_missing_value", message, column.name, [{"missing": entries}])]
 
 
 def _may_be_code(value: Any) -> bool:

@@ -22,6 +22,7 @@ from ensemble_core.tables.options import Purpose, ReadOptions
 from ensemble_core.tables.phrases import quote
 from ensemble_core.tables.raw import Cells, names_a_column, own_value
 from ensemble_core.tables.settling import settled_batches
+from ensemble_core.tables.sheets import naming_sheet
 from ensemble_core.tables.table import Table
 
 # A source is a path, bytes, a list of dicts, a polars or pandas frame, a 2-D array, or Cells.
@@ -33,7 +34,8 @@ _DEFAULTS, _NOTHING = ReadOptions(), Known()
 def read_table(source: Source, options: ReadOptions = _DEFAULTS) -> Table:
     """Read a table, and infer each column's type from all its values."""
     [cells] = _read(source, options, Purpose.TYPING)
-    return type_cells(cells)
+    with naming_sheet(cells.sheets):
+        return type_cells(cells)
 
 
 def read_cells(

@@ -40,7 +40,7 @@ def mixed(name: str, type_: str, invalid: Counter[str]) -> Notice:
         f" of another kind ({quote_some(invalid)}); to take those as missing, make it a {type_} "
         "with `types`."
     )
-    return Notice("mixed_values", message, name)
+    return Notice("mixed_values", message, name, [{"types": {name: type_}}])
 
 
 def long_digits(name: str) -> Notice:
@@ -48,7 +48,7 @@ def long_digits(name: str) -> Notice:
         f"Column {quote(name)} was read as codes, because its whole numbers are too long to "
         "calculate with exactly; if they are amounts, make it a number with `types`."
     )
-    return Notice("long_numbers", message, name)
+    return Notice("long_numbers", message, name, [{"types": {name: "number"}}])
 
 
 def mixed_signs(name: str, series: pl.Series, spelling: Spelling) -> list[Notice]:
@@ -83,7 +83,7 @@ def serial_dates(name: str, series: pl.Series, cells: Cells) -> list[Notice]:
         f"Column {quote(name)} was read as numbers, but they look like a spreadsheet's "
         "serial dates; if they are, make it a datetime with `types`."
     )
-    return [Notice("serial_dates", message, name)]
+    return [Notice("serial_dates", message, name, [{"types": {name: "datetime"}}])]
 
 
 def short_years(name: str, short: list[str], spelling: Spelling) -> list[Notice]:
@@ -105,7 +105,7 @@ def same_number(name: str, one: str, other: str) -> Notice:
         f"{quote(one)} and {quote(other)} in column {quote(name)} were read as one number; if they "
         "are codes, list the column in `categorical`, or make it a category with `types`."
     )
-    return Notice("same_number", message, name)
+    return Notice("same_number", message, name, [{"types": {name: "category"}}])
 
 
 def totals_within(name: str, series: pl.Series, distinct: pl.Series) -> list[Notice]:

@@ -123,12 +123,14 @@ def judge_task(table: Table, spec: Spec) -> tuple[Task, list[Notice]]:
             f"The target '{spec.target}' holds small counts, which were taken as numbers;"
             " set task to 'classification' if they are classes."
         )
-        return "regression", [Notice("task_guessed", message, spec.target)]
+        notice = Notice("task_guessed", message, spec.target, [{"task": "classification"}])
+        return "regression", [notice]
     message = (
         f"The target '{spec.target}' holds {distinct} whole numbers, which were taken as classes;"
         " set task to 'regression' if they are amounts."
     )
-    return "classification", [Notice("task_guessed", message, spec.target)] * (distinct > 2)
+    notice = Notice("task_guessed", message, spec.target, [{"task": "regression"}])
+    return "classification", [notice] * (distinct > 2)
 
 
 def _are_counts(levels: Floats, sizes: Indices) -> bool:

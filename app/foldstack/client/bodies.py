@@ -14,6 +14,7 @@ class NoticeBody(TypedDict):
     code: str
     message: str
     column: str | None
+    fixes: list[dict[str, Any]]
 
 
 class DatasetBody(TypedDict):
@@ -42,6 +43,16 @@ class JobBody(TypedDict):
     created_at: str
     started_at: str | None
     finished_at: str | None
+
+
+class PreviewBody(TypedDict):
+    task: str
+    metric: str
+    positive: Any
+    rows: int
+    structure: dict[str, Any]
+    dropped: list[dict[str, str]]
+    warnings: list[NoticeBody]
 
 
 class ScoreBody(TypedDict):

@@ -7,7 +7,7 @@ from typing import Any
 
 from rich.progress import TimeElapsedColumn
 
-from foldstack.client.bodies import JobBody, ModelBody, PageBody
+from foldstack.client.bodies import JobBody, ModelBody, PageBody, PreviewBody
 from foldstack.client.connection import route
 from foldstack.client.datasets import DatasetMethods
 from foldstack.client.errors import JobFailed, Refused, Unreachable
@@ -28,6 +28,11 @@ class JobMethods(DatasetMethods):
     def submit(self, data: Any, /, **fields: Any) -> JobBody:
         """Start what `train` does, and return the job at once."""
         return self._start("/jobs", data, fields)
+
+    def preview(self, data: Any, /, **fields: Any) -> PreviewBody:
+        """Check what `train` would be asked, and say what it would find in the table."""
+        with self.uploaded(data, keep=False) as dataset:
+            return self.http.post("/jobs/preview", fields | {"dataset_id": dataset["id"]})
 
     def submit_retraining(self, model: str, data: Any, /, **fields: Any) -> JobBody:
         """Start what `retrain` does, and return the job at once."""

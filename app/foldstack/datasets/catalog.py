@@ -14,15 +14,25 @@ import sqlalchemy as sa
 from ensemble_core.tables import Cells, ReadOptions, Table, combining, read_cells, read_table
 from ensemble_core.tables.known import Known
 from ensemble_core.tables.limits import check_shape
-from foldstack.datasets.schemas import CombineRequest, RereadRequest
+from foldstack.datasets.schemas import CombineRequest, RereadRequest, Types
 from foldstack.errors import Conflict, ServiceError
 from foldstack.services import Services
-from foldstack.store.database import find
-from foldstack.store.records import UNFINISHED, DatasetRecord, JobRecord, new_id
+from foldstack.settings import MB
+from foldstack.store.database import count, find
+from foldstack.store.records import UNFINISHED, DatasetRecord, JobRecord, ModelRecord, new_id
+
+# A larger file is offloaded, since parsing can hold the GIL for seconds or use up the memory.
+SMALL_FILE_BYTES = MB
 
 
-def add(services: Services, upload: Path, name: str, options: ReadOptions) -> DatasetRecord:
-    """Parse a scratch file, and store it as a new dataset."""
+def add(
+    services: Services, upload: Path, name: str, options: ReadOptions, if_present: Types
+) -> DatasetRecord:
+    """Parse a scratch file and store it. `if_present` has types for columns that it may lack."""
+    if if_present:
+        columns = read_cells(upload, options).columns
+        kept = {column: kind for column, kind in if_present.items() if column in columns}
+        options = options.model_copy(update={"types": kept | options.types})
     return _store(services, upload, read_table(upload, options), name, options)
 
 
@@ -78,11 +88,11 @@ def add_retyped(services: Services, dataset_id: str, table: Table, name: str) ->
 
 def copy_upload(
     services: Services, dataset_id: str, changes: RereadRequest, copy: Path
-) -> tuple[str, ReadOptions]:
-    """Write a dataset's bytes to `copy`. Return the name and the options to add it under."""
+) -> tuple[str, ReadOptions, Types]:
+    """Write a dataset's bytes to `copy`. Return the rest of the arguments of `add`."""
     with using(services, dataset_id) as dataset:
         shutil.copyfile(services.storage.local(dataset.upload_key), copy)
-    return changes.name or dataset.name, changes.applied_to(ReadOptions(**dataset.options))
+    return changes.name or dataset.name, *changes.applied_to(ReadOptions(**dataset.options))
 
 
 def get(services: Services, dataset_id: str) -> DatasetRecord:
@@ -116,10 +126,14 @@ def open_cells(services: Services, dataset_id: str, known: Known | None = None) 
         return read_cells(upload, ReadOptions(**dataset.options), known)
 
 
-def delete(services: Services, dataset_id: str) -> None:
+def delete(services: Services, dataset_id: str, only_unused: bool = False) -> None:
     dataset = get(services, dataset_id)
     with services.files.removing([dataset.upload_key, dataset.table_key]) as session:
         needs_it = (JobRecord.dataset_id == dataset_id) & JobRecord.status.in_(UNFINISHED)
         if job_id := session.scalar(sa.select(JobRecord.id).where(needs_it)):
             raise Conflict(f"Job '{job_id}' needs this dataset; wait for it to end, or cancel it.")
+        if only_unused and any(
+            count(session, user, user.dataset_id == dataset_id) for user in (JobRecord, ModelRecord)
+        ):
+            raise Conflict("The dataset has been trained on, so it was kept.")
         session.delete(find(session, DatasetRecord, dataset_id))

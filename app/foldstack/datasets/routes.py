@@ -6,23 +6,24 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from ensemble_core.tables import ReadOptions
 from foldstack.datasets import catalog
-from foldstack.datasets.schemas import CombineRequest, Dataset, RereadRequest, UploadQuery
+from foldstack.datasets.schemas import (
+    CombineRequest,
+    Dataset,
+    DeleteOptions,
+    RereadRequest,
+    UploadQuery,
+)
 from foldstack.http.access import Role
 from foldstack.http.bodies import upload_limit
 from foldstack.http.problems import problems
 from foldstack.http.routing import Page, PagingQuery, Policy, PolicyRoute
 from foldstack.http.uploads import FILE_CONTENT, receive_upload
 from foldstack.services import WithServices
-from foldstack.settings import MB
 from foldstack.store.database import newest_first
 from foldstack.store.records import DatasetRecord
 
 router = APIRouter(prefix="/datasets", tags=["datasets"], route_class=PolicyRoute)
-
-# A larger file is offloaded, since parsing can hold the GIL for seconds or use up the memory.
-SMALL_FILE_BYTES = MB
 
 _JSON_ROWS = {
     "schema": {
@@ -35,14 +36,12 @@ _JSON_ROWS = {
 _BODY = {"required": True, "content": FILE_CONTENT | {"application/json": _JSON_ROWS}}
 
 
-async def _create(
-    request: Request, response: Response, upload: Path, name: str, options: ReadOptions
-) -> Dataset:
+async def _create(request: Request, response: Response, upload: Path, *how: Any) -> Dataset:
     state = request.app.state
-    if upload.stat().st_size > SMALL_FILE_BYTES:
-        dataset = await state.offload.run(request, catalog.add, upload, name, options)
+    if upload.stat().st_size > catalog.SMALL_FILE_BYTES:
+        dataset = await state.offload.run(request, catalog.add, upload, *how)
     else:
-        dataset = await run_in_threadpool(catalog.add, state.services, upload, name, options)
+        dataset = await run_in_threadpool(catalog.add, state.services, upload, *how)
     return created(response, dataset)
 
 
@@ -65,7 +64,7 @@ async def upload_dataset(
     options = query.read_options()
     async with receive_upload(request, services.storage) as (upload, filename):
         name = query.name or filename or "dataset"
-        return await _create(request, response, upload, name, options)
+        return await _create(request, response, upload, name, options, {})
 
 
 @router.post("/combine", status_code=201, responses=problems(404, 503, 507))
@@ -109,14 +108,14 @@ async def reread_dataset(
 ) -> Dataset:
     """Read the same upload with other options, such as a corrected type, as a new dataset."""
     with services.storage.scratch() as copy:
-        name, options = await run_in_threadpool(
-            catalog.copy_upload, services, dataset_id, changes, copy
-        )
-        return await _create(request, response, copy, name, options)
+        how = await run_in_threadpool(catalog.copy_upload, services, dataset_id, changes, copy)
+        return await _create(request, response, copy, *how)
 
 
 @router.delete("/{dataset_id}", status_code=204, responses=problems(404, 409))
 @Policy(Role.TRAIN)
-def delete_dataset(dataset_id: str, services: WithServices) -> None:
+def delete_dataset(
+    dataset_id: str, options: Annotated[DeleteOptions, Query()], services: WithServices
+) -> None:
     """Delete a dataset. Its models keep working."""
-    catalog.delete(services, dataset_id)
+    catalog.delete(services, dataset_id, options.unused)

@@ -14,6 +14,7 @@ from foldstack.http.routing import Strict
 from foldstack.http.validation import validated
 
 DatasetName = Annotated[str | None, Field(min_length=1, max_length=255)]
+Types = dict[str, ColumnType]
 
 _TYPES = get_args(ColumnType)
 # A column's name may itself hold commas and colons, so only a type's name ends a pair.
@@ -54,20 +55,25 @@ def _types_in(text: str) -> dict[str, Any]:
 
 
 class RereadRequest(ReadOptions):
-    """The options to change. Corrected types are kept unless the columns may have changed."""
+    """The options to change. Another sheet is another table, so it starts with none set."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"types": {"zip": "category"}}]})
 
     name: DatasetName = Field(None, description="The default is the same name.")
 
-    def applied_to(self, earlier: ReadOptions) -> ReadOptions:
-        changed = earlier.model_copy(update=self.model_dump(exclude={"name"}, exclude_unset=True))
-        same_columns = all(
-            getattr(changed, option) == getattr(earlier, option)
-            for option in ("sheet", "header", "encoding")
-        )
-        kept = earlier.types if same_columns else {}
-        return changed.model_copy(update={"types": kept | self.types})
+    def applied_to(self, earlier: ReadOptions) -> tuple[ReadOptions, Types]:
+        """Also return the earlier corrections whose columns may now have other names."""
+        changes = self.model_dump(exclude={"name"}, exclude_unset=True)
+        if changes.get("sheet", earlier.sheet) != earlier.sheet:
+            return ReadOptions(**changes), {}
+        changed = earlier.model_copy(update=changes | {"types": self.types})
+        if (changed.header, changed.encoding) != (earlier.header, earlier.encoding):
+            return changed, earlier.types
+        return changed.model_copy(update={"types": earlier.types | self.types}), {}
+
+
+class DeleteOptions(Strict):
+    unused: bool = Field(False, description="Refuse with 409 if any job or model has used it.")
 
 
 class CombineRequest(Strict):

@@ -1,6 +1,6 @@
 """The RFC 9457 response that each error becomes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
 
@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import Scope
 
-from ensemble_core.errors import FoldstackError, InputError
+from ensemble_core.errors import Fix, FoldstackError, InputError
 from ensemble_core.refusals import describe_errors
 from foldstack.errors import BadRequest, ServiceError, explain_or_log
 
@@ -28,6 +28,11 @@ class Problem(BaseModel):
     detail: str = Field(
         description="One sentence gives the cause and, where there is one, the fix.",
         examples=["There is no model 'churn'."],
+    )
+    fixes: list[Fix] = Field(
+        [],
+        description="Alternative sets of fields, any of which may be added to the request.",
+        examples=[[{"dayfirst": True}, {"dayfirst": False}]],
     )
 
 
@@ -51,14 +56,21 @@ def problem_response(error: BaseException, scope: Scope) -> Response:
     known = explain_or_log(error)
     if isinstance(known, ServiceError):
         return _response(path, known.status, str(known), known.headers)
-    return _response(path, 422 if isinstance(known, InputError) else 500, str(known))
+    if isinstance(known, InputError):
+        return _response(path, 422, str(known), fixes=known.fixes)
+    return _response(path, 500, str(known))
 
 
 def _response(
-    path: str, status: int, detail: str, headers: Mapping[str, str] | None = None
+    path: str,
+    status: int,
+    detail: str,
+    headers: Mapping[str, str] | None = None,
+    fixes: Sequence[Fix] = (),
 ) -> Response:
     printable = detail.encode(errors="backslashreplace").decode()  # It may hold a lone surrogate.
     problem = dict(Problem(title=HTTPStatus(status).phrase, status=status, detail=printable))
+    problem["fixes"] = list(fixes)
     if path.startswith("/v2"):
         problem["error"] = printable  # Open Inference Protocol clients read this field.
     return Response(pydantic_core.to_json(problem), status, headers, PROBLEM_JSON)

@@ -8,6 +8,8 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from ensemble_core.learners import registry
+from ensemble_core.training import Preview
+from foldstack.datasets import catalog
 from foldstack.http.access import Role, require_to_promote
 from foldstack.http.problems import problems
 from foldstack.http.routing import Page, PagingQuery, Policy, PolicyRoute
@@ -63,6 +65,18 @@ async def submit_job(
         submitted_by=request.scope["key"],
     )
     return await accepted(request, response, job, waiting)
+
+
+@router.post("/jobs/preview", responses=problems(404, 503))
+@Policy(Role.TRAIN)
+async def preview_job(body: JobRequest, request: Request, services: WithServices) -> Preview:
+    """Check a job, and say what it would find: the task, the time, the series and the horizon."""
+    dataset = await run_in_threadpool(catalog.get, services, body.dataset_id)
+    if dataset.size_bytes > catalog.SMALL_FILE_BYTES:
+        return await request.app.state.offload.run(
+            request, submission.preview, dataset.id, body.spec
+        )
+    return await run_in_threadpool(submission.preview, services, dataset.id, body.spec)
 
 
 @router.get("/jobs")

@@ -1,30 +1,18 @@
 """The request and response schemas of jobs."""
 
-import re
 from datetime import datetime
-from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from ensemble_core.errors import Notice
 from ensemble_core.report import Method
 from ensemble_core.spec import Spec
 from foldstack.http.routing import Paging, Strict
+from foldstack.jobs.names import ModelName
 from foldstack.store.records import JobStatus
 
 EXAMPLE_ID = "5f0c1e7a9b3d4c2e8a6f1b0d7c9e3a24"
 FORCE = "Let it go live even with another target, other labels or more columns."
-
-
-def _usable_as_reference(name: str) -> str:
-    if not re.fullmatch(r"\w([\w .-]*[\w.-])?", name):
-        raise ValueError("use letters, digits, spaces, '_', '-' and '.', with a letter first")
-    if re.fullmatch(r"[0-9a-f]{32}", name):
-        raise ValueError("it would be taken for a model's id")
-    return name
-
-
-ModelName = Annotated[str, Field(max_length=100), AfterValidator(_usable_as_reference)]
 
 
 class JobRequest(Spec):

@@ -1,4 +1,4 @@
-"""Submitting, cancelling and deleting jobs."""
+"""Previewing, submitting, cancelling and deleting jobs."""
 
 import hashlib
 from collections.abc import Sequence
@@ -72,6 +72,11 @@ def submit(
         services.queue.enqueue(session, job_id)
     services.queue.wake_workers()
     return job
+
+
+def preview(services: Services, dataset_id: str, spec: Spec) -> training.Preview:
+    with catalog.open_table(services, dataset_id) as table:
+        return training.preview(table, spec)
 
 
 def cancel(services: Services, job_id: str) -> JobRecord:

@@ -14,6 +14,7 @@ from ensemble_core.errors import Notice
 from foldstack.errors import Conflict, NotFound
 from foldstack.http.access import KeyIdentity
 from foldstack.jobs.costs import COST_CODES
+from foldstack.jobs.names import is_name
 from foldstack.models import promotion
 from foldstack.models.invalidation import invalidating
 from foldstack.models.schemas import ModelSummary
@@ -22,7 +23,7 @@ from foldstack.store.database import count, find
 from foldstack.store.monitor_records import delete_kept_rows, delete_most_kept_rows
 from foldstack.store.records import JobRecord, ModelRecord, NameRecord, new_id
 
-_REFERENCE = re.compile(r"([\w .-]{1,100})(?:@([1-9][0-9]{0,8}))?")
+_REFERENCE = re.compile(r"([^@]{1,100})(?:@([1-9][0-9]{0,8}))?")
 
 
 def publish(
@@ -94,7 +95,7 @@ def _go_live_or_warn(
 def resolve(session: Session, reference: str, with_report: bool = False) -> ModelRecord:
     """Find the model that an id, `name@version` or a bare name means."""
     options = [undefer(ModelRecord.report)] if with_report else []
-    if parts := _REFERENCE.fullmatch(reference):
+    if (parts := _REFERENCE.fullmatch(reference)) and is_name(parts[1]):
         name, version = parts.groups()
         if version is None and (model := session.get(ModelRecord, name, options=options)):
             return model

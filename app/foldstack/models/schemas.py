@@ -14,7 +14,8 @@ from ensemble_core.report import Method, Report
 from ensemble_core.scoring.metrics import MetricName
 from ensemble_core.scoring.results import SegmentedEvaluation
 from foldstack.http.routing import Paging, Strict
-from foldstack.jobs.schemas import FORCE, ModelName
+from foldstack.jobs.names import ModelName
+from foldstack.jobs.schemas import FORCE
 
 EXAMPLE_ID = "9b1d4c7e2f6a48d0b3e5a7c9d1f20486"
 REFERENCE = "A model's id, `name@version`, or a bare name for its live version."

@@ -5,7 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from foldstack.datasets.routes import SMALL_FILE_BYTES, created
+from foldstack.datasets.catalog import SMALL_FILE_BYTES
+from foldstack.datasets.routes import created
 from foldstack.datasets.schemas import Dataset
 from foldstack.http.access import Role
 from foldstack.http.bodies import json_limit, upload_limit

@@ -183,14 +183,17 @@ def find_header(
         if not below:
             raise InputError(
                 "The table is empty: it has a header but no rows; add some, or set `header` to "
-                "false if that line is data."
+                "false if that line is data.",
+                [{"header": False}],
             )
         if header is None and shape.count_fits(first)[0]:
             message = f"{line_word} {first.line} was taken for column names, though it has numbers"
-            notices.append(Notice("header", f"{message}; if it is data, set `header` to false."))
+            message += "; if it is data, set `header` to false."
+            notices.append(Notice("header", message, fixes=[{"header": False}]))
     elif header is None:
         message = f"{line_word} {first.line} looks like data, so the columns were numbered"
-        notices.append(Notice("no_header", f"{message}; if it is names, set `header` to true."))
+        message += "; if it is names, set `header` to true."
+        notices.append(Notice("no_header", message, fixes=[{"header": True}]))
     if skipped:
         what = quote_some([row.text for row in skipped])
         message = f"Left out {counted(len(skipped), 'line')} above the data: {what}."

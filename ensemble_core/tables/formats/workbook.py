@@ -27,6 +27,7 @@ from ensemble_core.tables.limits import MAX_SHEET_CELLS, check_shape
 from ensemble_core.tables.options import Purpose, ReadOptions
 from ensemble_core.tables.phrases import quote, quote_some
 from ensemble_core.tables.raw import Cells
+from ensemble_core.tables.sheets import naming_sheet, sheet_fixes
 from ensemble_core.tables.values.numbers import is_whole
 
 ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
@@ -48,7 +49,7 @@ def read(
         _check_extent(stream)
         stream.seek(0)
         with CalamineWorkbook.from_filelike(stream) as book:
-            sheet, notices = _choose(book, options.sheet)
+            sheet, others = _choose(book, options.sheet)
             found = sheet.to_python(preserve_errors=True, empty_as_none=True)
             top, left = sheet.start or (0, 0)
             _fill_merged(found, _merged_ranges(sheet, stream), top, left)
@@ -60,8 +61,16 @@ def read(
         raise InputError("The file is not a workbook, or is damaged; save it again.") from None
     if CellError in set(map(type, chain.from_iterable(found))):
         found = [[v.value if type(v) is CellError else v for v in row] for row in found]
-    cells = read_grid(found, options, known, top + 1).warned(notices)
-    yield replace(cells, frame=pl.DataFrame([_as_shown(series) for series in cells.frame]))
+    sheets = (sheet.name, *others)
+    with naming_sheet(sheets):
+        cells = read_grid(found, options, known, top + 1)
+    if others and options.sheet is None:
+        message = (
+            f"Sheet {quote(sheet.name)} was read, not {quote_some(others)}; `sheet` picks another."
+        )
+        cells = cells.warned([Notice("other_sheets", message, fixes=sheet_fixes(others))])
+    frame = pl.DataFrame([_as_shown(series) for series in cells.frame])
+    yield replace(cells, frame=frame, sheets=sheets)
 
 
 def _merged_ranges(sheet: CalamineSheet, stream: IO[bytes]) -> Iterable[opendocument.Range]:
@@ -87,20 +96,23 @@ def _as_shown(series: pl.Series) -> pl.Series:
     return series.cast(pl.Int64) if series.dtype == pl.Float64 and is_whole(series) else series
 
 
-def _choose(book: CalamineWorkbook, wanted: str | None) -> tuple[CalamineSheet, list[Notice]]:
+def _choose(book: CalamineWorkbook, wanted: str | None) -> tuple[CalamineSheet, list[str]]:
+    """Return the sheet to read, and the names of the others that may hold a table."""
     sheets = [entry for entry in book.sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet]
     names = [entry.name for entry in sheets]
+    visible = [entry.name for entry in sheets if entry.visible == SheetVisibleEnum.Visible]
     if wanted is not None:
         known = {str(number): name for number, name in enumerate(names, 1)}
         known |= {name.strip().casefold(): name for name in names}
         if wanted.strip().casefold() not in known:
             raise InputError(
                 f"The workbook has no sheet {quote(wanted)}; "
-                f"set `sheet` to one of {quote_some(names)}."
+                f"set `sheet` to one of {quote_some(names)}.",
+                sheet_fixes(names),
             )
-        return _load(book, known[wanted.strip().casefold()]), []
+        sheet = _load(book, known[wanted.strip().casefold()])
+        return sheet, [name for name in visible if name != sheet.name]
 
-    visible = [entry.name for entry in sheets if entry.visible == SheetVisibleEnum.Visible]
     chosen, sizes = None, {}
     for name in visible or names:
         sheet = _load(book, name)
@@ -110,12 +122,7 @@ def _choose(book: CalamineWorkbook, wanted: str | None) -> tuple[CalamineSheet, 
                 chosen = sheet
     if chosen is None:
         raise InputError("The workbook is empty; it needs a sheet with a table.")
-    if not (others := [name for name in sizes if name != chosen.name]):
-        return chosen, []
-    message = (
-        f"Sheet {quote(chosen.name)} was read, not {quote_some(others)}; `sheet` picks another."
-    )
-    return chosen, [Notice("other_sheets", message)]
+    return chosen, [name for name in sizes if name != chosen.name]
 
 
 def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:

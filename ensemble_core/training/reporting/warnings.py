@@ -60,7 +60,7 @@ def _leaks(plan: Plan, data: TrainingSet, importance: Sequence[Importance]) -> I
                     f"'{column}' alone gives the target away. If it will not be known when you"
                     " predict, list it in 'ignore' and train again."
                 )
-                yield Notice("target_leak", message, column)
+                yield Notice("target_leak", message, column, [{"ignore": [column]}])
                 break
 
 
@@ -145,6 +145,7 @@ def _never_predicted(
                 "class_never_predicted",
                 f"The model almost never predicts '{own.label}'. Rank rows by their probabilities,"
                 f" lower 'threshold'{hint}, or train with the metric f1.",
+                fixes=[{"metric": "f1"}],
             )
     elif never := [
         own.label
@@ -155,6 +156,7 @@ def _never_predicted(
             "class_never_predicted",
             f"The model never predicts {_listed(never)}. The metric balanced_accuracy gives rare"
             " classes more say.",
+            fixes=[{"metric": "balanced_accuracy"}],
         )
 
 

@@ -1,8 +1,11 @@
 """What a visitor does, by the words on the page."""
 
+import io
 import json
 import subprocess
 from urllib.parse import quote
+
+import openpyxl
 
 
 def visit(page, service, route=""):
@@ -30,8 +33,42 @@ def choose_file(place, content, name="table.csv"):
     place.locator("input[type=file]").set_input_files(file)
 
 
-def shown_dataset(page, service):
+def shown(page, service):
+    """The dataset or the model that the page shows."""
     return service.get(page.url.partition("#")[2])
+
+
+def workbook(**sheets):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(content)
+    return content.getvalue()
+
+
+def open_dataset(page, service, content, name="table.csv"):
+    dataset = service.upload(content, name)
+    visit(page, service, f"datasets/{dataset['id']}")
+    return dataset
+
+
+def unfold(page, summary):
+    page.locator("summary", has_text=summary).click()
+
+
+def train_quickly(page):
+    page.get_by_label("Method").select_option("Bagging")
+    page.get_by_label("Members").fill("5")
+    button(page, "Train").click()
+    page.locator(".verdict").wait_for()
+
+
+def module(page, api, path, call):
+    visit(page, api)
+    return page.evaluate(f"import('/static/{path}').then({call})")
 
 
 def run_curl(page, **variables):

@@ -4,41 +4,43 @@ import csv
 import io
 import re
 
-import openpyxl
+import pytest
 from playwright.sync_api import expect
 
-from tests.app.harness import ENDLESS, QUICK, csv_bytes, line, ok
+from tests.app.harness import ENDLESS, QUICK, csv_bytes, eventually, line, ok
 from tests.app.web.steps import (
     button,
     card,
     choose_file,
     link,
     run_curl,
-    shown_dataset,
+    shown,
     title,
     visit,
 )
 
 
+@pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
 def test_from_a_spreadsheet_to_a_prediction(page, api, churn):
+    name = f"journey-{page.context.browser.browser_type.name}"
     visit(page, api)
     choose_file(page, churn, "customers.csv")
     expect(title(page)).to_have_text("customers.csv")
     expect(page.get_by_label("Target column")).to_have_value("churned")
-    first_reading = shown_dataset(page, api)
+    first_reading = shown(page, api)
 
-    page.get_by_label("Model name").fill("journey")
+    page.get_by_label("Model name").fill(name)
     page.get_by_label("Use monthly_fee").uncheck()
     page.get_by_label("Type of support_calls").select_option("Category")
     expect(page).not_to_have_url(re.compile(first_reading["id"]))
     expect(page.locator("[aria-busy]")).to_have_count(0)
-    assert api.http.get(f"/datasets/{first_reading['id']}").status_code == 404
+    eventually(lambda: api.http.get(f"/datasets/{first_reading['id']}").status_code == 404)
     page.get_by_label("Method").select_option("Bagging")
     page.get_by_label("Members").fill("10")
     button(page, "Train").click()
 
-    expect(title(page)).to_have_text("journey Version 1 Live")
-    model = api.get("/models/journey")
+    expect(title(page)).to_have_text(f"{name} Version 1 Live")
+    model = api.get(f"/models/{name}")
     types = {feature["name"]: feature["type"] for feature in model["features"]}
     assert types["support_calls"] == "category" and "monthly_fee" not in types
     expect(page.locator(".verdict .big")).to_have_text(f"{model['score']:.4f}")
@@ -58,13 +60,13 @@ def test_from_a_spreadsheet_to_a_prediction(page, api, churn):
         choose_file(page, churn, "customers.csv")
     assert download.value.suggested_filename == "customers-predictions.csv"
     scored = list(csv.DictReader(io.StringIO(download.value.path().read_text())))
-    direct = ok(api.http.post("/predict?model=journey", content=churn))
+    direct = ok(api.http.post(f"/predict?model={name}", content=churn))
     assert [row["prediction"] for row in scored] == direct["predictions"]
 
     page.go_back()
     expect(page.locator(".verdict")).to_be_visible()
     page.go_back()
-    expect(page.get_by_label("Model name")).to_have_value("journey")
+    expect(page.get_by_label("Model name")).to_have_value(name)
     page.reload()
     expect(page.get_by_label("Type of support_calls")).to_have_value("Category")
 
@@ -106,20 +108,6 @@ def test_a_dropped_file_with_ambiguous_dates_is_settled_in_one_click(page, api):
     expect(page.get_by_role("alert")).to_contain_text("'day'")
     button(page, "Day first: 31/01/2024").click()
     expect(card(page, "First rows")).to_contain_text("2024-02-01")
-
-
-def test_another_sheet_can_be_chosen(page, api):
-    book, content = openpyxl.Workbook(), io.BytesIO()
-    for sheet, names in ((book.active, "ab"), (book.create_sheet("Q2 sales"), "cd")):
-        for row in [tuple(names), (1, 2), (3, 4), (5, 7)]:
-            sheet.append(row)
-    book.save(content)
-    visit(page, api)
-    choose_file(page, content.getvalue(), "book.xlsx")
-    expect(page.locator("datalist option[value='Q2 sales']")).to_be_attached()
-    page.get_by_label("Sheet", exact=True).fill("Q2 sales")
-    button(page, "Read it again").click()
-    expect(page.get_by_label("Target column")).to_have_value("d")
 
 
 def test_refusals_are_shown_where_they_arise(page, api):

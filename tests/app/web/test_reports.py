@@ -11,7 +11,7 @@ from ensemble_core.report import Method
 from ensemble_core.scoring.metrics import METRICS
 from ensemble_core.tables import ColumnType
 from tests.app.harness import QUICK, csv_bytes
-from tests.app.web.steps import card, link, title, visit
+from tests.app.web.steps import card, link, module, title, visit
 
 a, b = np.random.default_rng(0).normal(size=(2, 300)).round(2)
 WIDE = {f"c{i}": np.roll(a, i) for i in range(200)}
@@ -65,11 +65,6 @@ def test_a_model_has_its_pictures_and_fits_a_phone(page, api, kind):
         expect(card(page, heading)).to_be_visible()
         assert not page.get_by_role("alert").count()
         check_drawing()
-
-
-def module(page, api, path, call):
-    visit(page, api)
-    return page.evaluate(f"import('/static/{path}').then({call})")
 
 
 def test_a_contour_follows_a_known_line(page, api):

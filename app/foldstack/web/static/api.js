@@ -15,9 +15,14 @@ export const session = Object.assign(new EventTarget(), {
 
 export class ApiError extends Error {
   /** The status is 0 if there was no response. */
-  constructor(status, message) {
+  constructor(status, message, fixes = []) {
     super(message);
-    this.status = status;
+    Object.assign(this, { status, fixes });
+  }
+
+  /** Whether the same request may well succeed if it is sent again. */
+  get isPassing() {
+    return this.status === 0 || this.status === 429 || this.status >= 500;
   }
 }
 
@@ -30,13 +35,13 @@ export function path(pieces, ...values) {
 export function address(route, query = {}) {
   const url = new URL(route, ROOT);
   for (const [name, value] of Object.entries(query)) {
-    if (value !== null && value !== undefined) url.searchParams.set(name, value);
+    for (const each of [value ?? []].flat()) url.searchParams.append(name, each);
   }
   return url;
 }
 
 export const get = (route, query) => request(route, { query }).then(read);
-export const remove = (route) => request(route, { method: "DELETE" });
+export const remove = (route, query) => request(route, { method: "DELETE", query });
 
 export function post(route, body, query) {
   const headers = { "Content-Type": "application/json" };
@@ -98,5 +103,6 @@ async function checked(response) {
   if (response.status === 401) session.dispatchEvent(new Event("refused"));
   // A proxy's error is not in the service's own form.
   const problem = await response.json().catch(() => ({}));
-  throw new ApiError(response.status, problem.detail ?? `The service answered ${response.status}.`);
+  const message = problem.detail ?? `The service answered ${response.status}.`;
+  throw new ApiError(response.status, message, problem.fixes);
 }

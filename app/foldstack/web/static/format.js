@@ -16,9 +16,21 @@ export function number(value, digits = 4) {
       : size >= 10 ** digits
         ? { maximumFractionDigits: 0 }
         : { maximumSignificantDigits: digits };
-  return Number(value)
-    .toLocaleString("en", { ...options, signDisplay: "negative" })
+  return typeset(Number(value).toLocaleString("en", { ...options, signDisplay: "negative" }));
+}
+
+/** Writes `-2.5E-9` as `−2.5 × 10⁻⁹`, with spaces that do not break. */
+export function typeset(text) {
+  const raised = (power) => power.replace(/./g, (c) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[c] ?? "⁻");
+  return text
+    .replace(/^0E0$/, "0")
+    .replace(/E(-?\d+)/, (_, power) => `\u202f×\u202f10${raised(power)}`)
     .replace("-", "−");
+}
+
+/** Zero, for a value so far below `scale` that it is only the rounding of arithmetic. */
+export function withoutNoise(value, scale) {
+  return value !== null && Math.abs(value) < 1e-12 * Math.abs(scale) ? 0 : value;
 }
 
 /** With its trailing zeros, so that a column of scores lines up. */

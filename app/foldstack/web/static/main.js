@@ -43,6 +43,7 @@ async function show(page, settle = toTheTop) {
   visit.abort();
   const { signal } = (visit = new AbortController());
   main.ariaBusy = "true";
+  signOut.hidden = !session.key();
   const content = await Promise.resolve(signal).then(page).catch(failurePage);
   if (signal.aborted) return;
 
@@ -75,8 +76,15 @@ addEventListener("hashchange", () => show(addressedPage));
 addEventListener("refresh", () => show(addressedPage, keepingPlace()));
 session.addEventListener("refused", () => show(signInPage));
 signOut.addEventListener("click", () => {
-  session.signOut();
-  show(addressedPage);
+  sessionStorage.clear(); // It also holds the forms' choices, which name columns.
+  show(signInPage);
 });
+
+// A browser says nothing of a wrong value in a closed section.
+addEventListener(
+  "invalid",
+  ({ target }) => target.closest("details")?.setAttribute("open", ""),
+  true,
+);
 
 show(addressedPage);

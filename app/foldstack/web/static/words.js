@@ -66,6 +66,58 @@ export const WEIGHTS = {
   unconstrained: "Unconstrained",
 };
 
+export const TASKS = { classification: "A class", regression: "A number" };
+
+export const DIRECTIONS = { increasing: "Only raises it", decreasing: "Only lowers it" };
+
+/** The control that sets each field of a request. */
+export const FIELDS = {
+  target: "Target column",
+  name: "Model name",
+  method: "Method",
+  task: "The target is",
+  metric: "Metric",
+  time_limit: "Seconds allowed",
+  positive: "Class of interest",
+  n_members: "Members",
+  meta: "Second model",
+  weights: "Weights",
+  quantile: "Quantile",
+  exposure: "Exposure column",
+  monotone: "One-way effects",
+  costs: "Costs of mistakes",
+  "costs.false_positive": "False alarm",
+  "costs.false_negative": "Missed case",
+  horizon: "Steps ahead",
+  "validation.time": "Time column",
+  "validation.group": "Series or group column",
+  "validation.kind": "Hold out rows at random",
+  sheet: "Sheet",
+  dayfirst: "Dates",
+  decimal: "Decimal mark",
+  header: "First row",
+  encoding: "Encoding",
+  missing: "Missing values",
+};
+
+/** `[value, label]` for the reading options that have only two answers. */
+export const ANSWERS = {
+  dayfirst: [
+    [true, "Day first: 31/01/2024"],
+    [false, "Month first: 01/31/2024"],
+  ],
+  decimal: [
+    [".", "Point: 1,234.5"],
+    [",", "Comma: 1.234,5"],
+  ],
+  header: [
+    [true, "Column names"],
+    [false, "Data"],
+  ],
+};
+
+export const answerLabel = (name, value) => new Map(ANSWERS[name]).get(value);
+
 /** `[value, label]` for each entry, to choose from. */
 export function choicesOf(words) {
   return Object.entries(words).map(([value, word]) => [value, word.label ?? word]);

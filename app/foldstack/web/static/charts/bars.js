@@ -1,7 +1,7 @@
 // Charts of one row an item. Names are HTML, to be cut and read as text; marks are SVG.
 
 import { h, svg } from "../dom.js";
-import { number } from "../format.js";
+import { number, withoutNoise } from "../format.js";
 import { clipped, gradually } from "../parts/layout.js";
 import { legend } from "./plot.js";
 import { across, extent } from "./scale.js";
@@ -31,6 +31,7 @@ export function upright(kind, position) {
 /** `entries` are `{name, value, note}`. Bars start from zero, to either side. */
 export function bars(entries, { format = number, kind = () => "bar", domain, first = FIRST } = {}) {
   const x = across(domain ?? extent([0, ...entries.map((entry) => entry.value)]));
+  const largest = entries.reduce((most, { value }) => Math.max(most, Math.abs(value)), 0);
   const row = (entry) =>
     h(
       "li",
@@ -40,7 +41,7 @@ export function bars(entries, { format = number, kind = () => "bar", domain, fir
         entry.note !== undefined && h("small", clipped(entry.note)),
       ),
       track(upright("grid", x(0)), span(kind(entry), x, 0, entry.value)),
-      h("span.numeric", format(entry.value)),
+      h("span.numeric", format(withoutNoise(entry.value, largest))),
     );
   const list = h("ul.bars");
   return [list, gradually(list, entries, row, first)];

@@ -1,10 +1,12 @@
 // Actual classes by predicted ones, each cell shaded by its share of its row.
 
 import { h, svg } from "../dom.js";
-import { counted, number } from "../format.js";
-import { clipped } from "../parts/layout.js";
+import { number } from "../format.js";
+import { clipped, table } from "../parts/layout.js";
 
-const MOST_WITH_NUMBERS = 8;
+const MOST_WITH_NUMBERS = 12;
+// Beyond this many letters in all, columns are headed by their classes' numbers.
+const MOST_LETTERS_ACROSS = 24;
 
 export function confusion(classes, counts) {
   const cells = counts.map((row, actual) => {
@@ -21,40 +23,48 @@ export function confusion(classes, counts) {
 }
 
 function withNumbers(classes, cells) {
+  const longest = Math.max(...classes.map((label) => String(label).length));
+  const isNumbered = longest > 2 && longest * classes.length > MOST_LETTERS_ACROSS;
   const cell = ({ count, share, kind }) => h(`td.${kind}`, { "--share": share }, number(count));
+  const top = (label, i) =>
+    h("th", { scope: "col", "aria-label": label }, isNumbered ? i + 1 : clipped(label));
+  const side = (i) =>
+    h("th", { scope: "row" }, h("span", clipped(classes[i]), isNumbered && h("small", i + 1)));
   return h(
-    "table.confusion",
-    h("tr", h("td"), h("th.axis", { colspan: classes.length, scope: "colgroup" }, "Predicted")),
+    "div.matrix",
     h(
-      "tr",
-      h("th.axis", "Actual"),
-      classes.map((label) => h("th", { scope: "col" }, clipped(label))),
+      "table.confusion",
+      h("tr", h("td"), h("th.axis", { colspan: classes.length, scope: "colgroup" }, "Predicted")),
+      h("tr", h("th.axis", "Actual"), classes.map(top)),
+      cells.map((row, i) => h("tr", side(i), row.map(cell))),
     ),
-    cells.map((row, i) => h("tr", h("th", { scope: "row" }, clipped(classes[i])), row.map(cell))),
   );
 }
 
 function asPicture(classes, cells) {
-  const square = ({ count, actual, predicted, share, kind }) =>
-    count > 0 &&
-    svg(
-      `rect.${kind}`,
-      { x: predicted, y: actual, width: 1, height: 1, opacity: 0.1 + 0.9 * share },
-      svg(
-        "title",
-        `${counted(count, "row")} of ${classes[actual]} predicted as ${classes[predicted]}`,
-      ),
-    );
+  const filled = cells.flat().filter(({ count }) => count > 0);
+  const square = ({ actual, predicted, share, kind }) =>
+    svg(`rect.${kind}`, {
+      x: predicted,
+      y: actual,
+      width: 1,
+      height: 1,
+      opacity: 0.1 + 0.9 * share,
+    });
+  const mistakes = filled.filter(({ kind }) => kind === "wrong").sort((a, b) => b.count - a.count);
+  const columns = [
+    { title: "Actual", cell: ({ actual }) => clipped(classes[actual]) },
+    { title: "Mistaken for", cell: ({ predicted }) => clipped(classes[predicted]) },
+    { title: "Rows", kind: "numeric", cell: ({ count }) => number(count) },
+  ];
   const viewBox = `0 0 ${classes.length} ${classes.length}`;
   return [
     svg(
       "svg.confusion",
       { viewBox, role: "img", "aria-label": "Confusion matrix" },
-      cells.flat().map(square),
+      filled.map(square),
     ),
-    h(
-      "p.caption",
-      "Actual classes run down and predicted ones across. Point at a square to see which.",
-    ),
+    h("p.caption", "Actual classes run down and predicted ones across."),
+    mistakes.length > 0 && table(columns, mistakes, 6),
   ];
 }

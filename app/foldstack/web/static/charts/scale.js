@@ -1,5 +1,7 @@
 // From values to positions.
 
+import { typeset } from "../format.js";
+
 /** The least and greatest of the values that are numbers, never equal. */
 export function extent(values, margin = 0) {
   let [low, high] = [Infinity, -Infinity];
@@ -37,6 +39,6 @@ export function ticks([low, high], about = 6) {
   });
   return Array.from({ length: count }, (_, i) => {
     const value = (first + i) * step;
-    return { value, label: format.format(value) };
+    return { value, label: typeset(format.format(value)) };
   });
 }

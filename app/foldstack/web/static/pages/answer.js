@@ -17,9 +17,35 @@ export function answerView(model, { rows: [row], coverage }, answer) {
     answer.intervals && doubt(range(answer.intervals[0], digits), "range", coverage),
     answer.sets && doubt(labels(answer.sets[0]), "shortlist", coverage),
     model.classes && chances(answer.classes, answer.probabilities[0], prediction),
+    model.classes && rule(model, answer),
     warnings(answer.warnings),
     explanation(model, row, prediction, answer.explanations[0]),
   ];
+}
+
+/** The answer in one line. */
+export function answerGist(
+  model,
+  { predictions: [prediction], classes, probabilities, intervals },
+) {
+  const digits = digitsFor(prediction, intervals?.[0]);
+  const sureness = model.classes
+    ? `${percent(probabilities[0][classes.indexOf(prediction)])} likely`
+    : intervals?.[0].map((end) => number(end, digits)).join(" to ");
+  const value = model.classes ? named(prediction) : number(prediction, digits);
+  return [named(model.target), ": ", h("b", value), " ", h("small", sureness)];
+}
+
+/** Says why the answer need not be the likeliest class. */
+function rule({ threshold, positive }, { predictions, classes, probabilities: [shares] }) {
+  if (threshold !== null && threshold !== 0.5) {
+    const from = h("b", percent(threshold, 1));
+    return h("p.caption", "It answers ", named(positive), " above a threshold of ", from, ".");
+  }
+  return (
+    shares[classes.indexOf(predictions[0])] < Math.max(...shares) &&
+    h("p.caption", "This model does not simply answer with the likeliest class.")
+  );
 }
 
 /** Enough to tell a value from the ends of its interval. */

@@ -4,8 +4,7 @@ import { fill, h } from "../dom.js";
 import { NONE, number, percent } from "../format.js";
 import { select, textInput } from "../parts/fields.js";
 import { badge, card, clipped, table } from "../parts/layout.js";
-import { problem } from "../parts/messages.js";
-import { quickAnswers } from "../parts/reading.js";
+import { asking } from "../parts/reading.js";
 import { choicesOf, TYPES } from "../words.js";
 
 const FIRST = 30;
@@ -21,30 +20,28 @@ export function columnsCard(dataset, plan, reread) {
 
   function use({ name }) {
     if (name === plan.target) return badge("running", "Target");
-    const onchange = ({ target }) =>
-      target.checked ? plan.ignore.delete(name) : plan.ignore.add(name);
+    function onchange({ target }) {
+      const others = plan.ignore.filter((each) => each !== name);
+      plan.ignore = target.checked ? others : [...others, name];
+    }
     return h("input", {
       type: "checkbox",
-      checked: !plan.ignore.has(name),
+      checked: !plan.ignore.includes(name),
       onchange,
       "aria-label": `Use ${name}`,
     });
   }
 
-  /** Resolves to whether it worked. A new type may raise a question, such as a date's order. */
-  async function correct(changes) {
-    fill(failure);
+  // A new type may raise a question, such as a date's order.
+  const correct = asking(failure, async (changes) => {
     list.ariaBusy = "true";
     try {
       await reread(changes);
-      return true;
-    } catch ({ message }) {
+    } catch (error) {
       list.ariaBusy = null;
-      fill(failure, problem(message), quickAnswers(message, changes, correct));
-      failure.scrollIntoView({ block: "nearest" });
-      return false;
+      throw error;
     }
-  }
+  });
 
   function type(column) {
     const chosen = { type: column.type };

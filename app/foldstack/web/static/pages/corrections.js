@@ -2,18 +2,18 @@
 
 import { path, post, remove } from "../api.js";
 import { refresh, toDataset } from "../links.js";
+import { withChanges } from "../parts/reading.js";
+import { keepPlan, planFor } from "./plans.js";
 
-/** Datasets made in this visit and not trained on. Only these are deleted when corrected. */
+/** Datasets made in this visit. Only these are deleted when corrected, and only if unused. */
 export const drafts = new Set();
-/** What was chosen on each dataset's form, so that Back and corrections do not lose it. */
-export const plans = new Map();
 
 /** Returns `reread(changes)`. Meanwhile the form is inert, or it would train on the old reading. */
 export function rereading(dataset, form, signal) {
   let latest = null;
   return async (changes) => {
     // A correction made while another is under way carries both.
-    const asked = (latest = { ...changes, types: { ...latest?.types, ...changes.types } });
+    const asked = (latest = withChanges(latest ?? {}, changes));
     form.inert = true;
     try {
       const next = await post(path`datasets/${dataset.id}/reread`, asked);
@@ -28,9 +28,11 @@ export function rereading(dataset, form, signal) {
 
 async function replace(dataset, next) {
   const names = ({ columns }) => JSON.stringify(columns.map(({ name }) => name));
-  if (names(next) === names(dataset)) plans.set(next.id, plans.get(dataset.id));
+  if (names(next) === names(dataset)) keepPlan(next.id, planFor(dataset.id));
   drafts.add(next.id);
   history.replaceState(null, "", toDataset(next.id));
   refresh();
-  if (drafts.delete(dataset.id)) await remove(path`datasets/${dataset.id}`);
+  if (!drafts.delete(dataset.id)) return;
+  // The service refuses if it has been trained on, in this tab or any other.
+  await remove(path`datasets/${dataset.id}`, { unused: true }).catch(() => {});
 }

@@ -2,9 +2,9 @@
 
 import { path, request } from "../api.js";
 import { h } from "../dom.js";
-import { bytes, counted, duration, number, percent, score, sentence } from "../format.js";
+import { bytes, duration, number, percent, score, sentence, withoutNoise } from "../format.js";
 import { toDataset } from "../links.js";
-import { card, clipped, figures, named, table } from "../parts/layout.js";
+import { card, figures, named } from "../parts/layout.js";
 import { attempt } from "../parts/messages.js";
 import { save } from "../parts/export.js";
 import { METRICS } from "../words.js";
@@ -12,6 +12,8 @@ import { METRICS } from "../words.js";
 export function details(model) {
   const { residuals, latency, cost } = model;
   const failure = h("div");
+  // Some metrics are in the target's units, and others lie near 1.
+  const shown = (value) => score(withoutNoise(value, Math.min(model.baseline, 1)));
   const download = (route, ending, label) => {
     const onclick = attempt(failure, async () => {
       const response = await request(path`models/${model.id}/${route}`);
@@ -53,23 +55,17 @@ export function details(model) {
         model.dataset_id && h("a", { href: toDataset(model.dataset_id) }, "this dataset"),
       ],
     ],
-    ["Reads", counted(model.features.length, "column")],
-  ];
-  const dropped = [
-    { title: "Left out", cell: (each) => clipped(each.column) },
-    { title: "Why", kind: "prose", cell: (each) => each.reason },
   ];
   return card(
     "Details",
     null,
     figures(
-      Object.entries(model.metrics).map(([name, value]) => [METRICS[name].label, score(value)]),
+      Object.entries(model.metrics).map(([name, value]) => [METRICS[name].label, shown(value)]),
     ),
     h(
       "dl.terms",
       facts.filter(Boolean).map(([term, value]) => [h("dt", term), h("dd", value)]),
     ),
-    model.dropped.length > 0 && table(dropped, model.dropped, 4),
     h(
       "div.actions",
       download("download", ".joblib", `Model file, ${bytes(model.size_bytes)}`),

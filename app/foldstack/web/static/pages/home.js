@@ -3,6 +3,7 @@ import { h } from "../dom.js";
 import { toDataset } from "../links.js";
 import { card } from "../parts/layout.js";
 import { addDataset, uploader } from "../parts/uploader.js";
+import { watching } from "../parts/watching.js";
 import { drafts } from "./corrections.js";
 import { listed } from "./lists.js";
 
@@ -14,11 +15,6 @@ const STEPS = [
 ];
 
 export async function homePage(signal) {
-  const [models, jobs] = await Promise.all([
-    get("models", { limit: RECENT }),
-    get("jobs", { limit: 20 }),
-  ]);
-  const unfinished = jobs.items.filter((job) => !job.finished_at).slice(0, RECENT);
   return [
     h(
       "section.hero",
@@ -26,6 +22,19 @@ export async function homePage(signal) {
       h("p", "Foldstack trains an ensemble on your table, and tells you honestly how good it is."),
       datasetUploader(signal),
     ),
+    await watching(signal, loadRecent, recent, ({ unfinished }) => unfinished.length > 0),
+  ];
+}
+
+/** Jobs are read first, so that one which ends meanwhile is not missing from both lists. */
+async function loadRecent() {
+  const jobs = await get("jobs", { limit: 20 });
+  const unfinished = jobs.items.filter((job) => !job.finished_at).slice(0, RECENT);
+  return { unfinished, models: await get("models", { limit: RECENT }) };
+}
+
+function recent({ unfinished, models }) {
+  return [
     unfinished.length > 0 && card("Training now", null, listed("jobs", unfinished)),
     models.total
       ? card(

@@ -2,14 +2,16 @@
 
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { ago, bytes, counted, number, percent, score, sentence } from "../format.js";
+import { ago, bytes, counted, number, percent, score, sentence, withoutNoise } from "../format.js";
 import { toDataset, toJob, toModel } from "../links.js";
 import { badge, clipped, heading, table } from "../parts/layout.js";
+import { readingInWords } from "../parts/reading.js";
+import { watching } from "../parts/watching.js";
 import { METHODS, METRICS } from "../words.js";
 
 const PER_PAGE = 50;
 
-const link = (href, text) => h("a", { href }, clipped(text));
+const link = (href, text) => h("a", { href }, h("bdi.clipped", text));
 const target = { title: "Predicts", kind: "wide", cell: (item) => clipped(item.target) };
 export const method = { title: "Method", kind: "wide", cell: (item) => METHODS[item.method].label };
 export const created = {
@@ -31,12 +33,22 @@ const COLUMNS = {
     {
       title: "Score",
       kind: "numeric",
-      cell: (m) => [h("small", METRICS[m.metric].label), " ", score(m.score)],
+      cell: (m) => [
+        h("small", METRICS[m.metric].label),
+        " ",
+        score(withoutNoise(m.score, m.baseline)),
+      ],
     },
     created,
   ],
   datasets: [
-    { title: "Dataset", cell: (dataset) => link(toDataset(dataset.id), dataset.name) },
+    {
+      title: "Dataset",
+      cell: ({ id, name, options }) => [
+        link(toDataset(id), name),
+        h("small.below", readingInWords(options)),
+      ],
+    },
     { title: "Rows", kind: "numeric", cell: (dataset) => number(dataset.rows) },
     { title: "Columns", kind: "numeric", cell: (dataset) => number(dataset.columns.length) },
     { title: "Size", kind: "numeric wide", cell: (dataset) => bytes(dataset.size_bytes) },
@@ -55,9 +67,17 @@ export function listed(kind, items) {
   return table(COLUMNS[kind], items);
 }
 
-export async function listPage(_signal, kind, pageNumber = "1") {
+export function listPage(signal, kind, pageNumber = "1") {
   const page = Number(pageNumber);
-  const { items, total } = await get(kind, { limit: PER_PAGE, offset: (page - 1) * PER_PAGE });
+  return watching(
+    signal,
+    () => get(kind, { limit: PER_PAGE, offset: (page - 1) * PER_PAGE }),
+    (loaded) => onePage(kind, page, loaded),
+    ({ items }) => kind === "jobs" && items.some((job) => !job.finished_at),
+  );
+}
+
+function onePage(kind, page, { items, total }) {
   const start = h("a.button.primary", { href: "#/" }, "Upload a table");
   if (!total) {
     return h(

@@ -8,6 +8,7 @@ import { badge, heading, named } from "../parts/layout.js";
 import { METHODS } from "../words.js";
 import { predictTab } from "./predict.js";
 import { reportTab } from "./report.js";
+import { standing } from "./standing.js";
 import { versionsTab } from "./versions.js";
 
 const TABS = {
@@ -41,6 +42,7 @@ export async function modelPage(signal, reference, tab = "") {
         h("a.button.primary", { href: toModel(model, "predict") }, "Make a prediction"),
     ),
     h("nav.tabs", { "aria-label": "Model" }, Object.entries(TABS).map(link)),
+    tab === "" && (await standing(model)),
     await TABS[tab][1](model, signal),
   ];
 }

@@ -5,29 +5,31 @@ import { curl } from "../curl.js";
 import { fill, h } from "../dom.js";
 import { bytes } from "../format.js";
 import { reference } from "../links.js";
+import { TYPING_PAUSE_MS } from "../parts/fields.js";
 import { card, named } from "../parts/layout.js";
-import { problem, warnings } from "../parts/messages.js";
+import { problem, retrying, warnings } from "../parts/messages.js";
 import { copyable, save } from "../parts/export.js";
 import { uploader } from "../parts/uploader.js";
-import { answerView } from "./answer.js";
+import { answerGist, answerView } from "./answer.js";
 import { rowFields } from "./row.js";
 
 const COVERAGE = 0.9;
-const TYPING_PAUSE_MS = 250;
 
 export async function predictTab(model, signal) {
   const row = rowFields(model);
   const [answer, command] = [h("section.card.answer", { "aria-live": "polite" }), h("div")];
+  const gist = h("p.message.note.gist", { "aria-hidden": "true" });
   let [latest, timer] = [null, null];
 
   async function predict() {
     const asked = (latest = { model: reference(model), rows: [row.values()], explain: true });
-    const [sent, view] = await ask(model, asked).catch((error) => [
-      asked,
-      [h("h2", "No prediction"), problem(error.message)],
-    ]);
+    const { sent = asked, reply, caveat, error } = await ask(asked).catch((error) => ({ error }));
     if (asked !== latest) return;
+    const view = error
+      ? [h("h2", "No prediction"), problem(error.message), retrying(error, soon)]
+      : [answerView(model, sent, reply), caveat && h("p.caption", caveat)];
     fill(answer, view).ariaBusy = null;
+    fill(gist, error ? "No prediction. The reason is below the form." : answerGist(model, reply));
     fill(command, copyable(curl(address("predict"), sent)));
   }
 
@@ -45,6 +47,7 @@ export async function predictTab(model, signal) {
       h(
         "form",
         { oninput: soon, onsubmit: soon },
+        gist,
         card(
           "One row",
           "It starts as a typical row. Change any value, and the prediction follows.",
@@ -73,14 +76,13 @@ export async function predictTab(model, signal) {
 }
 
 /** Returns the request that was sent and its response. A small table may not support the coverage. */
-async function ask(model, body) {
-  const view = async (sent) => answerView(model, sent, await post("predict", sent));
+async function ask(body) {
   const covered = { ...body, coverage: COVERAGE };
   try {
-    return [covered, await view(covered)];
+    return { sent: covered, reply: await post("predict", covered) };
   } catch (error) {
     if (error.status !== 422) throw error;
-    return [body, [await view(body), h("p.caption", error.message)]];
+    return { sent: body, reply: await post("predict", body), caveat: error.message };
   }
 }
 

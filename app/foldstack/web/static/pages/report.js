@@ -7,21 +7,34 @@ import { membersChart } from "../charts/members.js";
 import { sketch } from "../charts/sketch.js";
 import { h } from "../dom.js";
 import { number, percent, sentence } from "../format.js";
+import { toDataset } from "../links.js";
+import { fixButtons, TRAINING_FIXES } from "../parts/fixes.js";
 import { card, clipped, figures, named, table } from "../parts/layout.js";
 import { warnings } from "../parts/messages.js";
 import { details } from "./details.js";
+import { planAgain } from "./plans.js";
+import { rolesCard } from "./roles.js";
 import { verdict } from "./verdict.js";
 
 export function reportTab(model) {
   const left = [members(model), importance(model), causes(model)];
   const right = [fit(model), curves(model)];
   (model.sketch ? left : right).push(mistakes(model)); // to keep the two about as long
-  left.push(h("div.details", details(model)));
+  left.push(h("div.details.stack", rolesCard(model), details(model)));
   return [
     verdict(model),
-    warnings(model.warnings),
+    warnings(model.warnings, (notice) => trainAgain(model, notice)),
     h("div.halves.report", h("div.stack", left), h("div.stack", right)),
   ];
+}
+
+/** A fix opens the dataset's form with the change made, to be checked before it trains. */
+function trainAgain(model, notice) {
+  function apply(fix) {
+    planAgain(model, fix);
+    location.hash = toDataset(model.dataset_id);
+  }
+  return model.dataset_id && fixButtons(notice, TRAINING_FIXES, apply);
 }
 
 function members(model) {
@@ -31,7 +44,7 @@ function members(model) {
 
 function spread({ spread: errors }) {
   return (
-    errors?.spread > 0 &&
+    errors?.spread > 1e-9 * errors?.mean_member_error &&
     h(
       "div.spread",
       h("p.caption", "Members err in different ways, so some of their squared error cancels."),

@@ -1,34 +1,39 @@
-// The form that starts a job. A plan holds its choices; what is left blank, the service decides.
+// The form that starts a job.
 
-import { post } from "../api.js";
+import { get, post } from "../api.js";
 import { fill, h } from "../dom.js";
-import { toJob } from "../links.js";
-import { checkbox, field, numberInput, select, textInput } from "../parts/fields.js";
-import { folded } from "../parts/layout.js";
-import { attempt } from "../parts/messages.js";
-import { choicesOf, METHODS, METRICS, WEIGHTS } from "../words.js";
-import { drafts } from "./corrections.js";
+import { toJob, toModel } from "../links.js";
+import { checkbox, field, following, numberInput, select, textInput } from "../parts/fields.js";
+import { attempt, problem } from "../parts/messages.js";
+import { choicesOf, FIELDS, METHODS, WEIGHTS } from "../words.js";
+import { AUTOMATIC, moreFields } from "./more-fields.js";
+import { asRequest, keepPlan } from "./plans.js";
+import { structureFields } from "./structure-fields.js";
 
-const AUTOMATIC = [undefined, "Automatic"];
-const TASKS = [AUTOMATIC, ["classification", "A class"], ["regression", "A number"]];
+const LONGEST_NAME = 100;
 
-export function firstPlan(dataset) {
-  return {
-    target: dataset.columns.at(-1).name,
-    method: "auto",
-    ignore: new Set(),
-    validation: {},
-    common: {},
-    own: { auto: {}, bagging: { learner: "tree" }, blend: {}, stack: {}, select: {} },
-  };
-}
-
+/** Call `follow()` after any change to the plan, to say anew what the job would do. */
 export function trainingForm(dataset, plan, learners, onTarget) {
   const columns = dataset.columns.map(({ name }) => [name, name]);
   // `column` cannot be chosen by its name alone.
   const names = learners.map(({ name }) => name).filter((name) => name !== "column");
-  const [own, failure] = [h("div.stack"), h("div")];
-  const name = textInput(plan, "name", { maxlength: 100 });
+  const [own, failure, taken] = [h("div.stack"), h("div"), h("span", { role: "status" })];
+  const name = textInput(plan, "name", { maxlength: LONGEST_NAME });
+  const modelName = () => (plan.name?.trim() || suggestedName(dataset, plan.target)).normalize();
+  const structure = structureFields(dataset, plan);
+
+  const followName = following(
+    (name) => get("models", { name, limit: 1 }),
+    (models) => fill(taken, models?.items.map(nameIsTaken)),
+  );
+  const followStructure = following(
+    (request) => post("jobs/preview", request),
+    (preview) => structure.show(preview?.structure),
+  );
+  function follow() {
+    followName(modelName());
+    followStructure(asRequest(dataset.id, plan));
+  }
 
   function redraw() {
     name.placeholder = suggestedName(dataset, plan.target);
@@ -40,36 +45,41 @@ export function trainingForm(dataset, plan, learners, onTarget) {
   }
 
   const onsubmit = attempt(failure, async () => {
-    const job = await post("jobs", {
-      dataset_id: dataset.id,
-      target: plan.target,
-      name: plan.name?.trim() || name.placeholder,
-      method: plan.method,
-      ignore: [...plan.ignore].filter((column) => column !== plan.target),
-      validation: plan.validation,
-      ...plan.common,
-      ...plan.own[plan.method],
-    });
-    drafts.delete(dataset.id);
+    keepPlan(dataset.id, plan);
+    const job = await post("jobs", { ...asRequest(dataset.id, plan), name: modelName() });
     location.hash = toJob(job.id);
   });
 
-  redraw();
-  return h(
+  const form = h(
     "form.card.training",
     { onsubmit },
     h("h2", "What should it predict?"),
     field(
-      "Target column",
+      FIELDS.target,
       select(plan, "target", columns, { onchange: () => (redraw(), onTarget()) }),
     ),
-    field("Model name", name),
-    field("Method", select(plan, "method", choicesOf(METHODS), { onchange: redraw })),
+    field(FIELDS.name, name, taken),
+    field(FIELDS.method, select(plan, "method", choicesOf(METHODS), { onchange: redraw })),
     own,
-    folded("More options", () => moreFields(plan, columns)),
+    structure.element,
+    moreFields(dataset, plan),
     failure,
     h("button.primary.large", "Train"),
   );
+  // The browser's own bubble soon fades, and on a phone it may not show.
+  const oninvalid = ({ target }) =>
+    fill(failure, problem(`${target.labels[0].textContent}: ${target.validationMessage}`));
+  form.addEventListener("invalid", oninvalid, true);
+  redraw();
+  follow();
+  return { form, follow };
+}
+
+function nameIsTaken(latest) {
+  return [
+    h("a", { href: toModel(latest, "versions") }, "This name is taken"),
+    ", so this will be that model's next version. Change it to make a separate model.",
+  ];
 }
 
 function ownFields(method, own, learners) {
@@ -103,39 +113,12 @@ function ownFields(method, own, learners) {
   }[method];
 }
 
-function moreFields({ common, validation }, columns) {
-  const optional = [[undefined, "None"], ...columns];
-  const flag = (name, label) => checkbox(label, common[name], (isOn) => (common[name] = isOn));
-  return [
-    h(
-      "div.fields",
-      field("The target is", select(common, "task", TASKS)),
-      field("Metric", select(common, "metric", [AUTOMATIC, ...choicesOf(METRICS)])),
-      field(
-        "Seconds allowed",
-        numberInput(common, "time_limit", { min: 1, step: "any", placeholder: "Default" }),
-      ),
-      field("Class of interest", textInput(common, "positive", { placeholder: "Yes, or the rarer" })),
-    ),
-    field(
-      "Group column",
-      select(validation, "group", optional),
-      "Rows of one group, such as a customer, are held out together.",
-    ),
-    field(
-      "Time column",
-      select(validation, "time", optional),
-      "Score only on rows later than those trained on.",
-    ),
-    flag("bias_variance", "Measure bias and variance (slower)"),
-    flag("promote", "Go live even if the name has a live version"),
-  ];
-}
-
 /** From the file and the target, so that training on the same again makes the next version. */
 function suggestedName(dataset, target) {
-  const words = `${dataset.name.replace(/\.\w+$/, "")} ${target}`
-    .toLowerCase()
-    .match(/[\p{L}\p{N}]{1,24}/gu);
-  return [...new Set(words ?? ["model"])].slice(-4).join("-");
+  const words = (text) => text.toLowerCase().match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu) ?? [];
+  const all = [dataset.name.replace(/\.\w+$/, ""), target].flatMap(words).join("-");
+  const letters = [...(all || "model")];
+  // Files that differ usually do so at the start or the end of their names.
+  const kept = LONGEST_NAME / 2;
+  return letters.toSpliced(kept, Math.max(0, letters.length - 2 * kept)).join("");
 }

@@ -2,18 +2,19 @@
 
 import { gauge } from "../charts/gauge.js";
 import { h } from "../dom.js";
-import { counted, score } from "../format.js";
+import { counted, score, withoutNoise } from "../format.js";
 import { METRICS } from "../words.js";
 
 export function verdict(model) {
   const { label, meaning } = METRICS[model.metric];
-  const interval = model.score_interval?.map(score).join(" to ");
+  const shown = (value) => score(withoutNoise(value, model.baseline));
+  const interval = model.score_interval?.map(shown).join(" to ");
   return h(
     "section.card.verdict",
     h(
       "div",
       h("h2", label, h("small", model.higher_is_better ? " higher is better" : " lower is better")),
-      h("p.big", score(model.score)),
+      h("p.big", shown(model.score)),
       interval && h("p.caption", `95% interval ${interval}`),
     ),
     model.score === null

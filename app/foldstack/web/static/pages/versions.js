@@ -12,6 +12,7 @@ import { attempt, problem, warnings } from "../parts/messages.js";
 import { addDataset, uploader } from "../parts/uploader.js";
 import { METRICS } from "../words.js";
 import { created, method } from "./lists.js";
+import { promote } from "./standing.js";
 
 const MOST_LISTED = 1000;
 const MOST_TESTED = 5;
@@ -94,18 +95,6 @@ function scoreColumns(scored, model) {
       cell: (each) => [h("small.wide", METRICS[each.metric].label), " ", score(each.score)],
     },
   ];
-}
-
-async function promote(version) {
-  const route = path`models/${version.id}/promote`;
-  try {
-    await post(route);
-  } catch (error) {
-    if (error.status !== 409) throw error;
-    if (!(await confirmed("Promote it anyway?", error.message, "Promote"))) return;
-    await post(route, undefined, { force: true });
-  }
-  refresh();
 }
 
 async function discard(version, shown) {

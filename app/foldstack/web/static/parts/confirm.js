@@ -1,4 +1,5 @@
 import { h } from "../dom.js";
+import { inScreenWords } from "../wording.js";
 
 /** Asks before a step that needs a second look. Resolves to whether the visitor agreed. */
 export function confirmed(question, consequence, verb) {
@@ -7,7 +8,7 @@ export function confirmed(question, consequence, verb) {
     "dialog",
     { "aria-label": question },
     h("h2", question),
-    h("p", consequence),
+    h("p", inScreenWords(consequence)),
     h(
       "div.actions",
       h("button", answer(""), "Leave it"),

@@ -2,6 +2,8 @@
 
 import { h } from "../dom.js";
 
+export const TYPING_PAUSE_MS = 250;
+
 export function field(label, control, hint) {
   return h("div.field", h("label", h("span", label), control), hint && h("small", hint));
 }
@@ -27,6 +29,25 @@ export function select(state, name, choices, attributes) {
 export function checkbox(label, checked, onToggle) {
   const onchange = ({ target }) => onToggle(target.checked);
   return h("label.check", h("input", { type: "checkbox", checked, onchange }), h("span", label));
+}
+
+/**
+ * Calls `show(await load(value))` for each new value, after a pause for typing. An answer that is
+ * overtaken is dropped, and a failure gives null.
+ */
+export function following(load, show) {
+  let [latest, timer] = [undefined, null];
+  return (value) => {
+    const asked = JSON.stringify(value);
+    if (asked === latest) return;
+    clearTimeout(timer);
+    const run = async () => {
+      const answer = await load(value).catch(() => null);
+      if (asked === latest) show(answer);
+    };
+    timer = setTimeout(run, latest === undefined ? 0 : TYPING_PAUSE_MS);
+    latest = asked;
+  };
 }
 
 let lists = 0;

@@ -2,14 +2,17 @@
 
 import { fill, h } from "../dom.js";
 
+const LONGEST_UNCUT = 60;
+
 /** A user's name or value, kept from reordering the text around it. */
 export function named(value) {
   return h("bdi.named", String(value));
 }
 
-/** The same on one line, cut short if need be. */
+/** The same in a narrow place. A very long one is cut short until a tap or Tab gives it the focus. */
 export function clipped(value) {
-  return h("bdi.clipped", { title: String(value) }, String(value));
+  const text = String(value);
+  return h("bdi.clipped", { tabindex: text.length > LONGEST_UNCUT && 0 }, text);
 }
 
 export function heading(title, facts, ...actions) {

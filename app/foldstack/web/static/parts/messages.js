@@ -1,17 +1,25 @@
-// Warnings and errors, in the service's own words.
+// Warnings and errors, with a button for each fix that the service offers.
 
 import { fill, h } from "../dom.js";
+import { inScreenWords } from "../wording.js";
 import { gradually } from "./layout.js";
 
-export function warnings(notices) {
+/** `offer(notice)` returns what to show under a warning, such as its buttons. */
+export function warnings(notices, offer) {
   if (!notices.length) return null;
   const list = h("ul", { "aria-label": "Warnings" });
-  const more = gradually(list, notices, (notice) => h("li", withCode(notice.message)), 4);
-  return h("div.message.warning", list, more);
+  const item = (notice) => h("li", inScreenWords(notice.message), offer?.(notice));
+  return h("div.message.warning", list, gradually(list, notices, item, 4));
 }
 
 export function problem(message) {
-  return h("div.message.problem", { role: "alert" }, withCode(message));
+  return h("div.message.problem", { role: "alert" }, inScreenWords(message));
+}
+
+/** The button that sends a request again, if the error may pass. */
+export function retrying(error, retry) {
+  const button = h("button.primary", { type: "button", onclick: retry }, "Try again");
+  return Boolean(error.isPassing) && h("div.actions", button);
 }
 
 /** An event handler that runs `task`, one at a time, and shows its failure in `place`. */
@@ -30,9 +38,4 @@ export function attempt(place, task) {
       control.ariaBusy = null;
     }
   };
-}
-
-/** The service writes the names of options between backticks. */
-function withCode(message) {
-  return message.split(/(?<= )`([a-z_]+)`/).map((text, i) => (i % 2 ? h("code", text) : text));
 }

@@ -1,91 +1,77 @@
-// The reader's options, as a form that settles what the service could not.
+// The reader's options: as a form, as a query and in words.
 
-import { h } from "../dom.js";
-import { choicesOf, TYPES } from "../words.js";
+import { fill, h } from "../dom.js";
+import { answerLabel, ANSWERS, FIELDS, TYPES } from "../words.js";
 import { field, select, suggesting, textInput } from "./fields.js";
-import { attempt } from "./messages.js";
+import { fixButtons, READING_FIXES } from "./fixes.js";
+import { problem, retrying } from "./messages.js";
 
 const JUDGED = [null, "As the file suggests"];
-const CHOICES = {
-  dayfirst: [
-    "Dates",
-    [
-      [true, "Day first: 31/01/2024"],
-      [false, "Month first: 01/31/2024"],
-    ],
-  ],
-  decimal: [
-    "Decimal mark",
-    [
-      [".", "Point: 1,234.5"],
-      [",", "Comma: 1.234,5"],
-    ],
-  ],
-  header: [
-    "First row",
-    [
-      [true, "Column names"],
-      [false, "Data"],
-    ],
-  ],
-};
 const ENCODINGS = ["utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "gb18030", "shift_jis"];
 
-/** Whether the service's message offers one of these options as the fix. */
-export function offersOption(message) {
-  return ["sheet", "encoding", "types", ...Object.keys(CHOICES)].some((name) =>
-    offers(message, name),
+/** Another sheet is another table, so no earlier answer holds for it. */
+export function withChanges(options, changes) {
+  if ("sheet" in changes) return changes;
+  return { ...options, ...changes, types: { ...options.types, ...changes.types } };
+}
+
+/** A button for each fix of a warning or an error. `apply` gets the options to change. */
+export function readingFixes(said, { missing = [] }, apply) {
+  return fixButtons(said, READING_FIXES, (fix) =>
+    apply(fix.missing ? { missing: [...missing, ...fix.missing] } : fix),
   );
 }
 
-/** A button for each answer, where the message asks a question that has only two. */
-export function quickAnswers(message, options, apply) {
-  const name = Object.keys(CHOICES).find((each) => message.includes(`set \`${each}\``));
-  const button = ([value, label]) =>
-    h(
-      "button.primary",
-      { type: "button", onclick: () => apply({ ...options, [name]: value }) },
-      label,
-    );
-  return name && h("div.actions", CHOICES[name][1].map(button));
+/** Returns a function that tries `reread(changes)`, and puts a refusal and its fixes in `place`. */
+export function asking(place, reread) {
+  return async function ask(changes) {
+    fill(place);
+    try {
+      await reread(changes);
+      return true;
+    } catch (error) {
+      const fixes = readingFixes(error, changes, (fix) => ask(withChanges(changes, fix)));
+      fill(
+        place,
+        problem(error.message),
+        fixes,
+        retrying(error, () => ask(changes)),
+      );
+      place.scrollIntoView({ block: "nearest" });
+      return false;
+    }
+  };
 }
 
-/** `message` is what the service last said. The names that it quotes are offered as values. */
-export function readingForm(message, options, apply) {
-  const state = { ...options };
-  const correction = { type: "category" };
-  const failure = h("div");
-  const onsubmit = attempt(failure, () => {
-    const corrected = correction.column && { [correction.column]: correction.type };
-    const types = corrected ? { ...state.types, ...corrected } : state.types;
-    return apply({ ...state, sheet: state.sheet ?? null, encoding: state.encoding ?? null, types });
-  });
-  const quoted = (name) => {
-    const lines = message.split("\n").filter((line) => offers(line, name));
-    return Array.from(lines.join().matchAll(/(?<= )'(.+?)'(?=[ ,;.)])/g), (match) => match[1]);
-  };
-  correction.column = quoted("types")[0];
+/** `apply` gets only the options that were changed. `said` are the service's warnings or errors. */
+export function readingForm(said, options, apply) {
+  const first = { ...options, missing: options.missing?.join("; ") || undefined };
+  const state = { ...first };
+  const failure = h("div.stack");
+  const ask = asking(failure, apply);
+  function onsubmit(event) {
+    event.preventDefault();
+    const changed = Object.keys(state).filter(
+      (name) => (state[name] ?? null) !== (first[name] ?? null),
+    );
+    const values = { ...state, missing: state.missing?.split(";") ?? [] };
+    ask(Object.fromEntries(changed.map((name) => [name, values[name] ?? null])));
+  }
+  const sheets = said.flatMap(({ fixes = [] }) => fixes.flatMap((fix) => fix.sheet ?? []));
+  const text = (name, placeholder, values) =>
+    field(FIELDS[name], suggesting(textInput(state, name, { placeholder }), values));
 
   return h(
     "form.stack",
     { onsubmit },
     h(
       "div.fields",
-      correction.column && [
-        field("Column", textInput(correction, "column")),
-        field("Its type", select(correction, "type", choicesOf(TYPES))),
-      ],
-      field(
-        "Sheet",
-        suggesting(textInput(state, "sheet", { placeholder: "Name or number" }), quoted("sheet")),
+      text("sheet", "Name or number", sheets),
+      Object.entries(ANSWERS).map(([name, choices]) =>
+        field(FIELDS[name], select(state, name, [JUDGED, ...choices])),
       ),
-      Object.entries(CHOICES).map(([name, [label, choices]]) =>
-        field(label, select(state, name, [JUDGED, ...choices])),
-      ),
-      field(
-        "Encoding",
-        suggesting(textInput(state, "encoding", { placeholder: JUDGED[1] }), ENCODINGS),
-      ),
+      text("encoding", JUDGED[1], ENCODINGS),
+      text("missing", "Such as 9999; unknown", []),
     ),
     failure,
     h("div.actions", h("button", "Read it again")),
@@ -93,10 +79,16 @@ export function readingForm(message, options, apply) {
 }
 
 /** The options as a query spells them. */
-export function asQuery({ types, ...rest }) {
-  return { ...rest, types: types && JSON.stringify(types) };
+export function asQuery({ types = {}, ...rest }) {
+  return { ...rest, types: Object.keys(types).length ? JSON.stringify(types) : null };
 }
 
-function offers(message, name) {
-  return message.includes(`\`${name}\``);
+/** What was set, which tells apart two readings of one file. */
+export function readingInWords({ types, missing = [], ...options }) {
+  const set = Object.entries(options).filter(([, value]) => value !== null);
+  return [
+    ...set.map(([name, value]) => `${FIELDS[name]} “${answerLabel(name, value) ?? value}”`),
+    ...Object.entries(types).map(([name, type]) => `${name} as ${TYPES[type]}`),
+    ...missing.map((value) => `${value} as missing`),
+  ].join(", ");
 }

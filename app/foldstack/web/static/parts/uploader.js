@@ -4,8 +4,8 @@ import { read, upload } from "../api.js";
 import { fill, h, svg } from "../dom.js";
 import { bytes } from "../format.js";
 import { folded, named } from "./layout.js";
-import { problem } from "./messages.js";
-import { asQuery, offersOption, quickAnswers, readingForm } from "./reading.js";
+import { problem, retrying } from "./messages.js";
+import { asQuery, readingFixes, readingForm, withChanges } from "./reading.js";
 
 /**
  * `send(file, transfer)` does the work, and passes `transfer` on to `upload`. What it returns is
@@ -41,9 +41,9 @@ export function uploader(label, signal, send) {
       onProgress,
       signal: AbortSignal.any([signal, mine.signal]),
     };
-    const retry = (changed) => start(file, changed);
+    const retry = (changes) => start(file, withChanges(options, changes));
     const result = await send(file, transfer).then(
-      (shown) => shown && [shown, otherReading("", options, retry)],
+      (shown) => shown && [shown, otherReading([], options, retry)],
       (error) => refusal(error, options, retry),
     );
     if (!transfer.signal.aborted) fill(outcome, result);
@@ -85,16 +85,16 @@ export function addDataset(file, transfer) {
   return upload("datasets", file, { ...transfer, query }).then(read);
 }
 
-function refusal({ status, message }, options, retry) {
-  if (status !== 422) return problem(message);
-  const answers = quickAnswers(message, options, retry);
-  const form = otherReading(message, options, retry);
-  form.open = !answers && offersOption(message);
-  return [problem(message), answers, form];
+function refusal(error, options, retry) {
+  const ways =
+    error.status === 422
+      ? [readingFixes(error, options, retry), otherReading([error], options, retry)]
+      : retrying(error, () => retry({}));
+  return [problem(error.message), ways];
 }
 
-function otherReading(message, options, retry) {
-  return folded("How to read this file", () => readingForm(message, options, retry));
+function otherReading(said, options, retry) {
+  return folded("How to read this file", () => readingForm(said, options, retry));
 }
 
 // A file that misses the zone would otherwise replace the page.
