@@ -33,6 +33,7 @@ from ensemble_core.tables.values.kinds import is_failed_number, kind_of
 from ensemble_core.tables.values.labels import is_padded
 from ensemble_core.tables.values.numbers import plain_pattern, read_numbers
 from ensemble_core.tables.values.text import EXACT_INTEGERS, MISSING_MARKERS, Spelling, clean
+from ensemble_core.tables.values.units import parse_time
 
 # A column with no more distinct numbers than this may well be a set of grades or codes.
 FEW_VALUES = 10
@@ -157,7 +158,8 @@ def _guess(name: str, series: pl.Series, cells: Cells) -> Conversion:
     if proposed is None:
         return as_text(name, series)
     if proposed == "number":
-        if any(map(is_padded, some)) or _has_padded_integers(series):
+        has_codes = any(is_padded(text) and parse_time(text) is None for text in some)
+        if has_codes or _has_padded_integers(series):
             return as_text(name, series, "category")
         if _has_long_integers(series):
             return as_text(name, series, "category", warnings.long_digits(name))

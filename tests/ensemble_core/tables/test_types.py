@@ -31,6 +31,7 @@ from tests.ensemble_core.tables.helpers import codes, column_of, csv_of, read, r
                 **dict.fromkeys(["€{}.5K", "{}.5k", "{},5 K €", "${}.5 k"], 1000),
                 **dict.fromkeys(["{}.5M", "£{}.5m"], 10**6),
                 **dict.fromkeys(["{}h 30m", "{}:30", "{}:30:00", "PT{}H30M", "{}h30"], 3600),
+                **dict.fromkeys(["{:02}:30", "{:02}:30:00", "{:02}h 30m"], 3600),
             }.items()
         ],
         ([f"{i} year{'s' * (i != 1)}" for i in range(12)], list(range(12))),
