@@ -16,6 +16,7 @@ from ensemble_core.scoring.losses import SQUARED_ERROR
 from ensemble_core.training import blending
 from ensemble_core.training.auto.copies import refits_all, served
 from ensemble_core.training.auto.extra_members import with_extra
+from ensemble_core.training.auto.groups import group_candidates
 from ensemble_core.training.auto.latency import within_budget
 from ensemble_core.training.auto.portfolio import candidates, choose_splitter
 from ensemble_core.training.auto.search import Search
@@ -37,7 +38,10 @@ def train_auto(run: Run) -> MethodResult:
     run.splitter = choose_splitter(run)
     deadline = share_of_time(run.deadline, _search_share(run))
     usual = candidates(run)
-    tried = usual if run.series is None else series_candidates(run.series, usual)
+    if run.series is None:
+        tried = usual + group_candidates(run.data, usual)
+    else:
+        tried = series_candidates(run.series, usual)
     tried = [each for each in tried if each.learner.keeps_monotone(run.data.outline)]
     tried = [each for each in tried if can_train(run, each.learner)]
     tried = with_extra(tried, run.spec.members) if run.spec.members else tried
