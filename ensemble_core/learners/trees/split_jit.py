@@ -33,6 +33,15 @@ from ensemble_core.learners.trees.state_jit import (
     Workspace,
     random_below,
 )
+from ensemble_core.learners.trees.tile_jit import (
+    MOST_TRIMMED,
+    copy_columns,
+    draw_columns,
+    gather_columns,
+    greater,
+    lesser,
+    trimmed_range,
+)
 
 # A histogram costs this much for each row and for each code, counted in comparisons of two rows.
 _ROW_COST, _CODE_COST = 14, 8
@@ -51,16 +60,10 @@ def best_split(data: BinnedData, rules: Rules, work: Workspace, node: Node) -> t
         if rules.all_columns:
             width = min(SIMD_WIDTH, available - tried)
             tried += width
-            low = high = load(work.codes, work.order[node.start] * data.stride + first)
-            for i in range(node.size):
-                codes = load(work.codes, work.order[node.start + i] * data.stride + first)
-                store(work.tile, NODE_ROWS + i * SIMD_WIDTH, codes)
-                low, high = _widen(low, high, codes)
+            low, high = copy_columns(data, work, node, first)
         else:
-            width, tried = _draw_tile(data, rules, work, node, tried, wanted)
-            low = high = load(work.tile, NODE_ROWS)
-            for i in range(1, node.size):
-                low, high = _widen(low, high, load(work.tile, NODE_ROWS + i * SIMD_WIDTH))
+            width, tried = draw_columns(data, rules, work, tried, wanted)
+            low, high = gather_columns(data, work, node, width)
         gain, place, cut = _search_tile(data, rules, work, node, width, low, high)
         if gain > best_gain:
             best_gain, best_cut = gain, cut
@@ -68,36 +71,6 @@ def best_split(data: BinnedData, rules: Rules, work: Workspace, node: Node) -> t
         if tried == wanted and best_column < 0:
             wanted = min(wanted + rules.max_features, available)
     return best_column, best_cut
-
-
-@inlined
-def _widen(low: Any, high: Any, codes: Any) -> tuple[Any, Any]:
-    return if_below(codes, low, codes, low), if_below(high, codes, codes, high)
-
-
-@inlined
-def _draw_tile(
-    data: BinnedData, rules: Rules, work: Workspace, node: Node, tried: int, wanted: int
-) -> tuple[int, int]:
-    """Fill the tile with random features that the node has not tried, and their shifted columns."""
-    width = 0
-    while tried < wanted and width < SIMD_WIDTH - (data.n_columns > rules.n_usable):
-        other = tried + random_below(work, rules.n_usable - tried)
-        feature = work.pool[other]
-        work.pool[other] = work.pool[tried]
-        work.pool[tried] = work.picked[width] = feature
-        tried, width = tried + 1, width + 1
-        if data.shifted[feature] > 0:
-            work.picked[width] = data.shifted[feature]
-            width += 1
-    for i in range(node.size):
-        row = work.order[node.start + i] * data.stride
-        # Codes left in unused columns would affect the choice of method, and so break ties.
-        store(work.tile, NODE_ROWS + i * SIMD_WIDTH, splat(0))
-        for place in range(SIMD_WIDTH):
-            if place < width:
-                work.tile[NODE_ROWS + i * SIMD_WIDTH + place] = work.codes[row + work.picked[place]]
-    return width, tried
 
 
 @inlined
@@ -120,16 +93,22 @@ def _search_tile(
             codes = largest(high) + 1
             if node.size * (node.size - _ROW_COST) > codes * _CODE_COST:
                 first, count, is_large = 0, codes, True
-        done = 0
+        done, counts_rows = 0, rules.min_leaf > MOST_TRIMMED
         if is_large and not data.classes:
             _joint_histogram(data, work, node, count, width)
             done = 2
-        for channel in range(done, node.channels + (rules.min_leaf > 1)):
+        for channel in range(done, node.channels + counts_rows):
             if is_large:
                 _sum_by_histogram(work, channel, count, width)
             else:
                 _sum_by_pairs(work, channel, first, count)
-        gains, cuts = _best_cuts(data, rules, work, node, first, count)
+        if counts_rows:
+            least, end_of_cuts = _allowed_by_counts(rules, work, node, first, count)
+        elif rules.min_leaf > 1:
+            least, end_of_cuts = trimmed_range(work, node, rules.min_leaf)
+        else:
+            least, end_of_cuts = ints(low), ints(high)
+        gains, cuts = _best_cuts(data, work, node, first, count, least, end_of_cuts)
 
     places = load(work.places, 0)
     gains = gains * (splat(1.0) + splat(_TIE) * _noise(work))
@@ -155,8 +134,22 @@ def _weight(data: BinnedData, work: Workspace, node: Node, cut: int) -> Any:
 
 
 @inlined
+def _allowed_by_counts(
+    rules: Rules, work: Workspace, node: Node, first: int, count: int
+) -> tuple[Any, Any]:
+    """Return each column's range of cuts that leave `min_leaf` rows on both sides."""
+    least, last = splat(CODES), splat(-1)
+    too_few, too_many = splat(rules.min_leaf - 1), splat(node.size - rules.min_leaf + 1)
+    for i in range(count - 1):
+        rows, cut = _left_of(work, node.channels, i), _codes_at(work, first + i * SIMD_WIDTH)
+        least = lesser(least, if_below(too_few, rows, cut, splat(CODES)))
+        last = greater(last, if_below(rows, too_many, cut, splat(-1)))
+    return least, last + splat(1)
+
+
+@inlined
 def _best_cuts(
-    data: BinnedData, rules: Rules, work: Workspace, node: Node, first: int, count: int
+    data: BinnedData, work: Workspace, node: Node, first: int, count: int, least: Any, end: Any
 ) -> tuple[Any, Any]:
     """Return each column's best fall in squared error (for classes, Gini impurity), and its cut."""
     last, zero = count - 1, splat(0.0)
@@ -177,15 +170,12 @@ def _best_cuts(
                 expected = floats(_left_of(work, channel, last)) * share
                 excess = floats(_left_of(work, channel, i)) - expected
                 squares += excess * excess
-        balance = left * right
         # A split that gains nothing may still open the way to one that does.
-        gains = if_below(zero, balance, squares / balance + splat(1e-30), zero)
-        if rules.min_leaf > 1:
-            rows, least = _left_of(work, node.channels, i), splat(rules.min_leaf)
-            gains = if_below(rows, least, zero, gains)
-            gains = if_below(splat(node.size) - rows, least, zero, gains)
-        best_cuts = if_below(best_gains, gains, _codes_at(work, first + i * SIMD_WIDTH), best_cuts)
-        best_gains = if_below(best_gains, gains, gains, best_gains)
+        gains = squares / (left * right) + splat(1e-30)
+        cut = _codes_at(work, first + i * SIMD_WIDTH)
+        gains = if_below(cut, least, zero, if_below(cut, end, gains, zero))
+        best_cuts = if_below(best_gains, gains, cut, best_cuts)
+        best_gains = greater(best_gains, gains)
     return best_gains, best_cuts
 
 

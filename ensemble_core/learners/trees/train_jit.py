@@ -52,8 +52,9 @@ def grow(
         start, size = work.waiting[waiting], work.waiting[waiting + 1]
         depth, parent = work.waiting[waiting + 2], work.waiting[waiting + 3]
         link = parent + work.waiting[waiting + 4]
-        if size == 1:
-            channels = 1
+        may_split = size >= 2 * rules.min_leaf and depth < rules.max_depth
+        if size == 1 or (data.classes <= 2 and not may_split):
+            channels = min(size, 2)  # A leaf of one number needs no sums.
         elif data.classes:
             channels = _class_channels(work, start, size)
         else:
@@ -61,7 +62,7 @@ def grow(
         _set_channel(work, channels, 0, size, 2 * data.rows)  # counts rows, for `min_leaf`
         node = Node(start, size, channels)
         column, cut = -1, 0
-        if node.channels > 1 and size >= 2 * rules.min_leaf and depth < rules.max_depth:
+        if node.channels > 1 and may_split:
             column, cut = best_split(data, rules, work, node)
         if column < 0:
             used = _add_leaf(data, work, node, link, max(used, NODE))

@@ -20,7 +20,7 @@ STUMP = Tree(max_depth=1)
     rows=st.sampled_from([2, 3, 9, 60, 250]),
     width=st.sampled_from([1, 4, 19]),
     classes=st.sampled_from([0, 2, 3, 30]),
-    min_leaf=st.sampled_from([1, 1, 4]),
+    min_leaf=st.sampled_from([1, 1, 2, 3, 4, 9]),
 )
 def test_every_split_is_the_best_and_every_leaf_is_final(seed, rows, width, classes, min_leaf):
     data = messy(seed, rows, width, classes)
