@@ -56,11 +56,16 @@ class Tree(_TreeLearner):
     """A decision tree. Fully grown it fits noise too, which makes it the best learner to bag."""
 
     learner: Literal["tree"] = "tree"
-    min_leaf: int = Field(1, ge=1, le=10**9, description="The fewest distinct rows in a leaf.")
+    min_leaf: int | None = Field(
+        None,
+        ge=1,
+        le=10**9,
+        description="The fewest distinct rows in a leaf. Default: 1, or more in a very large bag.",
+    )
     max_features: FeatureCount = Field(1.0, description=_FEATURES)
 
     def fit(self, data: TrainingSet, sample: Sample) -> Fit:
-        rules = self._rules(data, self.min_leaf, self.max_features)
+        rules = self._rules(data, self.min_leaf or 1, self.max_features)
         return Fit(TreeGrower.of(data).grow(rules, sample.counts, sample.seed))
 
 
