@@ -62,7 +62,9 @@ class Ranking:
     def __init__(self, scores: Floats, is_hit: np.ndarray) -> None:
         self.order = np.argsort(-scores)
         ordered = scores[self.order]
-        self.cuts = np.flatnonzero(np.diff(ordered, append=-np.inf))
+        is_last = np.ones(len(ordered), np.bool_)
+        np.not_equal(ordered[1:], ordered[:-1], out=is_last[:-1])
+        self.cuts = is_last.nonzero()[0]
         self.scores = ordered[self.cuts]
         self.is_hit = is_hit[self.order]
 

@@ -66,6 +66,6 @@ class Bootstrap:
     def draw(self, seed: int) -> Floats:
         """Return how many times each row is drawn."""
         counts = np.empty(len(self.ends))
-        drawn = np.random.default_rng(seed).integers(self.pool, size=self.size)
-        count_draws(drawn, np.zeros(self.pool + 1, np.int32), self.starts, self.ends, counts)
+        below = np.zeros(self.pool + 1, np.int32)
+        count_draws(seed, self.size, below, self.starts, self.ends, counts)
         return counts

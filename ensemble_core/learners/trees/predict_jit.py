@@ -84,6 +84,14 @@ def code_rows(x: Floats, used: Indices, edges: Floats, slots: Indices, coded: np
                     coded[feature, row] = code_of(value, edges, feature)
 
 
+@compiled
+def take_rows(coded: np.ndarray, rows: Indices, taken: np.ndarray) -> None:
+    """Do `taken[:] = coded[:, rows]`, which numpy does several times as slowly."""
+    for feature in range(len(coded)):
+        for i in range(len(rows)):
+            taken[feature, i] = coded[feature, np.uint64(rows[i])]
+
+
 @compiled(error_model="numpy")
 def average_trees(
     coded: np.ndarray,

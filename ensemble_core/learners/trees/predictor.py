@@ -13,7 +13,12 @@ from ensemble_core.checks import Widths, require, shaped, within
 from ensemble_core.learners.predictor import Predictor
 from ensemble_core.learners.shared.bins_jit import MAX_EDGES, pad_edges
 from ensemble_core.learners.trees.check_jit import are_sound
-from ensemble_core.learners.trees.predict_jit import FEATURE_SHIFT, average_trees, code_rows
+from ensemble_core.learners.trees.predict_jit import (
+    FEATURE_SHIFT,
+    average_trees,
+    code_rows,
+    take_rows,
+)
 from ensemble_core.stored import Stored
 
 _WORDS_PER_FEATURE = 100
@@ -86,7 +91,13 @@ class DeepTrees(Predictor):
 
     def prepared(self, x: Floats) -> Callable[[range, Indices], Floats]:
         coded = self.coding.apply(x, self._used)
-        return lambda copies, rows: self._average(coded.take(rows, axis=1), copies)
+
+        def predict(copies: range, rows: Indices) -> Floats:
+            taken = np.empty((len(coded), len(rows)), np.uint16)
+            take_rows(coded, rows, taken)
+            return self._average(taken, copies)
+
+        return predict
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:

@@ -59,8 +59,7 @@ class Workspace(NamedTuple):
     waiting: Any  # a stack of nodes
     pool: Any  # the usable features, shuffled as they are drawn
     picked: Any  # the columns in the tile, then -1
-    block_starts: Any  # the first column of each block of a row that holds picked columns
-    block_places: Any  # for each of those blocks, where in it each picked column lies
+    in_block: Any  # where each picked column lies in one block of a row
     places: Any  # 0 to 15
     tile: Any  # every code as a cut, then sixteen codes for each row of a node, then more cuts
     amounts: Any  # what is summed for each row of a node: weights, residuals and ones
@@ -102,8 +101,7 @@ def allocate(data: BinnedData) -> Workspace:
         waiting=np.empty((rows + 2, 5), np.int64),
         pool=np.empty(data.n_columns, np.int64),
         picked=np.empty(SIMD_WIDTH, np.int32),
-        block_starts=np.empty(SIMD_WIDTH, np.int64),
-        block_places=np.empty((SIMD_WIDTH, SIMD_WIDTH), np.uint8),
+        in_block=np.empty(SIMD_WIDTH, np.uint8),
         places=np.arange(SIMD_WIDTH, dtype=np.int32),
         tile=tile,
         amounts=np.ones((3, rows), np.int32),

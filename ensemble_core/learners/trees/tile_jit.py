@@ -23,8 +23,8 @@ from ensemble_core.learners.trees.state_jit import (
     random_below,
 )
 
-MOST_TRIMMED = 3
-_ELSEWHERE = 255
+MOST_TRIMMED = 3  # This is the largest rank that `trimmed_range` finds.
+_MOST_SHUFFLED = 2 * SIMD_WIDTH  # Longer rows are quicker to read a code at a time.
 
 
 @intrinsic
@@ -90,28 +90,38 @@ def draw_columns(
 def gather_columns(data: BinnedData, work: Workspace, node: Node, width: int) -> tuple[Any, Any]:
     """Take the picked columns. Return the lowest and the highest code of each.
 
-    A row is read in blocks of sixteen codes: all its blocks or, if it has many, one for each pick.
+    Unused columns get zeros, since old codes would affect the choice of method, and so break ties.
     """
-    blocks = min(data.stride // SIMD_WIDTH, width)
-    for block in range(blocks):
-        start = block * SIMD_WIDTH if blocks < width else work.picked[block] & -SIMD_WIDTH
-        places, elsewhere = load(work.picked, 0) - splat(start), splat(_ELSEWHERE)
-        work.block_starts[block] = start
-        places = if_below(places, splat(0), elsewhere, lesser(places, elsewhere))
-        store(work.block_places, block * SIMD_WIDTH, places)
     zeros, limit = _same_code(work, 0), _same_code(work, SIMD_WIDTH)
     low, high = _same_code(work, 255), zeros
-    for i in range(node.size):
-        row = work.order[node.start + i] * data.stride
-        # Codes left in unused columns would affect the choice of method, and so break ties.
-        codes = zeros
-        for block in range(blocks):
-            own = load(work.block_places, block * SIMD_WIDTH)
-            found = _shuffled(load(work.codes, row + work.block_starts[block]), own)
-            codes = if_below(own, limit, found, codes)
-        store(work.tile, NODE_ROWS + i * SIMD_WIDTH, codes)
-        low, high = lesser(low, codes), greater(high, codes)
+    if data.stride > _MOST_SHUFFLED:
+        _gather_singly(data, work, node, width)
+        for i in range(node.size):
+            codes = load(work.tile, NODE_ROWS + i * SIMD_WIDTH)
+            low, high = lesser(low, codes), greater(high, codes)
+        return low, high
+    for start in range(0, data.stride, SIMD_WIDTH):
+        places, elsewhere = load(work.picked, 0) - splat(start), splat(SIMD_WIDTH)
+        store(work.in_block, 0, if_below(places, splat(0), elsewhere, places))
+        low, high = _same_code(work, 255), zeros
+        for i in range(node.size):
+            at, row = NODE_ROWS + i * SIMD_WIDTH, work.order[node.start + i] * data.stride
+            own = load(work.in_block, 0)  # Outside the loop, LLVM would not see the shuffle.
+            codes = load(work.tile, at) if start else zeros
+            codes = if_below(own, limit, _shuffled(load(work.codes, row + start), own), codes)
+            store(work.tile, at, codes)
+            low, high = lesser(low, codes), greater(high, codes)
     return low, high
+
+
+@inlined
+def _gather_singly(data: BinnedData, work: Workspace, node: Node, width: int) -> None:
+    for i in range(node.size):
+        at, row = NODE_ROWS + i * SIMD_WIDTH, work.order[node.start + i] * data.stride
+        store(work.tile, at, splat(0))
+        for place in range(SIMD_WIDTH):  # a fixed count, which the compiler unrolls
+            if place < width:
+                work.tile[at + place] = work.codes[row + work.picked[place]]
 
 
 @inlined
