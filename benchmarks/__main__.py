@@ -12,6 +12,7 @@ ALONE = [
     "explaining",
     "busy_machine",
     "large_auto",
+    "large_bag",
     "everything",
 ]
 ON_A_SUITE = [

@@ -11,9 +11,8 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.bagging import synthetic
 from benchmarks.compiled import Predict, onnx_predictor, tl2cgen_predictor
-from benchmarks.harness import print_header, print_row, seconds
+from benchmarks.harness import friedman, print_header, print_row, seconds
 from ensemble_core.features.training_set import Feature, TrainingSet
 from ensemble_core.learners.base import Sample
 from ensemble_core.learners.boosting.booster import BoosterInputs, FittedBooster, boost
@@ -27,7 +26,7 @@ SINGLE_ROWS = 500
 
 def trained() -> FittedBooster:
     """Train on the first `ROWS` rows of a table that has `BATCH` more."""
-    x, y = (each.astype(np.float64) for each in synthetic(ROWS + BATCH, COLUMNS))
+    x, y = (each.astype(np.float64) for each in friedman(ROWS + BATCH, COLUMNS))
     features = tuple(Feature(f"x{i}", f"x{i}") for i in range(COLUMNS))
     data = TrainingSet(x, y, np.ones(len(y)), np.arange(len(y)), features, n_classes=0)
     inputs = BoosterInputs(data, np.arange(ROWS), np.arange(COLUMNS))

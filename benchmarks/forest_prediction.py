@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.bagging import TREES, ours, peer, synthetic
+from benchmarks.bagging import TREES, ours, peer
 from benchmarks.compiled import Predict, onnx_predictor, tl2cgen_predictor
-from benchmarks.harness import print_header, print_row, seconds
+from benchmarks.harness import friedman, print_header, print_row, seconds
 from ensemble_core.threads import available
 
 COLUMNS, BATCH = 20, 10_000
@@ -41,9 +41,9 @@ def peers_of(forest: Any, x: np.ndarray, threads: int, compiled: bool) -> list[P
 
 
 def compare(rows: int, classes: bool, compiled: bool, threads: int) -> None:
-    x, y = synthetic(rows, COLUMNS)
+    x, y = friedman(rows, COLUMNS)
     y = y > np.median(y) if classes else y
-    new, _ = synthetic(BATCH, COLUMNS, seed=1)
+    new, _ = friedman(BATCH, COLUMNS, seed=1)
     model = ours(classes, TREES, threads).fit(x, y).model_
     peers = peers_of(peer(classes, TREES, threads).fit(x, y), new, threads, compiled)
 

@@ -31,6 +31,17 @@ def suite_tables(folder: Path) -> list[SuiteTable]:
     ]
 
 
+def friedman(
+    rows: int, columns: int, seed: int = 0, noise: float = 1.0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Friedman's first problem: five columns matter, and the rest are noise."""
+    rng = np.random.default_rng(seed)
+    x = rng.random((rows, columns), np.float32)
+    a, b, c, d, e = x[:, :5].T
+    signal = 10 * np.sin(np.pi * a * b) + 20 * (c - 0.5) ** 2 + 10 * d + 5 * e
+    return x, signal + noise * rng.normal(size=rows)
+
+
 def suite_error(task: str, truth: np.ndarray, predicted: np.ndarray) -> float:
     """1 - ROC AUC, log loss or RMSE. Classes are numbered as the columns of `predicted` are."""
     from sklearn import metrics

@@ -11,10 +11,9 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
-from benchmarks.harness import print_header, print_row
+from benchmarks.harness import friedman, print_header, print_row
 from ensemble_core import Spec, read_table, train, training
 
 # Rows, columns, classes and the time limit.
@@ -22,18 +21,16 @@ CASES = {
     "long": (1_000_000, 50, 0, 60),
     "wide": (2000, 2000, 0, 10),
     "classes": (20_000, 5, 100, 10),
+    "many_classes": (200_000, 10, 1000, 60),
 }
 
 
 def write(path: Path, rows: int, columns: int, classes: int) -> None:
-    """Friedman's first problem, with noise of standard deviation 1, binned for classes."""
-    rng = np.random.default_rng(0)
-    x = rng.random((rows, columns))
-    a, b, c, d, e = x[:, :5].T
-    y = 10 * np.sin(np.pi * a * b) + 20 * (c - 0.5) ** 2 + 10 * d + 5 * e + rng.normal(size=rows)
+    """For classes, the target is cut into bands of equal size."""
+    x, y = friedman(rows, columns)
     if classes:
         y = y.argsort().argsort() * classes // rows
-    pl.DataFrame(x).with_columns(y=y).write_parquet(path)
+    pl.DataFrame(x.astype(float)).with_columns(y=y).write_parquet(path)
 
 
 def measure(path: Path, classes: int, limit: int) -> tuple[object, ...]:
