@@ -88,7 +88,9 @@ class _Ensemble(BaseEstimator):
             given["weight"] = self._spare_name("sample_weight")
             added.append(pl.Series(given["weight"], column_or_1d(sample_weight, dtype=np.float64)))
         spec = Spec(target=target, task=self._task, **given)
-        types = cells.types | ({target: "category"} if added[0].dtype == pl.String else {})
+        types = dict(cells.types)
+        if added[0].dtype == pl.String:
+            types[target] = "category"
         table = read_table(replace(cells, frame=cells.frame.hstack(added), types=types))
         self.model_ = train(table, spec, threads=self._threads).model
         self.report_ = self.model_.report

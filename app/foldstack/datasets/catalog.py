@@ -82,7 +82,7 @@ def add_retyped(services: Services, dataset_id: str, table: Table, name: str) ->
     """Store another reading of a dataset's bytes. Datasets never change, since jobs use them."""
     types = {column.name: column.type for column in table.columns if column.example is not None}
     with services.storage.scratch() as copy:
-        _, options = copy_upload(services, dataset_id, RereadRequest(), copy)
+        _, options, _ = copy_upload(services, dataset_id, RereadRequest(), copy)
         return _store(services, copy, table, name, options.model_copy(update={"types": types}))
 
 
