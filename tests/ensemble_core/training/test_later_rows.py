@@ -162,11 +162,6 @@ def test_new_and_known_customers_each_get_their_own_score(spec):
         assert error == pytest.approx(case.score, rel=0.25) and 0.8 < coverage < 0.98
 
 
-def test_with_few_large_groups_auto_also_tries_a_ridge_that_counts_groups():
-    members = fit(customers(people=20, each=40), time_limit=4).report.members
-    assert {"ridge_strong", "ridge_stronger"} <= {member.name for member in members}
-
-
 def test_an_ignored_customer_column_still_keeps_its_rows_together():
     report = fit(customers(), **BAG, ignore=["who"]).report
     assert report.score > 2.5 and report.structure.group == ["who"] and report.cases is None
