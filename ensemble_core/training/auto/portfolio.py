@@ -12,6 +12,7 @@ import numpy as np
 from ensemble_core.features.training_set import TrainingSet, columns_of
 from ensemble_core.learners.base import Learner
 from ensemble_core.learners.boosting.learner import Boosting
+from ensemble_core.learners.capped import Capped
 from ensemble_core.learners.encoded.learner import Encoded
 from ensemble_core.learners.kernel.learner import Kernel
 from ensemble_core.learners.knn.learner import Knn
@@ -23,7 +24,7 @@ from ensemble_core.validation.splits import Splitter
 
 HOLDOUT_ROWS = 20_000
 COMBINED_ROWS = 300_000  # Beyond this, the encodings of combinations take too much memory.
-LONG_TAIL = 0.7  # This is a skewness.
+LONG_TAIL, HEAVY_TAIL = 0.7, 8.0  # These are skewnesses.
 FOREST_TREES = 150
 FOREST_BYTES = 3e6
 SLOWEST_RATE, FASTEST_RATE = 0.06, 0.3
@@ -98,7 +99,15 @@ def candidates(run: Run) -> list[Candidate]:
     if rows < 7000:
         found.append(Candidate(Knn(name="knn"), 0.001, 0.005 + 2e-11 * rows**2 * width, refit=True))
     usual = {str(each.learner.name): each for each in found}
+    if tail > HEAVY_TAIL and data.loss.aims_at_mean:
+        found += [_capped(usual["ridge"], 0.95), _capped(usual["boosting_shallow"], 0.8)]
     return [*found, *_with_text(data, usual), *_with_combinations(data, usual)]
+
+
+def _capped(usual: Candidate, quantile: float) -> Candidate:
+    base = usual.learner
+    learner = Capped(learner=base.learner, name=f"{base.name}_capped", base=base, quantile=quantile)
+    return replace(usual, learner=learner, gain=0.05)
 
 
 def _encoded(usual: Candidate, name: str, gain: float, cost: float, **parts: bool) -> Candidate:

@@ -10,6 +10,7 @@ from sklearn.linear_model import LinearRegression, QuantileRegressor, TweedieReg
 from ensemble_core.features.training_set import Feature, TrainingSet
 from ensemble_core.learners.base import Sample
 from ensemble_core.learners.boosting.learner import Boosting
+from ensemble_core.learners.capped import Capped
 from ensemble_core.learners.fitting import fit_alone
 from ensemble_core.learners.linear.learner import Linear
 from ensemble_core.learners.registry import LEARNERS
@@ -38,6 +39,15 @@ def test_linear_is_scikit_learns_generalised_linear_model(power):
     peer = TweedieRegressor(power=power, alpha=0, link="log", tol=1e-9)
     expected = peer.fit(data.x, data.y, data.weight).predict(data.x)
     assert fitted(Linear(), data).predictor.predict(data.x)[:, 0] == pytest.approx(expected, 1e-3)
+
+
+def test_a_cap_keeps_the_mean_and_ignores_where_a_huge_amount_falls():
+    data, learner = amounts(Deviance(1)), Capped(learner="linear", base=Linear(), quantile=0.99)
+    row = data.x[:, 0].argmin()
+    data.y[row] = 3000
+    capped = fitted(learner, data).predictor.predict(data.x)[:, 0]
+    assert data.weight @ capped == pytest.approx(data.weight @ data.y, rel=1e-3)
+    assert np.corrcoef(np.log(capped), data.x @ [1, -0.5])[0, 1] > 0.99
 
 
 def test_a_far_value_is_not_exponentiated_without_limit():

@@ -1,0 +1,46 @@
+"""Training any learner on amounts whose largest are capped, as actuaries do with large claims.
+
+A few huge amounts are mostly chance, and hide what the many small ones show. The blend weighs this
+learner against the others on the true amounts, so it counts only where the cap helps.
+"""
+
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+
+from ensemble_core.features.training_set import Outline, TrainingSet
+from ensemble_core.learners.any_loss import fit_for_loss
+from ensemble_core.learners.base import Fit, Learner, Sample
+from ensemble_core.learners.predictor import Predictor
+
+
+class Capped(Learner):
+    """`auto` builds these for a target that is never negative, so users cannot name one."""
+
+    base: Learner
+    quantile: float  # The cap is this quantile of the targets above 0.
+
+    @property
+    def stops_early(self) -> bool:
+        return self.base.stops_early
+
+    def minimises_loss(self, outline: Outline) -> bool:
+        return True
+
+    def keeps_monotone(self, outline: Outline) -> bool:
+        return self.base.keeps_monotone(outline)
+
+    def with_rounds(self, rounds: int) -> Self:
+        return self.model_copy(update={"base": self.base.with_rounds(rounds)})
+
+    def shorten(self, predictor: Predictor, rounds: int) -> Predictor:
+        return self.base.shorten(predictor, rounds)
+
+    def fit(self, data: TrainingSet, sample: Sample) -> Fit:
+        """What the cap takes off is spread over all rows in proportion, which keeps the mean."""
+        weight = data.weight * sample.counts
+        if len(amounts := data.y[(weight > 0) & (data.y > 0)]):
+            capped = np.minimum(data.y, np.quantile(amounts, self.quantile))
+            data = replace(data, y=capped * ((weight @ data.y) / (weight @ capped)))
+        return fit_for_loss(self.base, data, sample)
