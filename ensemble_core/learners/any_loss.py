@@ -13,15 +13,19 @@ from ensemble_core.arrays import Floats, Indices
 from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.base import Fit, Learner, Sample
 from ensemble_core.learners.boosting.learner import Boosting
+from ensemble_core.learners.trees.learner import ExtraTrees, Forest, Tree
 from ensemble_core.scoring.losses import SQUARED_ERROR
 from ensemble_core.validation.sampling import at_most, fold_numbers
 
+_LEAF_ROWS = 15
 _PILOT_ROWS = 15_000
 _KEPT_VALUES = 4_000_000
 
 
 def fit_for_loss(learner: Learner, data: TrainingSet, sample: Sample) -> Fit:
     """Fit for `data.loss`. Training calls this, and never `Learner.fit` itself."""
+    if isinstance(learner, Tree | Forest | ExtraTrees) and learner.min_leaf is None:
+        learner = _with_leaves_for_loss(learner, data, sample)
     if data.loss.aims_at_mean or learner.minimises_loss(data.outline):
         return learner.fit(data, sample)
     pilot = _pilot(learner.features, data, sample)
@@ -30,6 +34,18 @@ def fit_for_loss(learner: Learner, data: TrainingSet, sample: Sample) -> Fit:
     return learner.fit(
         replace(data, y=y, weight=weight / weight.mean(), loss=SQUARED_ERROR), sample
     )
+
+
+def _with_leaves_for_loss(tree: Learner, data: TrainingSet, sample: Sample) -> Learner:
+    """A leaf of one row has no quantile, and under a deviance a leaf of zeros is far too sure."""
+    if data.loss == SQUARED_ERROR:
+        return tree
+    y = data.y[sample.counts > 0]
+    needed = data.loss.rows_needed
+    if data.loss.is_multiplicative:
+        needed = np.count_nonzero(y == 0) / max(np.count_nonzero(y), 1)
+    leaf = int(min(_LEAF_ROWS * needed, len(y) / 20))
+    return tree.model_copy(update={"min_leaf": leaf}) if leaf > 1 else tree
 
 
 def _pilot(columns: tuple[str, ...] | None, data: TrainingSet, sample: Sample) -> Floats:

@@ -17,6 +17,7 @@ from ensemble_core.learners.bagged import Bagged, sample_fraction
 from ensemble_core.learners.base import Fit, Learner, Sample
 from ensemble_core.learners.fitting import fit_alone, share_of_time
 from ensemble_core.learners.trees.learner import Tree
+from ensemble_core.scoring.losses import SQUARED_ERROR
 from ensemble_core.training import blending
 from ensemble_core.training.leaf_size import choose_min_leaf
 from ensemble_core.training.members import fit_each
@@ -39,7 +40,8 @@ def train_bag(run: Run, row_numbers: Indices) -> MethodResult:
             " about as well. Bag a deep tree, or blend different learners."
         )
         run.notices.append(Notice("stable_learner", message))
-    if isinstance(spec.learner, Tree) and spec.learner.min_leaf is None:
+    is_plain = run.data.loss == SQUARED_ERROR  # Another loss sets the size of the leaves itself.
+    if is_plain and isinstance(spec.learner, Tree) and spec.learner.min_leaf is None:
         sized = spec.learner.model_copy(update={"min_leaf": choose_min_leaf(run, spec.learner)})
         run.spec = spec.model_copy(update={"learner": sized})
     if run.splitter.kind == "bootstrap":

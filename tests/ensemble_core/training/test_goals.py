@@ -87,6 +87,15 @@ def test_the_metric_is_what_is_trained(rng, method, metric, best, peer):
     assert np.median(predicted / median) == pytest.approx(best, rel=0.15)
 
 
+def test_the_default_bag_reaches_an_outer_quantile(rng):
+    x = rng.uniform(0, 10, 3000)
+    columns = {"x": x, "y": (10 + 5 * x) * rng.lognormal(0, 1, 3000)}
+    result = trained(columns, method="bagging", n_members=20, quantile=0.9)
+    held, report = result.held_out().drop_nulls("ensemble"), result.model.report
+    assert (held["actual"] <= held["ensemble"]).mean() == pytest.approx(0.9, abs=0.025)
+    assert report.score < report.baseline
+
+
 def test_columns_of_predictions_blend_under_rmsle(rng):
     y = rng.lognormal(3, 1, 300)
     columns = {"a": y * rng.lognormal(0, 0.1, 300), "y": y}
