@@ -19,6 +19,7 @@ from ensemble_core.learners.knn.learner import Knn
 from ensemble_core.learners.linear.learner import Ridge
 from ensemble_core.learners.mlp.learner import Mlp
 from ensemble_core.learners.trees.learner import ExtraTrees, Forest
+from ensemble_core.scoring.losses import SQUARED_ERROR
 from ensemble_core.training.run import Run
 from ensemble_core.validation.splits import Splitter
 
@@ -85,6 +86,8 @@ def candidates(run: Run) -> list[Candidate]:
     folds = len(run.splitter.origins) or folds
     tail = _upper_tail(data)
     ridge = 0.005 + 3e-8 * rows * (width + 10) * max(1, data.n_classes) * max(1, width / 200)
+    if data.loss != SQUARED_ERROR:  # It solves several times, with a term for every level.
+        ridge = 6 * (ridge + 1e-11 * rows * min(int(data.levels.sum()), 600) ** 2)
     kernel = (0.1 + 5e-5 * min(rows, 30_000)) * (1 + width / 150 + data.n_classes / 40)
     mlp = 0.007 * math.sqrt(rows) * (1 + width / 150) + 4e-8 * rows * width
     found = [
@@ -107,7 +110,7 @@ def candidates(run: Run) -> list[Candidate]:
 def _capped(usual: Candidate, quantile: float) -> Candidate:
     base = usual.learner
     learner = Capped(learner=base.learner, name=f"{base.name}_capped", base=base, quantile=quantile)
-    return replace(usual, learner=learner, gain=0.05)
+    return replace(usual, learner=learner, gain=0.04)
 
 
 def _encoded(usual: Candidate, name: str, gain: float, cost: float, **parts: bool) -> Candidate:
