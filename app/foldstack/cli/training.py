@@ -94,11 +94,14 @@ def train(
     promote: Promote = False,
     force: Force = False,
     detach: Detach = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Say what the job would find, and train nothing.")
+    ] = False,
     as_json: Json = False,
     read_flags: ReadFlags,
 ) -> None:
     """Upload a table, train on it, and show the members' scores."""
-    from foldstack.cli import session
+    from foldstack.cli import session, terminal, views
 
     passed = [{"learner": "column", "columns": [each], "name": each} for each in column or []]
     request = _given(
@@ -126,7 +129,13 @@ def train(
     for assignment in fields or []:
         _assign(request, assignment)
     client = session.connect()
-    with client.uploaded(file, types=types, **read_flags._asdict()) as dataset, session.starting():
+    reading = {"types": types, **read_flags._asdict()}
+    if dry_run:
+        with client.uploaded(file, keep=False, **reading) as dataset:
+            terminal.warn(dataset["warnings"])
+            terminal.result(client.preview(dataset, **request), as_json, views.preview)
+        return
+    with client.uploaded(file, **reading) as dataset, session.starting():
         job = client.submit(dataset, **request)
     session.report(client, job, as_json, detach)
 

@@ -88,6 +88,16 @@ def _members(report: Body) -> None:
     table([folded("Member"), numeric(report["metric"]), numeric("Weight")], rows)
 
 
+def preview(found: Body) -> None:
+    say(f"{found['task']} on {counted(found['rows'], 'row')}, scored by {found['metric']}", "bold")
+    for name, value in found["structure"].items():
+        if value:
+            say(f"{name}: {', '.join(value) if isinstance(value, list) else value}")
+    for each in found["dropped"]:
+        say(f"{each['column']} is left out. {each['reason']}")
+    warn(found["warnings"])
+
+
 def evaluation(scored: Body) -> None:
     _score(scored)
     say("")

@@ -106,7 +106,8 @@ class Connection:
         if response.status_code == 401:
             return Refused(401, f"Set FOLDSTACK_API_KEY to the key of the service at {self.url}.")
         response.read()
-        return Refused(response.status_code, response.json()["detail"])
+        problem = response.json()
+        return Refused(response.status_code, problem["detail"], problem.get("fixes", ()))
 
     def _not_foldstack(self, response: httpx.Response) -> Unreachable:
         return Unreachable(

@@ -1,6 +1,8 @@
 """The errors that the client raises."""
 
-from ensemble_core.errors import FoldstackError
+from collections.abc import Iterable
+
+from ensemble_core.errors import Fix, FoldstackError
 
 
 class ClientError(FoldstackError):
@@ -10,9 +12,9 @@ class ClientError(FoldstackError):
 class Refused(ClientError):
     """The service returned an error response."""
 
-    def __init__(self, status: int, message: str) -> None:
+    def __init__(self, status: int, message: str, fixes: Iterable[Fix] = ()) -> None:
         super().__init__(message)
-        self.status = status
+        self.status, self.fixes = status, list(fixes)
 
 
 class Unreachable(ClientError):

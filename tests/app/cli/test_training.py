@@ -41,6 +41,13 @@ def test_the_horizon_is_steps_or_text(shell, horizon):
     assert shell.json(*words, *QUICKLY)["structure"]["horizon"] == 14
 
 
+def test_a_dry_run_says_what_was_found_and_leaves_nothing(shell, api):
+    file = shell.write("days.csv", csv_bytes(day=dates("2024-01-01", 200), y=range(200)))
+    before = [api.get(path, limit=0)["total"] for path in ("/datasets", "/jobs")]
+    assert "time: day" in shell.run("train", file, "--target", "y", "--dry-run")[0]
+    assert [api.get(path, limit=0)["total"] for path in ("/datasets", "/jobs")] == before
+
+
 def test_costs_and_directions_reach_the_job_and_are_shown(shell, api):
     file = shell.write("loans.csv", csv_bytes(debt=range(60), y=[0, 0, 1] * 10 + [1, 1, 0] * 10))
     words = ("train", file, "--target", "y", "--method", "blend", "--member", "ridge")

@@ -84,6 +84,7 @@ def test_each_failure_has_its_own_error(client):
     [
         (bodies.DatasetBody, "Dataset"),
         (bodies.JobBody, "Job"),
+        (bodies.PreviewBody, "Preview"),
         (bodies.EvaluationBody, "EvaluationResponse"),
         (bodies.ListedModelBody, "ListedModel"),
         (bodies.ModelBody, "ModelDetail"),

@@ -110,6 +110,14 @@ def test_rereading_corrects_types_and_keeps_the_other_options(api):
     assert (renamed["rows"], renamed["options"]["types"]) == (2, {})
 
 
+@pytest.mark.parametrize("repeats", [1, 50_000], ids=["small", "offloaded"])
+def test_a_refusal_lists_the_fixes_that_settle_it(api, repeats):
+    table = b"day,y\n" + b"01/02/2024,1\n03/04/2024,2\n" * repeats
+    fixes = api.send(table).json()["fixes"]
+    days = [rows_of(api, api.upload(table, **fix), limit=1)["items"][0]["day"] for fix in fixes]
+    assert [day[:10] for day in days] == ["2024-02-01", "2024-01-02"]
+
+
 def test_lists_are_paged_newest_first(api):
     ids = [api.upload(TOWNS)["id"] for _ in range(3)]
     page = api.get("/datasets", limit=2, offset=1)
