@@ -91,5 +91,5 @@ function values({ type, minimum, maximum, example }) {
   if (example === null) return NONE;
   if (minimum === null) return [h("small", "e.g. "), clipped(example)];
   const shown = (value) => (type === "number" ? number(value, 6) : String(value).split("T")[0]);
-  return clipped(`${shown(minimum)} ${type === "boolean" ? "or" : "to"} ${shown(maximum)}`);
+  return [shown(minimum), type === "boolean" ? " or " : " to ", shown(maximum)];
 }

@@ -11,7 +11,7 @@ export function planFor(datasetId) {
     monotone: [],
     costs: {},
     common: {},
-    own: { auto: {}, bagging: { learner: "tree" }, blend: {}, stack: {}, select: {} },
+    own: { auto: {}, bagging: {}, blend: {}, stack: {}, select: {} },
     ...JSON.parse(sessionStorage.getItem(key(datasetId))),
   };
 }

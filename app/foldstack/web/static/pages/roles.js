@@ -8,13 +8,18 @@ import { DIRECTIONS, TYPES } from "../words.js";
 
 const FIRST = 12;
 
+function targetType(classes) {
+  if (!classes) return "number";
+  return typeof classes[0] === "boolean" ? "boolean" : "category";
+}
+
 export function rolesCard(model) {
   const { time, series, group } = model.structure;
   const entries = new Map();
   const note = (name, more) => entries.set(name, { name, ...more, ...entries.get(name) });
 
   // The first role that a column is given here is the one shown.
-  note(model.target, { role: "Target", type: model.classes ? "category" : "number" });
+  note(model.target, { role: "Target", type: targetType(model.classes) });
   if (time) note(time, { role: "Time" });
   for (const name of series) note(name, { role: "Series" });
   for (const name of group) note(name, { role: "Group" });

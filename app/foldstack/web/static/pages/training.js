@@ -101,7 +101,7 @@ function ownFields(method, own, learners) {
     auto: null,
     bagging: h(
       "div.fields",
-      field("Learner", select(own, "learner", choices)),
+      field("Learner", select(own, "learner", [AUTOMATIC, ...choices])),
       field("Members", numberInput(own, "n_members", { min: 1, placeholder: "Default" })),
     ),
     blend: [members, field("Weights", select(own, "weights", choicesOf(WEIGHTS)))],
@@ -116,7 +116,8 @@ function ownFields(method, own, learners) {
 /** From the file and the target, so that training on the same again makes the next version. */
 function suggestedName(dataset, target) {
   const words = (text) => text.toLowerCase().match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu) ?? [];
-  const all = [dataset.name.replace(/\.\w+$/, ""), target].flatMap(words).join("-");
+  const parts = [dataset.name.replace(/\.\w+$/, ""), target].map((text) => words(text).join("-"));
+  const all = [...new Set(parts)].filter(Boolean).join("-");
   const letters = [...(all || "model")];
   // Files that differ usually do so at the start or the end of their names.
   const kept = LONGEST_NAME / 2;
