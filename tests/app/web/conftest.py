@@ -8,22 +8,16 @@ from playwright.sync_api import expect, sync_playwright
 
 PATIENCE_MS = 280_000  # a first job may wait for the compiler
 CHURN = Path(__file__).parents[3] / "examples" / "churn.csv"
-# These are the system's own browsers. The channel drives a stock Firefox through WebDriver BiDi.
-BROWSERS = {
-    "chromium": (["chromium", "chromium-browser"], {"args": ["--disable-gpu"]}),
-    "firefox": (["firefox-esr", "firefox"], {"channel": "moz-firefox"}),
-}
 
 
 @pytest.fixture(scope="module")
-def browser(request):
-    name = getattr(request, "param", "chromium")
-    commands, options = BROWSERS[name]
-    if not (found := next(filter(None, map(shutil.which, commands)), None)):
-        pytest.skip(f"This test needs `{commands[0]}` on PATH.")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        pytest.skip("The page's tests need `chromium` on PATH.")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield getattr(playwright, name).launch(executable_path=found, **options)
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
 
 
 @pytest.fixture

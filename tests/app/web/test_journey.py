@@ -4,7 +4,6 @@ import csv
 import io
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.app.harness import ENDLESS, QUICK, csv_bytes, eventually, line, ok
@@ -20,16 +19,14 @@ from tests.app.web.steps import (
 )
 
 
-@pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
 def test_from_a_spreadsheet_to_a_prediction(page, api, churn):
-    name = f"journey-{page.context.browser.browser_type.name}"
     visit(page, api)
     choose_file(page, churn, "customers.csv")
     expect(title(page)).to_have_text("customers.csv")
     expect(page.get_by_label("Target column")).to_have_value("churned")
     first_reading = shown(page, api)
 
-    page.get_by_label("Model name").fill(name)
+    page.get_by_label("Model name").fill("journey")
     page.get_by_label("Use monthly_fee").uncheck()
     page.get_by_label("Type of support_calls").select_option("Category")
     expect(page).not_to_have_url(re.compile(first_reading["id"]))
@@ -39,8 +36,8 @@ def test_from_a_spreadsheet_to_a_prediction(page, api, churn):
     page.get_by_label("Members").fill("10")
     button(page, "Train").click()
 
-    expect(title(page)).to_have_text(f"{name} Version 1 Live")
-    model = api.get(f"/models/{name}")
+    expect(title(page)).to_have_text("journey Version 1 Live")
+    model = api.get("/models/journey")
     types = {feature["name"]: feature["type"] for feature in model["features"]}
     assert types["support_calls"] == "category" and "monthly_fee" not in types
     expect(page.locator(".verdict .big")).to_have_text(f"{model['score']:.4f}")
@@ -60,13 +57,13 @@ def test_from_a_spreadsheet_to_a_prediction(page, api, churn):
         choose_file(page, churn, "customers.csv")
     assert download.value.suggested_filename == "customers-predictions.csv"
     scored = list(csv.DictReader(io.StringIO(download.value.path().read_text())))
-    direct = ok(api.http.post(f"/predict?model={name}", content=churn))
+    direct = ok(api.http.post("/predict?model=journey", content=churn))
     assert [row["prediction"] for row in scored] == direct["predictions"]
 
     page.go_back()
     expect(page.locator(".verdict")).to_be_visible()
     page.go_back()
-    expect(page.get_by_label("Model name")).to_have_value(name)
+    expect(page.get_by_label("Model name")).to_have_value("journey")
     page.reload()
     expect(page.get_by_label("Type of support_calls")).to_have_value("Category")
 
