@@ -16,11 +16,11 @@ from pydantic import BaseModel, Field
 from foldstack.errors import Unavailable
 from foldstack.http.access import Role
 from foldstack.http.problems import problems
-from foldstack.http.routing import Policy, PolicyRoute
+from foldstack.http.routing import Policy, PolicyRoute, WithServices
 from foldstack.metrics import collect_shared
 from foldstack.monitor.reports import drift_gauges
 from foldstack.predictions.v2.schemas import ServerLive, ServerReady
-from foldstack.services import Services, WithServices
+from foldstack.services import Services
 from foldstack.store.folders import require_writable
 from foldstack.store.records import JobRecord, JobStatus
 from foldstack.store.storage import no_such_place

@@ -4,10 +4,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Annotated
 
 from dbos import error as dbos_errors
-from fastapi import Depends, Request
 from sqlalchemy.exc import DBAPIError
 
 from foldstack.background import repeat
@@ -86,10 +84,3 @@ def exit_on_store_errors() -> Iterator[None]:
         sys.exit(str(error))
     except (OSError, ImportError, ServiceError, dbos_errors.DBOSException) as error:
         sys.exit(f"Cannot open the records and files: {str(error).rstrip('.')}.")
-
-
-async def _services(request: Request) -> Services:
-    return request.app.state.services
-
-
-WithServices = Annotated[Services, Depends(_services)]

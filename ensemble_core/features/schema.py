@@ -25,13 +25,13 @@ from ensemble_core.features.encoders import (
 from ensemble_core.features.letters import LettersEncoder, fit_letters
 from ensemble_core.features.matrix import Encoded, MatrixEncoder
 from ensemble_core.features.training_set import Feature
+from ensemble_core.phrases import nearest, quote, quote_some
 from ensemble_core.stored import Stored
 from ensemble_core.tables import warnings
 from ensemble_core.tables.formats.memory import few_rows
 from ensemble_core.tables.formats.records import flatten, not_a_record
 from ensemble_core.tables.known import Known
 from ensemble_core.tables.missing import is_declared, without_declared
-from ensemble_core.tables.phrases import nearest, quote, quote_some
 from ensemble_core.tables.raw import Cells
 from ensemble_core.tables.reading import Source, read_cells
 from ensemble_core.tables.settling import settled

@@ -10,12 +10,12 @@ import polars as pl
 
 from ensemble_core.arrays import Floats, Label
 from ensemble_core.errors import InputError
+from ensemble_core.phrases import counted, quote, quote_some
 from ensemble_core.stored import Stored
 from ensemble_core.tables.known import Known, KnownColumn
 from ensemble_core.tables.limits import MAX_CLASSES
 from ensemble_core.tables.missing import without_declared
 from ensemble_core.tables.names import match_names
-from ensemble_core.tables.phrases import counted, quote, quote_some
 from ensemble_core.tables.raw import Cells
 from ensemble_core.tables.settling import settled
 from ensemble_core.tables.table import Column, Table, as_json

@@ -13,11 +13,11 @@ from ensemble_core.arrays import Floats, Mask
 from ensemble_core.errors import InputError, Notice
 from ensemble_core.model.evaluation import LabelledRows
 from ensemble_core.model.model import Model
+from ensemble_core.phrases import counted, quote
 from ensemble_core.scoring.evaluation import defined, jackknife_margin
 from ensemble_core.scoring.metrics import MetricName, Outcomes
 from ensemble_core.scoring.results import Part
 from ensemble_core.tables import read_cells
-from ensemble_core.tables.phrases import counted, quote
 from ensemble_core.validation.duplicates import fingerprints, labelled
 
 # If training rows have this many copies on average, fresh rows match them by nature.

@@ -12,9 +12,9 @@ from ensemble_core.features.encoders import Encoder
 from ensemble_core.features.schema import Schema
 from ensemble_core.model.explain import midpoints
 from ensemble_core.model.ranges import as_given, main_features
+from ensemble_core.phrases import quote, quote_some
 from ensemble_core.scoring.results import Part
 from ensemble_core.tables.names import match_names
-from ensemble_core.tables.phrases import quote, quote_some
 
 VALUES = 25
 FEWEST_ROWS, MOST_ROWS, MOST_CELLS = 64, 500, 100_000

@@ -13,6 +13,7 @@ from ensemble_core.errors import InputError, Notice
 from ensemble_core.features.matrix import Encoded
 from ensemble_core.features.schema import Schema
 from ensemble_core.features.target import Target
+from ensemble_core.phrases import quote, quote_some
 from ensemble_core.report import TableStructure
 from ensemble_core.scoring.evaluation import defined, evaluate
 from ensemble_core.scoring.metrics import Outcomes
@@ -20,7 +21,6 @@ from ensemble_core.scoring.results import Segment, SegmentedEvaluation
 from ensemble_core.scoring.scorer import Decision, Scorer
 from ensemble_core.tables import Cells, ColumnType, Table, read_table
 from ensemble_core.tables.names import match_names
-from ensemble_core.tables.phrases import quote, quote_some
 from ensemble_core.tables.settling import settled
 from ensemble_core.tables.table import as_json
 from ensemble_core.validation.columns import read_groups, read_weights

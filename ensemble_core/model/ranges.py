@@ -13,8 +13,8 @@ from ensemble_core.features.matrix import Encoded
 from ensemble_core.features.schema import Schema
 from ensemble_core.features.training_set import columns_of
 from ensemble_core.model.ranges_jit import FAR, MISSING, USUAL, mark_unusual
+from ensemble_core.phrases import counted, quote
 from ensemble_core.stored import Stored
-from ensemble_core.tables.phrases import counted, quote
 
 
 def main_features(schema: Schema) -> dict[int, Encoder]:

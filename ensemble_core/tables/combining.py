@@ -8,13 +8,13 @@ from functools import cached_property
 import polars as pl
 
 from ensemble_core.errors import InputError, Notice
+from ensemble_core.phrases import quote, quote_some
 from ensemble_core.tables import warnings
 from ensemble_core.tables.conversion import as_text, read_as
 from ensemble_core.tables.inference import type_cells
 from ensemble_core.tables.limits import check_shape
 from ensemble_core.tables.names import match_names
 from ensemble_core.tables.options import ColumnType
-from ensemble_core.tables.phrases import quote, quote_some
 from ensemble_core.tables.raw import Cells
 from ensemble_core.tables.table import Column, Table
 from ensemble_core.tables.values.labels import Labels

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from ensemble_core.errors import InputError
-from ensemble_core.tables.phrases import quote
+from ensemble_core.phrases import quote
 from ensemble_core.tables.raw import Cells
 from ensemble_core.tables.values import dates
 from ensemble_core.tables.values.distinct import factorize, sample

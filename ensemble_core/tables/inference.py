@@ -12,6 +12,7 @@ import polars as pl
 
 from ensemble_core import threads
 from ensemble_core.errors import InputError, Notice
+from ensemble_core.phrases import quote
 from ensemble_core.tables import bulk, missing, warnings
 from ensemble_core.tables.conversion import (
     SAMPLE,
@@ -24,7 +25,6 @@ from ensemble_core.tables.day_order import shown_order
 from ensemble_core.tables.limits import MAX_CLASSES
 from ensemble_core.tables.names import match_names
 from ensemble_core.tables.options import ColumnType
-from ensemble_core.tables.phrases import quote
 from ensemble_core.tables.raw import Cells, no_rows, usual_mark
 from ensemble_core.tables.table import Column, Table, column_threads, sorted_stats
 from ensemble_core.tables.values import numbers

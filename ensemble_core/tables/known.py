@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from ensemble_core.errors import InputError
+from ensemble_core.phrases import counted, quote_some
 from ensemble_core.tables.names import find_names, match_names
 from ensemble_core.tables.options import ColumnType
-from ensemble_core.tables.phrases import counted, quote_some
 from ensemble_core.tables.raw import Cells
 from ensemble_core.tables.values.text import Spelling
 

@@ -8,7 +8,7 @@ from itertools import islice
 import polars as pl
 
 from ensemble_core.errors import InputError, Notice
-from ensemble_core.tables.phrases import quote
+from ensemble_core.phrases import quote
 from ensemble_core.tables.raw import Cells, usual_mark
 from ensemble_core.tables.values import numbers
 from ensemble_core.tables.values.distinct import sample

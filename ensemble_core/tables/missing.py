@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from ensemble_core.errors import Notice
-from ensemble_core.tables.phrases import counted, quote
+from ensemble_core.phrases import counted, quote
 from ensemble_core.tables.table import Column
 from ensemble_core.tables.values.numbers import parse_number, read_number, read_numbers
 from ensemble_core.tables.values.text import Spelling, Unreadable, to_text

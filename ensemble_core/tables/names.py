@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from ensemble_core.errors import InputError, Notice
-from ensemble_core.tables.phrases import nearest, quote, quote_some
+from ensemble_core.phrases import nearest, quote, quote_some
 from ensemble_core.tables.values.text import clean
 
 

@@ -11,6 +11,7 @@ from typing import Any, BinaryIO, TypeAlias
 import polars as pl
 
 from ensemble_core.errors import InputError
+from ensemble_core.phrases import quote
 from ensemble_core.tables.forks import require_own_threads
 from ensemble_core.tables.formats import memory
 from ensemble_core.tables.formats.files import read_file
@@ -19,7 +20,6 @@ from ensemble_core.tables.known import Known
 from ensemble_core.tables.limits import MAX_CELL_CHARACTERS, too_long
 from ensemble_core.tables.names import no_such_column
 from ensemble_core.tables.options import Purpose, ReadOptions
-from ensemble_core.tables.phrases import quote
 from ensemble_core.tables.raw import Cells, names_a_column, own_value
 from ensemble_core.tables.settling import settled_batches
 from ensemble_core.tables.sheets import naming_sheet

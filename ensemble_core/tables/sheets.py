@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from ensemble_core.errors import Fix, InputError
-from ensemble_core.tables.phrases import quote
+from ensemble_core.phrases import quote
 
 MOST_OFFERED = 20
 

@@ -17,10 +17,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from ensemble_core import threads
 from ensemble_core.arrays import Floats, Indices, Label
 from ensemble_core.errors import InputError, Notice
+from ensemble_core.phrases import quote
 from ensemble_core.tables.forks import require_own_threads
 from ensemble_core.tables.names import no_such_column
 from ensemble_core.tables.options import ColumnType
-from ensemble_core.tables.phrases import quote
 from ensemble_core.tables.values.distinct import sample
 from ensemble_core.tables.values.text import Spelling, clean
 

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from ensemble_core.errors import Notice
-from ensemble_core.tables.phrases import counted, quote, quote_some
+from ensemble_core.phrases import counted, quote, quote_some
 from ensemble_core.tables.raw import Cells
 from ensemble_core.tables.values import dates
 from ensemble_core.tables.values.numbers import CURRENCY

@@ -13,6 +13,7 @@ from ensemble_core.features.target import Target
 from ensemble_core.features.training_set import Outline
 from ensemble_core.learners.bagged import sample_fraction
 from ensemble_core.learners.base import Learner
+from ensemble_core.phrases import quote_some
 from ensemble_core.report import DroppedColumn
 from ensemble_core.scoring.losses import SQUARED_ERROR
 from ensemble_core.scoring.scorer import Scorer
@@ -20,7 +21,6 @@ from ensemble_core.spec import Kind, Spec
 from ensemble_core.structure.search import Structure, dated, find_structure
 from ensemble_core.structure.series import FEWEST_TIMES
 from ensemble_core.tables import Table
-from ensemble_core.tables.phrases import quote_some
 from ensemble_core.training import roles
 from ensemble_core.training.default_members import learners_of, with_names
 from ensemble_core.training.goal import Goal, make_goal

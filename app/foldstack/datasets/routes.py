@@ -17,9 +17,8 @@ from foldstack.datasets.schemas import (
 from foldstack.http.access import Role
 from foldstack.http.bodies import upload_limit
 from foldstack.http.problems import problems
-from foldstack.http.routing import Page, PagingQuery, Policy, PolicyRoute
+from foldstack.http.routing import Page, PagingQuery, Policy, PolicyRoute, WithServices
 from foldstack.http.uploads import FILE_CONTENT, receive_upload
-from foldstack.services import WithServices
 from foldstack.store.database import newest_first
 from foldstack.store.records import DatasetRecord
 

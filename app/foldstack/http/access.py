@@ -7,7 +7,7 @@ from contextlib import suppress
 from enum import IntEnum
 from functools import lru_cache
 from ipaddress import ip_address
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from pydantic import SecretStr
@@ -15,8 +15,7 @@ from starlette.datastructures import Headers
 from starlette.types import Scope
 
 from foldstack.errors import Forbidden, Unauthorized
-
-KeyIdentity = dict[str, Any]  # It holds a key's `id` and `name`, as records keep them.
+from foldstack.store.records import KeyIdentity
 
 
 class Role(IntEnum):

@@ -1,4 +1,4 @@
-"""What all routes share: their access and body limit, JSON bodies, and paging."""
+"""What all routes share: their access and body limit, JSON bodies, paging and the services."""
 
 import logging
 from collections.abc import Callable, Coroutine
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Generic, TypeVar
 
-from fastapi import HTTPException, Query, Request, Response
+from fastapi import Depends, HTTPException, Query, Request, Response
 from fastapi.dependencies.utils import get_flat_params
 from fastapi.params import ParamTypes
 from fastapi.routing import APIRoute
@@ -18,6 +18,7 @@ from ensemble_core.errors import InputError
 from ensemble_core.refusals import unknown_field
 from foldstack.http.access import Role, require
 from foldstack.http.bodies import BodyLimit, json_limit, parse_json
+from foldstack.services import Services
 
 Item = TypeVar("Item")
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
@@ -124,3 +125,10 @@ PagingQuery = Annotated[Paging, Query()]
 class Page(BaseModel, Generic[Item]):
     items: list[Item]
     total: int = Field(description="The number of items on all pages together.")
+
+
+async def _services(request: Request) -> Services:
+    return request.app.state.services
+
+
+WithServices = Annotated[Services, Depends(_services)]

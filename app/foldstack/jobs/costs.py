@@ -11,7 +11,6 @@ from ensemble_core.training.estimate import Cost
 from foldstack.settings import MB, Settings
 
 LONG_SECONDS = 600
-COST_CODES = ("long_job", "large_job")  # They say nothing about a finished model.
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 

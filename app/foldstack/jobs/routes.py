@@ -12,10 +12,9 @@ from ensemble_core.training import Preview
 from foldstack.datasets import catalog
 from foldstack.http.access import Role, require_to_promote
 from foldstack.http.problems import problems
-from foldstack.http.routing import Page, PagingQuery, Policy, PolicyRoute
+from foldstack.http.routing import Page, PagingQuery, Policy, PolicyRoute, WithServices
 from foldstack.jobs import submission, watching
 from foldstack.jobs.schemas import Job, JobFilter, JobRequest, Waiting
-from foldstack.services import WithServices
 from foldstack.store.database import newest_first
 from foldstack.store.records import JobRecord
 

@@ -12,11 +12,17 @@ from ensemble_core.errors import InputError, Notice
 from ensemble_core.spec import Spec
 from foldstack.datasets import catalog
 from foldstack.errors import Conflict, QueueFull
-from foldstack.http.access import KeyIdentity
 from foldstack.jobs.costs import cost_warnings
 from foldstack.services import Services
 from foldstack.store.database import count, find
-from foldstack.store.records import DatasetRecord, JobEventRecord, JobRecord, ModelRecord, new_id
+from foldstack.store.records import (
+    DatasetRecord,
+    JobEventRecord,
+    JobRecord,
+    KeyIdentity,
+    ModelRecord,
+    new_id,
+)
 
 
 def submit(

@@ -9,9 +9,8 @@ from ensemble_core.errors import Notice
 from foldstack.http import keyring
 from foldstack.http.access import Role, digest
 from foldstack.http.problems import problems
-from foldstack.http.routing import Page, PagingQuery, Policy, PolicyRoute
+from foldstack.http.routing import Page, PagingQuery, Policy, PolicyRoute, WithServices
 from foldstack.keys.schemas import Key, KeyRequest, NewKey
-from foldstack.services import WithServices
 from foldstack.store.database import find, newest_first
 from foldstack.store.records import KeyRecord, new_id
 

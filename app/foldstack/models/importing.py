@@ -5,10 +5,10 @@ from pathlib import Path
 from ensemble_core.errors import InputError, ModelFileError
 from ensemble_core.model.file import refusing_damage
 from ensemble_core.model.model import load
-from foldstack.http.access import KeyIdentity
 from foldstack.models import promotion, registry
 from foldstack.models.schemas import ImportQuery
 from foldstack.services import Services
+from foldstack.store.records import KeyIdentity
 
 
 def add(services: Services, upload: Path, query: ImportQuery, key: KeyIdentity | None) -> str:

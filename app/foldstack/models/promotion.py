@@ -6,10 +6,9 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from ensemble_core.tables.phrases import quote, quote_some
+from ensemble_core.phrases import quote, quote_some
 from foldstack.errors import Conflict
-from foldstack.http.access import KeyIdentity
-from foldstack.store.records import ModelRecord, NameRecord
+from foldstack.store.records import KeyIdentity, ModelRecord, NameRecord
 
 Interface = dict[str, Any]
 

@@ -12,17 +12,20 @@ from sqlalchemy.orm import Session, undefer
 
 from ensemble_core.errors import Notice
 from foldstack.errors import Conflict, NotFound
-from foldstack.http.access import KeyIdentity
-from foldstack.jobs.costs import COST_CODES
 from foldstack.jobs.names import is_name
 from foldstack.models import promotion
 from foldstack.models.invalidation import invalidating
-from foldstack.models.schemas import ModelSummary
 from foldstack.services import Services
 from foldstack.store.database import count, find
 from foldstack.store.monitor_records import delete_kept_rows, delete_most_kept_rows
-from foldstack.store.records import JobRecord, ModelRecord, NameRecord, new_id
+from foldstack.store.records import JobRecord, KeyIdentity, ModelRecord, NameRecord, new_id
 
+# These are `ModelSummary`'s fields. Importing it would load the library into every worker.
+SUMMARY_FIELDS = (
+    *("method", "task", "target", "classes", "rows", "warnings"),
+    *("metric", "higher_is_better", "score", "score_interval", "baseline"),
+)
+_COST_CODES = ("long_job", "large_job")  # These warnings say nothing about a finished model.
 _REFERENCE = re.compile(r"([^@]{1,100})(?:@([1-9][0-9]{0,8}))?")
 
 
@@ -35,7 +38,7 @@ def publish(
     """
     with services.database.read() as session:
         job = find(session, JobRecord, job_id)
-    if lasting := [each for each in job.warnings if each["code"] not in COST_CODES]:
+    if lasting := [each for each in job.warnings if each["code"] not in _COST_CODES]:
         report = report | {"warnings": [*lasting, *report["warnings"]]}
     model = new_record(report, model_file, job.submitted_by)
     model.job_id, model.dataset_id = job_id, job.dataset_id
@@ -54,7 +57,7 @@ def publish(
 def new_record(report: dict[str, Any], model_file: Path, key: KeyIdentity | None) -> ModelRecord:
     return ModelRecord(
         id=new_id(),
-        summary={field: report[field] for field in ModelSummary.model_fields},
+        summary={field: report[field] for field in SUMMARY_FIELDS},
         report=report,
         size_bytes=model_file.stat().st_size,
         trained_by=key,

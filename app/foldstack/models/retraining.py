@@ -5,12 +5,11 @@ import sqlalchemy as sa
 from ensemble_core.errors import Notice
 from ensemble_core.training import next_spec, next_table
 from foldstack.datasets import catalog
-from foldstack.http.access import KeyIdentity
 from foldstack.jobs import submission
 from foldstack.models.cache import LoadedModel, load_offloaded
 from foldstack.models.schemas import RetrainRequest
 from foldstack.services import Services
-from foldstack.store.records import DatasetRecord, JobRecord
+from foldstack.store.records import DatasetRecord, JobRecord, KeyIdentity
 
 
 def submit(

@@ -11,7 +11,7 @@ from foldstack.http.access import Role, require_to_promote
 from foldstack.http.bodies import upload_limit
 from foldstack.http.downloads import CSV, file_response, saved_as
 from foldstack.http.problems import problems
-from foldstack.http.routing import Page, Policy, PolicyRoute
+from foldstack.http.routing import Page, Policy, PolicyRoute, WithServices
 from foldstack.http.uploads import FILE_CONTENT, receive_upload
 from foldstack.jobs import submission
 from foldstack.jobs.routes import IdempotencyKey, WaitingQuery, accepted
@@ -33,7 +33,6 @@ from foldstack.models.schemas import (
     Reference,
     RetrainRequest,
 )
-from foldstack.services import WithServices
 from foldstack.store.database import newest_first
 from foldstack.store.records import ModelRecord, NameRecord
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ensemble_core.errors import InputError
-from ensemble_core.tables.phrases import quote
+from ensemble_core.phrases import quote
 from ensemble_core.tables.values.text import to_text
 
 LONGEST_ID = 200

@@ -10,10 +10,10 @@ import polars as pl
 
 from ensemble_core.errors import InputError, Notice
 from ensemble_core.features.target import Target
+from ensemble_core.phrases import counted, quote, quote_some
 from ensemble_core.tables import Cells, read_cells
 from ensemble_core.tables.formats.records import series_of
 from ensemble_core.tables.names import match_names
-from ensemble_core.tables.phrases import counted, quote, quote_some
 from ensemble_core.tables.values.text import is_missing, to_text
 from foldstack.http.bodies import BodyLimit, parse_json
 from foldstack.http.validation import validated

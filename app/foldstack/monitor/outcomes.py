@@ -11,9 +11,9 @@ import sqlalchemy as sa
 
 from ensemble_core.errors import InputError, Notice
 from ensemble_core.features.target import Target
+from ensemble_core.phrases import counted, quote_some
 from ensemble_core.tables import ColumnType, ReadOptions, Table, read_table
 from ensemble_core.tables.formats.records import RECORDS_AT_ONCE, RecordCollector
-from ensemble_core.tables.phrases import counted, quote_some
 from ensemble_core.threads import blocks
 from foldstack.datasets import catalog
 from foldstack.http.bodies import BodyLimit

@@ -12,7 +12,7 @@ from foldstack.http.access import Role
 from foldstack.http.bodies import json_limit, upload_limit
 from foldstack.http.openapi import json_body
 from foldstack.http.problems import problems
-from foldstack.http.routing import Policy, PolicyRoute
+from foldstack.http.routing import Policy, PolicyRoute, WithServices
 from foldstack.http.uploads import FILE_CONTENT, receive_upload
 from foldstack.models.schemas import Reference
 from foldstack.monitor import live_score, outcomes, reports
@@ -25,7 +25,6 @@ from foldstack.monitor.schemas import (
     OutcomesRequest,
     Window,
 )
-from foldstack.services import WithServices
 
 router = APIRouter(
     prefix="/models", tags=["monitor"], responses=problems(404, 409, 503), route_class=PolicyRoute

@@ -10,6 +10,7 @@ from sqlalchemy.types import TypeDecorator
 
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 RoleName = Literal["predict", "read", "train", "admin"]
+KeyIdentity = dict[str, Any]  # It holds a key's `id` and `name`.
 UNFINISHED: tuple[JobStatus, ...] = ("queued", "running")
 
 
@@ -82,7 +83,7 @@ class JobRecord(ListedRecord):
     spec: Mapped[dict[str, Any]] = mapped_column(deferred=True)  # `samples` can make it large.
     idempotency_key: Mapped[str | None] = mapped_column(unique=True)
     fingerprint: Mapped[str]
-    submitted_by: Mapped[dict[str, Any] | None]
+    submitted_by: Mapped[KeyIdentity | None]
     status: Mapped[JobStatus] = mapped_column(default="queued", index=True)
     progress: Mapped[float] = mapped_column(default=0.0)
     message: Mapped[str | None]
@@ -131,8 +132,8 @@ class ModelRecord(ListedRecord):
     job_id: Mapped[str | None] = mapped_column(ForeignKey("jobs.id"), unique=True)
     dataset_id: Mapped[str | None]  # An imported model has neither a job nor a dataset.
     # These copy a key's id and name, so that they outlive the key.
-    trained_by: Mapped[dict[str, Any] | None]
-    promoted_by: Mapped[dict[str, Any] | None]
+    trained_by: Mapped[KeyIdentity | None]
+    promoted_by: Mapped[KeyIdentity | None]
     size_bytes: Mapped[int] = mapped_column(BigInteger)
     summary: Mapped[dict[str, Any]]  # This is the part of the report that lists show.
     report: Mapped[dict[str, Any]] = mapped_column(deferred=True)

@@ -2,20 +2,24 @@
 
 from pathlib import Path
 
-import alembic.command
-import alembic.config
-import alembic.util
 import sqlalchemy as sa
 
 from foldstack.errors import ServiceError
 
 _USUAL_VERSION_TABLE, _OWN_VERSION_TABLE = "alembic_version", "foldstack_version"
+_SCRIPTS = Path(__file__).with_name("migrations")
 
 
 def upgrade(connection: sa.Connection, revision: str) -> None:
+    newest = max(_SCRIPTS.glob("versions/[0-9]*.py")).name.partition("_")[0]
+    if current_revision(connection) == newest:
+        return
+    import alembic.command  # It takes 10 MB, which a process would keep for as long as it runs.
+    import alembic.config
+    import alembic.util
+
     config = alembic.config.Config()
-    scripts = str(Path(__file__).with_name("migrations"))
-    config.set_main_option("script_location", scripts.replace("%", "%%"))
+    config.set_main_option("script_location", str(_SCRIPTS).replace("%", "%%"))
     config.attributes.update(connection=connection, version_table=_version_table(connection))
     try:
         alembic.command.upgrade(config, revision)

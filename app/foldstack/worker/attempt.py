@@ -13,7 +13,6 @@ from sqlalchemy.orm import Session
 
 from ensemble_core import awake
 from ensemble_core.errors import TrainingError
-from ensemble_core.report import Progress
 from foldstack.errors import Conflict, explain
 from foldstack.models.registry import publish
 from foldstack.services import Services
@@ -91,7 +90,7 @@ class Attempt:
                     "killed, give it more memory."
                 )
             message = "Starting again after an interruption" if job.started_at else "Starting"
-            first = Progress(fraction=0, message=message).model_dump()
+            first = {"fraction": 0.0, "message": message, "member": None, "metric": None}
             session.add(JobEventRecord(job_id=job.id, progress=first))
             job.started_at = self._claimed_at = now()
             job.status, job.worker_id = "running", self._worker_id

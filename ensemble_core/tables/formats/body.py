@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from ensemble_core.errors import Notice
+from ensemble_core.phrases import counted, quote_some
 from ensemble_core.tables.formats.footer import cut_footer
 from ensemble_core.tables.formats.header import Header, Row, find_header, head_size
 from ensemble_core.tables.formats.records import series_of
@@ -14,7 +15,6 @@ from ensemble_core.tables.known import Known
 from ensemble_core.tables.limits import check_shape
 from ensemble_core.tables.marks import shown_decimal
 from ensemble_core.tables.options import ReadOptions
-from ensemble_core.tables.phrases import counted, quote_some
 from ensemble_core.tables.raw import Cells, no_rows
 from ensemble_core.tables.values.kinds import kind_of
 from ensemble_core.tables.values.text import Spelling, to_text

@@ -10,7 +10,7 @@ from typing import IO
 import chardet
 
 from ensemble_core.errors import InputError, Notice
-from ensemble_core.tables.phrases import quote
+from ensemble_core.phrases import quote
 
 _UTF_8 = ["ascii", "utf-8", "utf-8-sig"]
 # With more legacy encodings than these two, short Windows-1252 files are guessed wrongly.

@@ -15,13 +15,13 @@ from pathlib import PurePosixPath
 from typing import IO
 
 from ensemble_core.errors import InputError, Notice
+from ensemble_core.phrases import quote_some
 from ensemble_core.tables.formats import json_text, parquet, workbook
 from ensemble_core.tables.formats.csv import reader
 from ensemble_core.tables.formats.decoding import NotText, as_utf8
 from ensemble_core.tables.known import Known
 from ensemble_core.tables.limits import check_expansion
 from ensemble_core.tables.options import Purpose, ReadOptions
-from ensemble_core.tables.phrases import quote_some
 from ensemble_core.tables.raw import Cells
 
 _COMPRESSED = re.compile(rb"\x1f\x8b|BZh[1-9]1AY|\xfd7zXZ")

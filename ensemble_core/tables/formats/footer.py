@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from ensemble_core.errors import Notice
+from ensemble_core.phrases import counted, quote_some
 from ensemble_core.tables.formats.totals import SUMMED_COLUMNS, TOTAL_WORDS, amounts_of, summarizes
 from ensemble_core.tables.known import Known
-from ensemble_core.tables.phrases import counted, quote_some
 from ensemble_core.tables.values.kinds import kind_of
 from ensemble_core.tables.values.numbers import parse_number
 from ensemble_core.tables.values.text import Spelling, to_text

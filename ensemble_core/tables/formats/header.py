@@ -10,10 +10,10 @@ from itertools import pairwise, zip_longest
 from typing import Any
 
 from ensemble_core.errors import InputError, Notice
+from ensemble_core.phrases import counted, quote_some
 from ensemble_core.tables.known import Known
 from ensemble_core.tables.limits import check_shape
 from ensemble_core.tables.names import folded, numbered, unique_names
-from ensemble_core.tables.phrases import counted, quote_some
 from ensemble_core.tables.values.kinds import Kind, kind_of
 from ensemble_core.tables.values.numbers import CURRENCY, are_bare, parse_number
 from ensemble_core.tables.values.text import to_text

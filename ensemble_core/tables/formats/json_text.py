@@ -9,12 +9,12 @@ from typing import IO, Any, TypeGuard
 import orjson
 
 from ensemble_core.errors import InputError
+from ensemble_core.phrases import quote_some
 from ensemble_core.tables.formats.body import read_grid
 from ensemble_core.tables.formats.records import RECORDS_AT_ONCE, RecordCollector
 from ensemble_core.tables.known import Known
 from ensemble_core.tables.limits import too_deep
 from ensemble_core.tables.options import Purpose, ReadOptions
-from ensemble_core.tables.phrases import quote_some
 from ensemble_core.tables.raw import Cells, no_rows
 
 BLOCK_BYTES = 2**18

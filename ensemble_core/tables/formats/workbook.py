@@ -20,12 +20,12 @@ from python_calamine import (
 )
 
 from ensemble_core.errors import InputError, Notice
+from ensemble_core.phrases import quote, quote_some
 from ensemble_core.tables.formats import opendocument
 from ensemble_core.tables.formats.body import read_grid
 from ensemble_core.tables.known import Known
 from ensemble_core.tables.limits import MAX_SHEET_CELLS, check_shape
 from ensemble_core.tables.options import Purpose, ReadOptions
-from ensemble_core.tables.phrases import quote, quote_some
 from ensemble_core.tables.raw import Cells
 from ensemble_core.tables.sheets import naming_sheet, sheet_fixes
 from ensemble_core.tables.values.numbers import is_whole

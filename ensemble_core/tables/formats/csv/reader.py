@@ -14,6 +14,7 @@ import polars as pl
 
 from ensemble_core import threads
 from ensemble_core.errors import InputError, Notice
+from ensemble_core.phrases import counted
 from ensemble_core.tables.formats.body import Body
 from ensemble_core.tables.formats.csv.dialect import Lines, sniff, stated_separator
 from ensemble_core.tables.formats.csv.fast_path import FastParser, count
@@ -28,7 +29,6 @@ from ensemble_core.tables.formats.header import (
 from ensemble_core.tables.known import Known
 from ensemble_core.tables.limits import MAX_ABSENT_CELLS, MAX_LINE_BYTES, check_shape
 from ensemble_core.tables.options import Purpose, ReadOptions
-from ensemble_core.tables.phrases import counted
 from ensemble_core.tables.raw import Cells, usual_mark
 from ensemble_core.tables.values.text import clean, clean_all
 
