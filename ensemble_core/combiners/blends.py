@@ -27,7 +27,7 @@ CALIBRATION_CELLS = 300_000  # This counts rows times classes.
 
 def fit_blend(matrix: HeldOutMatrix, scorer: Scorer, weights: Weights, hard: bool = False) -> Blend:
     if hard:
-        matrix = replace(matrix, predictions=as_votes(matrix.predictions))
+        matrix = HeldOutMatrix(matrix.data, matrix.rows, list(as_votes(matrix.predictions)))
     rules: dict[Weights, Callable[[HeldOutMatrix], Floats]] = {
         "uniform": uniform,
         "convex": convex,

@@ -1,7 +1,7 @@
 """Held-out predictions, on which combiners are fitted and then cross-fitted."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self, TypeAlias
 
@@ -16,9 +16,21 @@ from ensemble_core.validation.splits import Split
 
 @dataclass(frozen=True)
 class HeldOutMatrix:
+    """It copies predictions only when they are read, since with many classes they are large."""
+
     data: TrainingSet
     rows: Indices
-    predictions: Floats  # Its shape is members by rows by outputs.
+    sources: Sequence[Floats]  # Each member has one, of rows by outputs.
+    positions: Indices | None = None  # These say where `rows` lie in a source that has more.
+
+    def of_member(self, member: int) -> Floats:
+        source = self.sources[member]
+        return source if self.positions is None else source[self.positions]
+
+    @cached_property
+    def predictions(self) -> Floats:
+        """Its shape is members by rows by outputs."""
+        return np.array([self.of_member(member) for member in range(len(self.sources))])
 
     @cached_property
     def y(self) -> Floats:
@@ -29,7 +41,8 @@ class HeldOutMatrix:
         return self.data.weight[self.rows]
 
     def take(self, positions: Indices) -> Self:
-        return type(self)(self.data, self.rows[positions], self.predictions[:, positions])
+        in_sources = positions if self.positions is None else self.positions[positions]
+        return replace(self, rows=self.rows[positions], positions=in_sources)
 
     def row_losses(self, predictions: Floats) -> Floats:
         """Return each row's loss: the job's own for a regression, and log loss for classes."""
@@ -39,7 +52,7 @@ class HeldOutMatrix:
 
     def combined(self, combiner: Combiner) -> Floats:
         x = self.data.x[self.rows if combiner.reads_features else self.rows[:0]]
-        return combiner.combine([self.predictions[member] for member in combiner.members], x)
+        return combiner.combine(list(map(self.of_member, combiner.members)), x)
 
 
 Strategy: TypeAlias = Callable[[HeldOutMatrix], Combiner]

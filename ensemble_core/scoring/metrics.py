@@ -7,6 +7,7 @@ the rows many ways and sort them only once. An undefined score is NaN.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, SupportsFloat, TypeAlias
 
 import numpy as np
@@ -65,8 +66,12 @@ class Ranking:
         is_last = np.ones(len(ordered), np.bool_)
         np.not_equal(ordered[1:], ordered[:-1], out=is_last[:-1])
         self.cuts = is_last.nonzero()[0]
-        self.scores = ordered[self.cuts]
-        self.is_hit = is_hit[self.order]
+        self.is_hit, self._unordered = is_hit[self.order], scores
+
+    @cached_property
+    def scores(self) -> Floats:
+        """Return the score above each cut."""
+        return self._unordered[self.order[self.cuts]]
 
     def above_each_cut(self, weight: Floats) -> tuple[Floats, Floats]:
         """Return the weight of the true positives (hits) and of the false positives (alarms)."""

@@ -75,7 +75,7 @@ def score_of(run: Run, learner: Learner, member: Member | None) -> MemberScore:
 
 
 def held_out_matrix(run: Run, members: Sequence[Member]) -> HeldOutMatrix:
-    predictions = np.array([member.held_out.predictions for member in members])
+    predictions = [member.held_out.predictions for member in members]
     return HeldOutMatrix(run.data, members[0].held_out.rows, predictions)
 
 

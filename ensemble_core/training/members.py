@@ -172,12 +172,14 @@ def _lengths_by_other_folds(curves: list[Floats]) -> list[int]:
 
 def pooled(name: str, data: TrainingSet, parts: Iterable[tuple[Indices, Floats]]) -> HeldOut:
     """Average the predictions that each row got."""
-    total, times = np.zeros((data.rows, data.outputs)), np.zeros(data.rows)
+    parts = list(parts)
+    times = np.bincount(np.concatenate([rows for rows, _ in parts]), minlength=data.rows)
+    held, place = np.flatnonzero(times), np.cumsum(times > 0) - 1
+    total = np.zeros((len(held), data.outputs))
     for rows, predictions in parts:
-        total[rows] += predictions
-        times[rows] += 1
-    rows = np.flatnonzero(times)
-    return HeldOut(name, rows, total[rows] / times[rows, None])
+        total[place[rows]] += predictions
+    total /= times[held, None]
+    return HeldOut(name, held, total)
 
 
 def fit_each(run: Run, learners: Sequence[Learner], samples: Sequence[Sample]) -> list[Fit]:

@@ -30,6 +30,7 @@ from ensemble_core.validation.sampling import at_most
 LEAST_WEIGHT = 0.03
 FEWEST_TO_STACK, FEWEST_TO_CORRECT = 200, 2000  # These count held-out rows.
 MOST_BLEND_ROWS = 50_000
+MOST_CELLS = 5_000_000  # Weights are fitted on at most this many rows times outputs.
 # A second layer must beat the blend by this many standard errors.
 CONVINCING = 2.0
 
@@ -65,7 +66,8 @@ def _search_share(run: Run) -> float:
 
 
 def _weights(run: Run, matrix: HeldOutMatrix) -> Floats:
-    matrix = matrix.take(at_most(len(matrix.rows), MOST_BLEND_ROWS))
+    most = min(MOST_BLEND_ROWS, MOST_CELLS // run.data.outputs)
+    matrix = matrix.take(at_most(len(matrix.rows), most))
     weights = best_weights(matrix, run.scorer)
     weights[weights < min(LEAST_WEIGHT, weights.max())] = 0
     return weights / weights.sum()
@@ -101,6 +103,8 @@ def _second_layers(run: Run, blend: CrossFit) -> dict[str, Callable[..., Combine
     is_plain = not data.n_classes and data.loss == SQUARED_ERROR and not data.outline.is_monotone
     if is_plain and len(blend.rows) >= FEWEST_TO_CORRECT and run.splitter.time is None:
         layers["a blend with convex weights, corrected by boosting"] = fit_correction
+    if data.outputs > 2 and blend.predictions.size > MOST_CELLS:
+        return layers  # A stack would take many times the memory of the members' predictions.
     stack = partial(fit_stack, meta=DEFAULT_META, members=used, seed=seed)
     return layers | {f"a stack under {DEFAULT_META.learner}": stack}
 

@@ -26,6 +26,7 @@ from ensemble_core.validation.splits import Splitter
 HOLDOUT_ROWS = 20_000
 COMBINED_ROWS = 300_000  # Beyond this, the encodings of combinations take too much memory.
 LONG_TAIL, HEAVY_TAIL = 0.7, 8.0  # These are skewnesses.
+MANY_CELLS = 50_000_000  # Boosting takes over 1.5 GB for this many rows times classes.
 FOREST_TREES = 150
 FOREST_BYTES = 3e6
 SLOWEST_RATE, FASTEST_RATE = 0.06, 0.3
@@ -104,7 +105,14 @@ def candidates(run: Run) -> list[Candidate]:
     usual = {str(each.learner.name): each for each in found}
     if tail > HEAVY_TAIL and data.loss.aims_at_mean:
         found += [_capped(usual["ridge"], 0.95), _capped(usual["boosting_shallow"], 0.8)]
-    return [*found, *_with_text(data, usual), *_with_combinations(data, usual)]
+    found += [*_with_text(data, usual), *_with_combinations(data, usual)]
+    return [each for each in found if _earns_its_memory(each, data, core_seconds(run) / folds)]
+
+
+def _earns_its_memory(candidate: Candidate, data: TrainingSet, seconds: float) -> bool:
+    """Some learners hold several numbers for each row and class, even to stop unfinished."""
+    is_dense = candidate.learner.learner in ("boosting", "kernel")
+    return not is_dense or data.rows * data.outputs < MANY_CELLS or candidate.cost < seconds / 4
 
 
 def _capped(usual: Candidate, quantile: float) -> Candidate:

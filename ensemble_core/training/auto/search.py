@@ -12,6 +12,7 @@ import numpy as np
 
 from ensemble_core import awake
 from ensemble_core.arrays import Floats
+from ensemble_core.combiners.blends import as_blend
 from ensemble_core.combiners.held_out_matrix import HeldOutMatrix
 from ensemble_core.learners.fitting import share_of_time
 from ensemble_core.training import blending
@@ -32,6 +33,8 @@ MEMORY = 0.6  # Each variation leaves this share of the record before it.
 # More folds gain this much, by steadier weights, for a member with all the weight.
 REPEAT_GAIN = 0.008
 MOST_REPEATS = 3
+# Every member's held-out predictions stay in memory. A long job may keep more than this.
+MOST_HELD_OUT_CELLS = 50_000_000
 FEW_MEMBERS = 3  # Among this many, a weight says little.
 # A refit costs this many fits of one fold, since it has more rows and may leave threads idle.
 REFIT_FOLDS = 2.0
@@ -85,6 +88,7 @@ class Search:
         self.can_repeat = rules.kind == "kfold" and rules.own_folds is None
         patience = math.sqrt(max(1, core_seconds(run) / PATIENT_FROM))
         units = len(np.unique(run.data.units[np.concatenate([s.test for s in self.splits])]))
+        self.most_cells = MOST_HELD_OUT_CELLS * patience
         self.least_variation_gain = max(LEAST_GAIN / patience, CHANCE_ROWS / units)
 
     @property
@@ -116,6 +120,8 @@ class Search:
         return 1.3 * entry.seconds / math.ceil(len(self.splits) / self.run.workers)
 
     def _worthwhile(self) -> list[Entry]:
+        if sum(member.held_out.predictions.size for member in self.members) >= self.most_cells:
+            return []
         entries = [each for each in self.open if self._gain(each) >= LEAST_GAIN]
         entries += self._variations() if len(self.tried) > FEW_MEMBERS else ()
         return sorted(entries, key=lambda e: -self._gain(e) / math.sqrt(e.candidate.cost))
@@ -208,7 +214,7 @@ class Search:
         weights = self.weigh(matrix)
         for each, weight in zip(self.tried, weights, strict=True):
             each.weight = weight
-        blended = np.tensordot(weights, matrix.predictions, 1)
+        blended = matrix.combined(as_blend(weights))
         self.loss = float(matrix.weight @ matrix.row_losses(blended))
 
 

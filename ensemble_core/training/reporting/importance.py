@@ -34,7 +34,8 @@ def importances(run: Run, result: MethodResult) -> list[Importance]:
 
     def errors_with(shuffles: list[Indices]) -> Floats:
         errors = []
-        for block in blocks(len(shuffles), max(1, CELLS_AT_ONCE // x.size)):
+        cells = x.size + 4 * len(x) * data.outputs  # Predictions are copied a few times.
+        for block in blocks(len(shuffles), max(1, CELLS_AT_ONCE // cells)):
             altered = np.tile(x, (len(shuffles[block]), 1, 1))
             for table, features in zip(altered, shuffles[block], strict=True):
                 table[:, features] = donors[:, features]

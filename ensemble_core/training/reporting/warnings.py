@@ -18,7 +18,7 @@ from ensemble_core.training.plan import Plan, settles_the_split, structure_colum
 from ensemble_core.training.run import HeldOut
 from ensemble_core.validation.sampling import at_most
 
-MOST_ROWS = 20_000
+MOST_ROWS, MOST_CELLS = 20_000, 5_000_000
 RARE_ROWS = 10
 # The share of the target's variance that one column must explain to be suspect. Amounts often
 # follow one honest column closely, as a diamond's price does its weight, so their cutoff is higher.
@@ -46,7 +46,8 @@ def model_warnings(
 
 
 def _leaks(plan: Plan, data: TrainingSet, importance: Sequence[Importance]) -> Iterator[Notice]:
-    columns, rows = columns_of(data.features), at_most(data.rows, MOST_ROWS)
+    columns = columns_of(data.features)
+    rows = at_most(data.rows, min(MOST_ROWS, MOST_CELLS // data.outputs))
     targets = as_outputs(data.y[rows], data.n_classes)
     cutoff = GIVES_CLASS_AWAY if data.n_classes else GIVES_VALUE_AWAY
     # A series' time and key may explain nearly everything, and are known when it is predicted.

@@ -214,5 +214,5 @@ def test_calibration_undoes_overconfidence_among_many_classes():
     logits = rng.normal(size=(20_000, 30))
     y = (logits + rng.gumbel(size=logits.shape)).argmax(1).astype(float)
     data = TrainingSet(logits, y, np.ones(len(y)), np.arange(len(y)), (), 30)
-    panel = HeldOutMatrix(data, np.arange(len(y)), softmax(2 * logits, axis=1)[None])
+    panel = HeldOutMatrix(data, np.arange(len(y)), [softmax(2 * logits, axis=1)])
     assert calibrated(Blend((0,), (1.0,)), panel).power == pytest.approx(0.5, abs=0.03)
