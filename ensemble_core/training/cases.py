@@ -103,7 +103,9 @@ def _with_recurring_rows(plan: Plan, cases: Cases, duplicates: Indices | None) -
         return cases
     data = replace(new.viewed.data, units=splitter.units)
     known = Case("known", replace(new.viewed, data=data), splitter)
-    keys = Keys(np.arange(len(data.features)), np.unique(fingerprints(data.x)))
+    # Members never see the exposure and intervals do, so it must not decide a row's case.
+    seen = np.flatnonzero([each.column != spec.exposure for each in data.features])
+    keys = Keys(seen, np.unique(fingerprints(data.x.take(seen, axis=1))))
     both = Cases(replace(new, name="new"), cases.notices, known, keys)
     return _sharing_time(both, min(recurring, SECOND_SHARE))
 

@@ -15,6 +15,7 @@ from ensemble_core.learners.any_loss import fit_for_loss
 from ensemble_core.learners.base import Fit, Learner, Sample
 from ensemble_core.learners.predictor import Predictor
 from ensemble_core.learners.relative.predictor import Reference, RelativePredictor
+from ensemble_core.scoring.losses import Deviance
 
 # A row whose reference is only a later choice, as in a series' first year, counts for this much.
 SECOND_CHOICE_WEIGHT = 0.02
@@ -59,11 +60,15 @@ class Relative(Learner):
         reference, values = self.reference, self.reference.of(data.x)
         is_second = np.isnan(data.x[:, reference.choices[0]])
         weight = data.weight * np.where(is_second, SECOND_CHOICE_WEIGHT, 1)
+        loss = data.loss
         if reference.floor is not None:
             weight *= values[:, 0] + reference.floor
+            if isinstance(loss, Deviance):  # Its least value is in the target's units, too.
+                loss = replace(loss, least=loss.least / float(values.max() + reference.floor))
         return replace(
             data,
             x=reference.features(data.x, values),
             y=reference.relative(data.y[:, None], values)[:, 0],
             weight=weight / weight.mean(),
+            loss=loss,
         )

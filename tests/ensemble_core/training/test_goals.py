@@ -345,3 +345,25 @@ def test_bad_input_is_refused_with_its_cause(fields, cause):
     table = read_table(pl.DataFrame(columns | {"kind": ["a", "b", "c"] * 10}))
     with pytest.raises((InputError, ValidationError), match=cause):
         check(table, Spec.model_validate({"target": "y", **fields}))
+
+
+def test_a_member_relative_to_the_season_learns_large_counts(rng):
+    weeks = np.datetime64("2021-01-04") + 7 * np.arange(120)
+    shop, price = np.repeat(np.arange(6), 120), rng.uniform(0, 1, 720)
+    columns = {"week": np.tile(weeks, 6), "shop": np.char.add("s", shop.astype(str))}
+    columns |= {"price": price, "y": rng.poisson(2000 * (1 + shop) * np.exp(-price))}
+    model = fit(columns, method="blend", metric="poisson_deviance")
+    scores = {member.name: member.score for member in model.report.members}
+    assert scores["ridge_by_season"] < 0.75 * scores["cycles_grown"]
+
+
+def test_a_row_that_recurs_gets_the_known_interval_with_an_exposure(rng):
+    row, x = np.repeat(np.arange(150), 4), rng.normal(size=(150, 2))
+    years, rate = rng.uniform(1, 2, 150)[row], rng.uniform(50, 150, 150)[row]
+    columns = {"a": x[row, 0], "b": x[row, 1], "years": years}
+    columns["y"] = years * (rate + rng.normal(size=600))
+    model = fit(columns, exposure="years", metric="rmse", validation={"kind": "kfold"}, **AUTO)
+    assert [case.case for case in model.report.cases] == ["new", "known"]
+    x = model.schema.encode(pl.DataFrame(columns)).x
+    for features in (x, model.ensemble.scale.features(x)):
+        assert (model.conformal.intervals.keys.positions(features) >= 0).all()
