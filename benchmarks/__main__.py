@@ -17,8 +17,9 @@ ALONE = [
 ]
 ON_A_SUITE = [
     ["bagging", "--million"],
-    ["accuracy", "--time-limit", "30"],
-    ["accuracy", "--time-limit", "5", "--peer", "sklearn_stack"],
+    ["objectives"],
+    ["accuracy"],
+    ["accuracy", "--time-limit", "10"],
     ["accuracy", "--method", "blend"],
 ]
 

@@ -1,9 +1,9 @@
-"""Test error, honesty, time and size on a suite, beside a peer's recorded figures.
+"""Test error, reported error, time and size on a suite, beside its peers' recorded errors.
 
-python -m benchmarks.accuracy SUITE [--method auto] [--time-limit 30] [--peer NAME] [--speeds FILE]
+python -m benchmarks.accuracy SUITE [--method auto] [--time-limit 60] [--peer NAME] [--only TABLE]
 
-The suite's `peers.json` maps each peer to its figures by table. Times from another machine say
-little, so `--speeds` names a file of the same shape that was measured on this one.
+The suite's `peers.json` maps each peer to its errors by table. Without `--peer`, each table is
+compared with the peer that did best on it.
 """
 
 import argparse
@@ -64,13 +64,11 @@ def coverage(model, rows: pd.DataFrame, truth: np.ndarray) -> float:
 
 COLUMNS = {
     "Error / peer's": geometric_mean,
-    "Reported / test": geometric_mean,
+    "Test / reported": geometric_mean,
     "90% coverage": np.mean,
     "Job, s": max,
     "One row, ms": np.median,
-    "One row, times faster": np.median,
     "Rows/s": np.median,
-    "Batch, times faster": np.median,
     "File, MB": np.median,
 }
 
@@ -80,32 +78,29 @@ def main() -> None:
     parser.add_argument("suite", type=Path)
     parser.add_argument("--method", default="auto")
     parser.add_argument("--time-limit", type=float)
-    parser.add_argument("--peer", default="autogluon:best_quality:120")
-    parser.add_argument("--speeds", type=Path)
+    parser.add_argument("--peer")
+    parser.add_argument("--only", nargs="+", metavar="TABLE")
     options = parser.parse_args()
-    recorded = options.suite / "peers.json"
-    errors, speeds = (
-        json.loads(path.read_text())[options.peer]
-        for path in (recorded, options.speeds or recorded)
-    )
+    recorded = json.loads((options.suite / "peers.json").read_text())
+    peers = [recorded[options.peer]] if options.peer else recorded.values()
     warnings.simplefilter("ignore", InputWarning)  # test rows have unseen categories
     training.warm()
-    print_header(
-        f"{options.method} beside {options.peer}", ["Table", "Error", *COLUMNS, "Warnings"]
-    )
+    title = f"{options.method} beside {options.peer or 'the best peer on each table'}"
+    print_header(title, ["Table", "Error", *COLUMNS, "Warnings"])
     rows = []
     for table in suite_tables(options.suite):
-        ours, peer = measure(table, options.method, options.time_limit), speeds[table.name]
+        if options.only and table.name not in options.only:
+            continue
+        ours = measure(table, options.method, options.time_limit)
+        best = min(peer[table.name]["error"] for peer in peers if table.name in peer)
         rows.append(
             [
-                ours["error"] / errors[table.name]["error"],
-                ours["reported"] / ours["error"],
+                ours["error"] / best,
+                ours["error"] / ours["reported"],
                 ours["coverage"],
                 ours["fit_s"],
                 ours["one_row_ms"],
-                peer["one_row_ms"] / ours["one_row_ms"],
                 ours["rows_per_s"],
-                ours["rows_per_s"] / peer["rows_per_s"],
                 ours["model_mb"],
             ]
         )
