@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from tests.app.harness import Service, csv_bytes, ok
+from tests.stored import record_library
 
 SMALL = [
     "linear",
@@ -67,6 +68,10 @@ def table(rows=120):
     )
 
 
+def outputs(model, rows):
+    return model.outputs(model.features_of(rows)).tolist()
+
+
 def main():
     home = Path(__file__).with_name(version("foldstack"))
     home.mkdir()
@@ -78,11 +83,18 @@ def main():
                 model = api.train(dataset, name=name, **fields)
                 reply = ok(api.ask(name, *rows, coverage=0.8))
                 answers[name] = {"score": model["score"], "reply": reply}
+            # Later migrations then have the monitor's records to move as well.
+            ok(api.ask("blend", *rows, ids=list(range(len(rows)))))
+            ok(api.http.post("/models/blend/outcomes", json={"outcomes": [{"id": 0, "actual": 9}]}))
             (home / "blend.joblib").write_bytes(api.http.get("/models/blend/download").content)
         with closing(sqlite3.connect(api.data_dir / "foldstack.sqlite")) as database:
             database.execute("VACUUM")
         shutil.copytree(api.data_dir, home / "data")
-    expected = {"dataset": dataset["id"], "rows": rows, "models": answers}
+    expected = {"dataset": dataset["id"], "rows": rows, "models": answers, "files": {}}
+    for name, model, frame in record_library.models():
+        model.save(home / f"{name}.joblib")
+        last = frame.drop("y").tail(5).to_dicts()
+        expected["files"][name] = {"rows": last, "outputs": outputs(model, last)}
     (home / "expected.json").write_text(json.dumps(expected) + "\n")
 
 

@@ -11,6 +11,7 @@ import pytest
 from ensemble_core import load
 from ensemble_core.stored import Stored
 from tests.app.harness import Service, ok
+from tests.stored.record import outputs
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
@@ -22,10 +23,12 @@ def same(now, then):
 
 
 @each_release
-def test_its_model_file_predicts_as_it_did(release):
+def test_its_model_files_predict_as_they_did(release):
     expected = json.loads((release / "expected.json").read_text())
     predicted = load(release / "blend.joblib").predict(expected["rows"])
     assert same(predicted, expected["models"]["blend"]["reply"]["predictions"])
+    for name, then in expected.get("files", {}).items():
+        assert same(outputs(load(release / f"{name}.joblib"), then["rows"]), then["outputs"])
 
 
 @each_release

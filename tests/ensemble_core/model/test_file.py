@@ -19,7 +19,7 @@ from ensemble_core.model import file
 from ensemble_core.stored import Stored, annotations
 
 STORED = Path(__file__).parents[2] / "stored"
-FILES = sorted(STORED.glob("*/data/files/models/*.joblib"))
+FILES = sorted(STORED.rglob("*.joblib"))
 BLEND = STORED / "0.1.0" / "blend.joblib"
 
 
@@ -139,7 +139,9 @@ def corrupted(value, rng):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parts[-5]}-{path.name[:6]}")
+@pytest.mark.parametrize(
+    "path", FILES, ids=lambda path: f"{path.relative_to(STORED).parts[0]}-{path.stem}"
+)
 def test_a_corrupt_model_is_refused_or_predicts(path, tmp_path):
     rng, stored, model = np.random.default_rng(0), joblib.load(path)["model"], load(path)
     rows = Encoded(np.tile(model.typical, (5, 1)))
