@@ -20,14 +20,14 @@ from ensemble_core.threads import available, one_blas_thread
 from ensemble_core.training.auto.method import train_auto
 from ensemble_core.training.bagging import train_bag
 from ensemble_core.training.blending import train_blend
-from ensemble_core.training.cases import Case, make_cases
-from ensemble_core.training.conformal import fit_intervals, fit_sets
+from ensemble_core.training.cases.division import Case, make_cases
+from ensemble_core.training.cases.fitted import FittedCase, served
 from ensemble_core.training.default_members import orient_columns
-from ensemble_core.training.distributions import training_distributions
-from ensemble_core.training.estimate import Cost, estimate
-from ensemble_core.training.fitted_cases import FittedCase, served
-from ensemble_core.training.plan import Plan, make_plan
-from ensemble_core.training.ranges import fit_ranges
+from ensemble_core.training.planning.estimate import Estimate, estimate
+from ensemble_core.training.planning.plan import Plan, make_plan
+from ensemble_core.training.reliability.conformal import fit_intervals, fit_sets
+from ensemble_core.training.reliability.distributions import training_distributions
+from ensemble_core.training.reliability.ranges import fit_ranges
 from ensemble_core.training.reporting.held_out_table import held_out_table
 from ensemble_core.training.reporting.report import write_report
 from ensemble_core.training.run import MethodResult, Run
@@ -46,7 +46,7 @@ class Trained:
         return held_out_table(self._plan, [self._outcome.held_out, *self._outcome.members_held_out])
 
 
-def check(table: Table, spec: Spec) -> Cost:
+def check(table: Table, spec: Spec) -> Estimate:
     """Raise `InputError` for whatever can be known to be wrong, or else estimate the cost."""
     return estimate(make_plan(table, spec, searches=spec.horizon is not None))
 

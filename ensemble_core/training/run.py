@@ -17,7 +17,7 @@ from ensemble_core.report import Latency, MemberScore, Progress, Spread
 from ensemble_core.scoring.metrics import Outcomes
 from ensemble_core.scoring.scorer import Scorer
 from ensemble_core.spec import Spec
-from ensemble_core.training.goal import Goal
+from ensemble_core.training.planning.goal import Goal
 from ensemble_core.training.series_members import SeriesMembers
 from ensemble_core.validation.splits import Split, Splitter
 

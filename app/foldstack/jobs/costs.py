@@ -7,7 +7,7 @@ import psutil
 
 from ensemble_core.errors import Notice
 from ensemble_core.spec import Spec
-from ensemble_core.training.estimate import Cost
+from ensemble_core.training.planning.estimate import Estimate
 from foldstack.settings import MB, Settings
 
 LONG_SECONDS = 600
@@ -15,7 +15,7 @@ LONG_SECONDS = 600
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
-def cost_warnings(cost: Cost, spec: Spec, settings: Settings) -> list[Notice]:
+def cost_warnings(cost: Estimate, spec: Spec, settings: Settings) -> list[Notice]:
     """These refuse nothing, since the estimate is rough and a worker's machine may be larger."""
     notices = []
     if cost.seconds > LONG_SECONDS and spec.seconds_allowed is None:

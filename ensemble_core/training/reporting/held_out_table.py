@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from ensemble_core.training.plan import Plan
+from ensemble_core.training.planning.plan import Plan
 from ensemble_core.training.run import HeldOut
 
 

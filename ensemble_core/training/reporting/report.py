@@ -6,8 +6,8 @@ from ensemble_core import awake
 from ensemble_core.errors import Notice
 from ensemble_core.report import InputColumn, Report
 from ensemble_core.scoring.scorer import Decision
-from ensemble_core.training.fitted_cases import FittedCase
-from ensemble_core.training.plan import Plan
+from ensemble_core.training.cases.fitted import FittedCase
+from ensemble_core.training.planning.plan import Plan
 from ensemble_core.training.reporting import structure
 from ensemble_core.training.reporting.bias_variance import decompose
 from ensemble_core.training.reporting.importance import importances

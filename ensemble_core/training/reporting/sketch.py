@@ -8,7 +8,7 @@ from ensemble_core.arrays import Floats
 from ensemble_core.combiners.ensemble import Ensemble
 from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.report import Sketch
-from ensemble_core.training.goal import Goal
+from ensemble_core.training.planning.goal import Goal
 from ensemble_core.validation.sampling import at_most
 
 STEPS = {1: 100, 2: 24}

@@ -6,8 +6,8 @@ from ensemble_core.report import Backtest, CaseScore, DistanceScore, TableStruct
 from ensemble_core.scoring.evaluation import JACKKNIFE_GROUPS, defined, evaluate
 from ensemble_core.scoring.results import Evaluation
 from ensemble_core.structure.columns import bands
-from ensemble_core.training.fitted_cases import FittedCase
-from ensemble_core.training.plan import Plan
+from ensemble_core.training.cases.fitted import FittedCase
+from ensemble_core.training.planning.plan import Plan
 
 DISTANCE_BANDS = 12
 POINTS_A_BACKTEST = 60

@@ -14,7 +14,7 @@ from ensemble_core.scoring.results import Evaluation
 from ensemble_core.scoring.scorer import Scorer
 from ensemble_core.structure.columns import bands, explained
 from ensemble_core.structure.search import find_structure
-from ensemble_core.training.plan import Plan, settles_the_split, structure_columns
+from ensemble_core.training.planning.plan import Plan, settles_the_split, structure_columns
 from ensemble_core.training.run import HeldOut
 from ensemble_core.validation.sampling import at_most
 

@@ -21,10 +21,10 @@ from ensemble_core.spec import Kind, Spec
 from ensemble_core.structure.search import Structure, dated, find_structure
 from ensemble_core.structure.series import FEWEST_TIMES
 from ensemble_core.tables import Table
-from ensemble_core.training import roles
 from ensemble_core.training.default_members import learners_of, with_names
-from ensemble_core.training.goal import Goal, make_goal
-from ensemble_core.training.timeline import Timeline, make_timeline
+from ensemble_core.training.planning import roles
+from ensemble_core.training.planning.goal import Goal, make_goal
+from ensemble_core.training.planning.timeline import Timeline, make_timeline
 from ensemble_core.validation.columns import read_folds, read_groups, read_weights
 from ensemble_core.validation.splits import Splitter
 

@@ -12,7 +12,7 @@ from ensemble_core.model.cases import (
 )
 from ensemble_core.model.conformal import Intervals, Sets
 from ensemble_core.model.scale import ScaledEnsemble, ScaledIntervals, TargetScale
-from ensemble_core.training.cases import Case
+from ensemble_core.training.cases.division import Case
 from ensemble_core.training.run import MethodResult, Run
 from ensemble_core.validation.duplicates import Keys
 

@@ -18,23 +18,23 @@ from ensemble_core.learners.mlp.learner import Mlp
 from ensemble_core.learners.trees.learner import ExtraTrees, Forest, Tree
 from ensemble_core.threads import available
 from ensemble_core.training.default_members import learners_of
-from ensemble_core.training.plan import Plan
+from ensemble_core.training.planning.plan import Plan
 
 USUAL_ROUNDS = 300  # Early stopping ends boosting about here.
 DEFAULT_MLP_WEIGHTS = 128 * 128 + 128
 
 
 @dataclass(frozen=True)
-class Cost:
+class Estimate:
     seconds: float  # This is processor time, summed over the cores.
     bytes: float
     fits: int = 1
 
-    def times(self, count: int) -> "Cost":
-        return Cost(self.seconds * count, self.bytes * count, self.fits * count)
+    def times(self, count: int) -> "Estimate":
+        return Estimate(self.seconds * count, self.bytes * count, self.fits * count)
 
 
-def estimate(plan: Plan) -> Cost:
+def estimate(plan: Plan) -> Estimate:
     spec, outline, splitter = plan.spec, plan.outline, plan.splitter
     learners = learners_of(spec, outline.rows)
     copies = len(spec.samples or ()) or spec.n_members if spec.method == "bagging" else 1
@@ -50,7 +50,7 @@ def estimate(plan: Plan) -> Cost:
     held_out = len(learners) * copies * bool(splits) * outline.outputs
     # The features and the held-out predictions are each copied once on their way.
     arrays = 2 * 8 * outline.rows * (len(outline.features) + held_out)
-    return Cost(seconds, models + arrays, sum(cost.fits * fits for cost, fits in costs))
+    return Estimate(seconds, models + arrays, sum(cost.fits * fits for cost, fits in costs))
 
 
 def _count_splits(plan: Plan) -> int:
@@ -70,7 +70,7 @@ def _fits(learner: Learner, plan: Plan, splits: int) -> int:
     return 1 if is_solved else splits + 1
 
 
-def _one_fit(learner: Learner, outline: Outline) -> Cost:
+def _one_fit(learner: Learner, outline: Outline) -> Estimate:
     rows, width, outputs = outline.rows, len(outline.features), outline.outputs
     match learner:
         case Bagged():
@@ -81,21 +81,23 @@ def _one_fit(learner: Learner, outline: Outline) -> Cost:
                 rows / (learner.min_leaf or 1 + rows // 50_000), 2.0 ** (learner.max_depth or 64)
             )
             seconds = 8e-9 * rows * (width + 20) * math.log2(leaves + 1) / 12
-            return Cost(trees * seconds, trees * leaves * (min(outline.n_classes, 6) or 12))
+            return Estimate(trees * seconds, trees * leaves * (min(outline.n_classes, 6) or 12))
         case Boosting():
             trees = (learner.rounds or USUAL_ROUNDS) * (outputs if outputs > 2 else 1)
-            return Cost(trees * (3e-4 + 4e-9 * rows * (width + 10)), trees * learner.leaves * 16)
+            return Estimate(
+                trees * (3e-4 + 4e-9 * rows * (width + 10)), trees * learner.leaves * 16
+            )
         case Mlp():
             weights = sum(
                 a * b for a, b in zip(learner.hidden, (*learner.hidden[1:], 1), strict=True)
             )
             size = (1 + weights / DEFAULT_MLP_WEIGHTS) / 2 * (1 + width / 150)
             usual = 3e-6 * rows * learner.epochs if learner.epochs else 0.007 * math.sqrt(rows)
-            return Cost(size * usual, 4 * weights)
+            return Estimate(size * usual, 4 * weights)
         case Kernel():
-            return Cost(
+            return Estimate(
                 (0.1 + 5e-5 * min(rows, 30_000)) * (1 + width / 150), 4 * min(rows, 30_000) * width
             )
         case Knn():
-            return Cost(0.002 + 2e-11 * rows**2 * width, 4 * rows * width)
-    return Cost(0.002 + 3e-8 * rows * (width + 10) * outputs * max(1, width / 200), 0)
+            return Estimate(0.002 + 2e-11 * rows**2 * width, 4 * rows * width)
+    return Estimate(0.002 + 3e-8 * rows * (width + 10) * outputs * max(1, width / 200), 0)

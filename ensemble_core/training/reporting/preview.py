@@ -7,7 +7,7 @@ from ensemble_core.scoring.metrics import MetricName
 from ensemble_core.scoring.results import Part
 from ensemble_core.spec import Spec
 from ensemble_core.tables import Table
-from ensemble_core.training.plan import make_plan
+from ensemble_core.training.planning.plan import make_plan
 from ensemble_core.training.reporting.structure import describe_structure
 
 

@@ -13,8 +13,8 @@ from ensemble_core.learners.trees.learner import Forest
 from ensemble_core.model.conformal import Intervals, Sets, widening
 from ensemble_core.structure.columns import bands
 from ensemble_core.threads import parallel_map
+from ensemble_core.training.cases.views import ViewedData
 from ensemble_core.training.run import HeldOut, Run
-from ensemble_core.training.views import ViewedData
 from ensemble_core.validation.sampling import at_most, fold_numbers
 
 MOST_SCORES = 5000

@@ -15,8 +15,8 @@ from ensemble_core.series.history import History
 from ensemble_core.series.view import SEASON_FEATURES, View
 from ensemble_core.spec import MONOTONE_BASE, Spec
 from ensemble_core.structure.date_parts import read_part
-from ensemble_core.training.plan import Plan
-from ensemble_core.training.timeline import Timeline
+from ensemble_core.training.planning.plan import Plan
+from ensemble_core.training.planning.timeline import Timeline
 from ensemble_core.validation.duplicates import Keys
 from ensemble_core.validation.splits import Splitter
 

@@ -8,7 +8,7 @@ from ensemble_core.arrays import Floats
 from ensemble_core.model.ranges import Ranges, main_features
 from ensemble_core.series.clock import YEAR
 from ensemble_core.structure.columns import correlation
-from ensemble_core.training.plan import Plan
+from ensemble_core.training.planning.plan import Plan
 from ensemble_core.validation.sampling import at_most
 
 MOST_ROWS = 20_000

@@ -13,8 +13,8 @@ from ensemble_core.arrays import Indices
 from ensemble_core.errors import Notice
 from ensemble_core.features.training_set import TrainingSet, columns_of
 from ensemble_core.report import CaseName
-from ensemble_core.training.plan import Plan
-from ensemble_core.training.views import ViewedData, view_data
+from ensemble_core.training.cases.views import ViewedData, view_data
+from ensemble_core.training.planning.plan import Plan
 from ensemble_core.validation.duplicates import Keys, duplicate_sets, fingerprints, keep_together
 from ensemble_core.validation.splits import Splitter
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from ensemble_core.arrays import Floats
 from ensemble_core.drift.distributions import Distributions
 from ensemble_core.drift.fitting import Predicted, TrainingRows, fit_distributions
-from ensemble_core.training.fitted_cases import FittedCase
-from ensemble_core.training.plan import Plan
+from ensemble_core.training.cases.fitted import FittedCase
+from ensemble_core.training.planning.plan import Plan
 from ensemble_core.validation.columns import read_groups
 
 
