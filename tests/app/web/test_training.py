@@ -123,12 +123,13 @@ def test_costs_set_a_threshold_that_the_prediction_shows(page, api):
 
 
 def test_following_a_leak_warning_leads_to_replacing_the_live_version(page, api):
-    model = api.train(LEAKY, "outcome", name="leaky", **QUICK)
+    model = api.train(LEAKY, "outcome", name="leaky", metric="f1", **QUICK)
     visit(page, api, f"models/{model['id']}")
     expect(page.get_by_label("Warnings")).to_contain_text("untick it and train again")
     assert "E\u2212" not in page.locator("main").inner_text()
     button(page, "Train again without written_off").click()
     expect(page.get_by_label("Use written_off")).not_to_be_checked()
+    expect(page.get_by_label("Metric")).to_have_value("F1")
     train_quickly(page)
     assert "written_off \u2013 Left out It was unticked." in roles(page)
     expect(page.locator("main")).to_contain_text(

@@ -15,11 +15,14 @@ SOURCES = [
     *ROOT.glob("ensemble_core/features/*.py"),
     *ROOT.glob("ensemble_core/training/**/*.py"),
     *(ROOT / "app/foldstack/models").glob("*.py"),
+    *(ROOT / "app/foldstack/jobs").glob("*.py"),
+    *(ROOT / "app/foldstack/worker").glob("*.py"),
+    ROOT / "ensemble_core/learners/base.py",
     ROOT / "app/foldstack/store/database.py",
 ]
 API_WORDS = re.compile(
     r"`(?!read_table|columns)\w+`|'(ignore|validation|horizon|threshold|positive|monotone)'"
-    r"|validation\.\w|force=|GET /|set task"
+    r"|validation\.\w|force=|GET /|set task| time_limit"
 )
 
 

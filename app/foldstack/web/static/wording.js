@@ -32,6 +32,7 @@ const PHRASES = [
   [/set task to '(\w+)'/, (_, task) => `set ${control("task")} to “${TASKS[task]}”`],
   [", or leave the monotone columns out of its 'features'", ""],
   ["its time_limit", "its time limit"],
+  ["set a time_limit", `set ${control("time_limit")}`],
   ["A 'horizon' of", "A horizon of"],
   [/(?<=give |out of |promise )'(horizon|monotone)'/, (_, name) => control(name)],
   [

@@ -1,5 +1,7 @@
 // A plan is what was chosen on a dataset's form. The tab keeps it through a reload.
 
+const USUAL_METRICS = ["roc_auc", "log_loss", "rmse"];
+
 const key = (datasetId) => `foldstack-plan-${datasetId}`;
 
 /** What is left blank, the service decides. */
@@ -45,13 +47,22 @@ export function asRequest(datasetId, plan) {
 export function planAgain(model, { ignore = [], ...fix }) {
   const plan = planFor(model.dataset_id);
   const unticked = model.dropped.filter(({ reason }) => reason.includes("'ignore'"));
-  if (fix.task) Object.assign(plan, { costs: {}, common: { time_limit: plan.common.time_limit } });
+  const { quantile, exposure, metric } = model;
+  const asked = { quantile, exposure, metric: USUAL_METRICS.includes(metric) ? null : metric };
+  const goal = Object.fromEntries(Object.entries(asked).filter(([, value]) => value));
+  // What suits one task does not suit the other.
+  const kept = fix.task ? { time_limit: plan.common.time_limit } : { ...plan.common, ...goal };
   keepPlan(model.dataset_id, {
     ...plan,
     target: model.target,
     name: model.name,
     method: model.method,
     ignore: [...unticked.map(({ column }) => column), ...ignore],
-    common: { ...plan.common, ...fix },
+    monotone: Object.entries(model.monotone ?? {}).map(([column, direction]) => ({
+      column,
+      direction,
+    })),
+    costs: fix.task ? {} : plan.costs,
+    common: { ...kept, ...fix },
   });
 }

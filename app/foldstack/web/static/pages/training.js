@@ -32,7 +32,8 @@ export function trainingForm(dataset, plan, learners, onTarget) {
   );
   function follow() {
     followName(modelName());
-    followStructure(asRequest(dataset.id, plan));
+    // Unticked columns are searched too, so a tick need not start a search of a large table.
+    followStructure({ ...asRequest(dataset.id, plan), ignore: [] });
   }
 
   function redraw() {

@@ -32,20 +32,21 @@ export function checkbox(label, checked, onToggle) {
 }
 
 /**
- * Calls `show(await load(value))` for each new value, after a pause for typing. An answer that is
- * overtaken is dropped, and a failure gives null.
+ * Calls `show(await load(value))` for each new value, after a pause for typing, and one at a time.
+ * An answer that is overtaken is dropped, and a failure gives null.
  */
 export function following(load, show) {
-  let [latest, timer] = [undefined, null];
+  let [latest, timer, queue] = [undefined, null, Promise.resolve()];
   return (value) => {
     const asked = JSON.stringify(value);
     if (asked === latest) return;
     clearTimeout(timer);
     const run = async () => {
+      if (asked !== latest) return;
       const answer = await load(value).catch(() => null);
       if (asked === latest) show(answer);
     };
-    timer = setTimeout(run, latest === undefined ? 0 : TYPING_PAUSE_MS);
+    timer = setTimeout(() => (queue = queue.then(run)), latest === undefined ? 0 : TYPING_PAUSE_MS);
     latest = asked;
   };
 }
