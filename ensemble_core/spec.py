@@ -10,7 +10,7 @@ from ensemble_core.learners.boosting.learner import Boosting
 from ensemble_core.learners.registry import MAX_MEMBERS, AnyLearner, SampleSize, Tree
 from ensemble_core.refusals import Checked
 from ensemble_core.report import Method
-from ensemble_core.scoring.metrics import MetricName
+from ensemble_core.scoring.metrics import METRICS, MetricName
 from ensemble_core.validation.splits import Kind
 
 Vote = Literal["soft", "hard"]
@@ -133,10 +133,13 @@ class Spec(Checked):
 
     @model_validator(mode="after")
     def _asks_for_one_thing(self) -> Self:
-        if self.quantile is not None and self.metric not in (None, "pinball"):
+        metric = METRICS[self.metric] if self.metric else None
+        if metric and self.quantile is not None and not metric.takes_quantile:
             raise ValueError(f"'quantile' needs the metric pinball, not {self.metric}")
-        if self.exposure is not None and self.metric == "rmsle":
-            raise ValueError("rmsle cannot be trained with 'exposure'; choose a deviance or mae")
+        if metric and self.exposure is not None and metric.takes_logs:
+            raise ValueError(
+                f"{self.metric} cannot be trained with 'exposure'; choose a deviance or mae"
+            )
         if self.monotone and (self.meta == "gate" or self.weights == "unconstrained"):
             way = "a gate" if self.meta == "gate" else "unconstrained weights"
             raise ValueError(f"{way} cannot promise 'monotone'")

@@ -15,7 +15,7 @@ from ensemble_core.tables.values.text import Spelling
 
 
 @dataclass(slots=True)
-class Encoded:
+class EncodedRows:
     x: Floats  # The shape is (rows, features), in C order.
     warnings: list[Notice] = field(default_factory=list)
     # By column, these rows hold a category that training never saw. In `x` it looks missing.
@@ -30,7 +30,7 @@ class MatrixEncoder:
 
     def encode(
         self, rows: int, columns: Sequence[pl.Series], spellings: Sequence[Spelling]
-    ) -> Encoded:
+    ) -> EncodedRows:
         """There is a series and a spelling for each encoder."""
         parts: list[tuple[slice | Indices, np.ndarray]] = []
         waiting, warnings, unseen = self._batches(rows, columns, spellings), {}, {}
@@ -57,7 +57,7 @@ class MatrixEncoder:
         for block in threads.blocks(rows, 2_048):
             for features, values in parts:
                 x[block, features] = values[block]
-        return Encoded(x, [warnings[position] for position in sorted(warnings)], unseen)
+        return EncodedRows(x, [warnings[position] for position in sorted(warnings)], unseen)
 
     def _batches(
         self, rows: int, columns: Sequence[pl.Series], spellings: Sequence[Spelling]

@@ -23,7 +23,7 @@ from ensemble_core.features.encoders import (
     Unseen,
 )
 from ensemble_core.features.letters import LettersEncoder, fit_letters
-from ensemble_core.features.matrix import Encoded, MatrixEncoder
+from ensemble_core.features.matrix import EncodedRows, MatrixEncoder
 from ensemble_core.features.training_set import Feature
 from ensemble_core.phrases import nearest, quote, quote_some
 from ensemble_core.stored import Stored
@@ -119,7 +119,7 @@ class Schema(Stored):
         columns = {encoder.name: encoder.known for encoder in self.inputs}
         return Known(columns, self.layouts, frozenset(chain.from_iterable(levels)))
 
-    def encode(self, source: Source) -> Encoded:
+    def encode(self, source: Source) -> EncodedRows:
         """Encode a list of dicts as `encode_rows` does, and anything else as a file."""
         if isinstance(source, list) and (not source or isinstance(source[0], Mapping)):
             return self.encode_rows(source)
@@ -134,7 +134,7 @@ class Schema(Stored):
         spellings = [encoder.spelling for encoder in self._encoders]
         return self._matrix.encode(table.rows, columns, spellings).x
 
-    def encode_cells(self, cells: Cells) -> Encoded:
+    def encode_cells(self, cells: Cells) -> EncodedRows:
         """Encode a file's cells. An unreadable value is missing, with a warning, as at upload."""
         known, names = self.known, [encoder.name for encoder in self._encoders]
         spellings = settled(cells, known).spellings or {}
@@ -145,9 +145,9 @@ class Schema(Stored):
         encoded = self._matrix.encode(
             cells.rows, [given[name] for name in names], [spellings[name] for name in names]
         )
-        return Encoded(encoded.x, [*cells.warnings, *encoded.warnings], encoded.unseen)
+        return EncodedRows(encoded.x, [*cells.warnings, *encoded.warnings], encoded.unseen)
 
-    def encode_rows(self, rows: Sequence[Mapping[str, Any]]) -> Encoded:
+    def encode_rows(self, rows: Sequence[Mapping[str, Any]]) -> EncodedRows:
         """Encode dicts strictly: refuse an absent key or a value that cannot be read."""
         x = np.empty((len(rows), len(self.features)))
         unseen: dict[str, dict[int, str]] = {}
@@ -159,7 +159,7 @@ class Schema(Stored):
             except (KeyError, TypeError, Unreadable, Unseen):
                 values = self._encode_row_carefully(row, number + 1, unseen)
             x[number] = values
-        encoded = Encoded(x)
+        encoded = EncodedRows(x)
         for name, texts in unseen.items():
             encoded.warnings.append(warnings.unseen(name, dict.fromkeys(texts.values())))
             encoded.unseen[name] = np.array(list(texts))

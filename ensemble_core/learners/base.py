@@ -94,6 +94,10 @@ class Learner(BaseModel):
         return None
 
     @property
+    def has_closed_form(self) -> bool:
+        return type(self).leave_one_out is not Learner.leave_one_out
+
+    @property
     def stops_early(self) -> bool:
         return False
 

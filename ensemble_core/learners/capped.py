@@ -5,37 +5,19 @@ learner against the others on the true amounts, so it counts only where the cap 
 """
 
 from dataclasses import replace
-from typing import Self
 
 import numpy as np
 
-from ensemble_core.features.training_set import Outline, TrainingSet
+from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.any_loss import fit_for_loss
-from ensemble_core.learners.base import Fit, Learner, Sample
-from ensemble_core.learners.predictor import Predictor
+from ensemble_core.learners.base import Fit, Sample
+from ensemble_core.learners.wrapper import Wrapper
 
 
-class Capped(Learner):
+class Capped(Wrapper):
     """`auto` builds these for a target that is never negative, so users cannot name one."""
 
-    base: Learner
     quantile: float  # The cap is this quantile of the targets above 0.
-
-    @property
-    def stops_early(self) -> bool:
-        return self.base.stops_early
-
-    def minimises_loss(self, outline: Outline) -> bool:
-        return True
-
-    def keeps_monotone(self, outline: Outline) -> bool:
-        return self.base.keeps_monotone(outline)
-
-    def with_rounds(self, rounds: int) -> Self:
-        return self.model_copy(update={"base": self.base.with_rounds(rounds)})
-
-    def shorten(self, predictor: Predictor, rounds: int) -> Predictor:
-        return self.base.shorten(predictor, rounds)
 
     def fit(self, data: TrainingSet, sample: Sample) -> Fit:
         """What the cap takes off is spread over all rows in proportion, which keeps the mean."""

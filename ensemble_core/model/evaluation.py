@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ensemble_core.arrays import Floats, Indices, Mask
 from ensemble_core.errors import InputError, Notice
-from ensemble_core.features.matrix import Encoded
+from ensemble_core.features.matrix import EncodedRows
 from ensemble_core.features.schema import Schema
 from ensemble_core.features.target import Target
 from ensemble_core.phrases import quote, quote_some
@@ -48,7 +48,7 @@ class Evaluator:
     scorer: Scorer
     decision: Decision
     outputs: Callable[[Floats], Floats]
-    warnings_of: Callable[[Encoded], list[Notice]]
+    warnings_of: Callable[[EncodedRows], list[Notice]]
     trained_on: NDArray[np.uint64]
     spec_json: str
     structure: TableStructure
@@ -81,18 +81,17 @@ class Evaluator:
                 " which flatters the score."
             )
             notices.append(Notice("rows_seen_in_training", message))
-        outputs = self.outputs(x)
+        outcomes = self.outcomes(x, y)
         units = np.unique(groups[known], return_inverse=True)[1]
-        exposure = None if self.exposure is None else x[:, self.exposure]
-        outcomes = replace(self._outcomes(y, outputs), exposure=exposure)
         scored = evaluate(self.scorer, outcomes, weight, units, self.target.classes)
         return SegmentedEvaluation(
             **dict(scored) | {"warnings": notices},
-            segments=segments and self._segments(segments, known, y, outputs, weight),
+            segments=segments and self._segments(segments, known, y, outcomes.predicted, weight),
         )
 
     def outcomes(self, x: Floats, y: Floats) -> Outcomes:
-        return self._outcomes(y, self.outputs(x))
+        exposure = None if self.exposure is None else x[:, self.exposure]
+        return replace(self._outcomes(y, self.outputs(x)), exposure=exposure)
 
     def _outcomes(self, y: Floats, outputs: Floats) -> Outcomes:
         labels = self.decision.labels(outputs) if self.target.classes else None

@@ -16,7 +16,7 @@ from ensemble_core.arrays import Floats, Mask
 from ensemble_core.checks import Widths, require, shaped
 from ensemble_core.drift.distributions import Distributions
 from ensemble_core.errors import InputError, InputWarning, Notice
-from ensemble_core.features.matrix import Encoded
+from ensemble_core.features.matrix import EncodedRows
 from ensemble_core.features.schema import Schema
 from ensemble_core.features.target import Target
 from ensemble_core.model import file
@@ -109,7 +109,7 @@ class Model(Stored):
             warnings.warn(notice.message, InputWarning, stacklevel=3)
         return encoded.x
 
-    def _inspect(self, encoded: Encoded) -> tuple[Mask | None, list[Notice]]:
+    def _inspect(self, encoded: EncodedRows) -> tuple[Mask | None, list[Notice]]:
         """Return the rows that are unlike any in training, if there are some, and all warnings."""
         rows, notices = self.ranges.unusual(self.schema, encoded) if self.ranges else (None, [])
         return rows, encoded.warnings + notices
@@ -137,7 +137,7 @@ class Model(Stored):
         return labels
 
     def answer(
-        self, encoded: Encoded, options: Options = PLAIN, n_threads: int | None = None
+        self, encoded: EncodedRows, options: Options = PLAIN, n_threads: int | None = None
     ) -> Answer:
         x, classes, decision = encoded.x, self.target.classes, self.decision
         if options.threshold is not None:

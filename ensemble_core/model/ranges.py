@@ -9,7 +9,7 @@ from ensemble_core.arrays import Floats, Mask
 from ensemble_core.checks import Widths, shaped
 from ensemble_core.errors import Notice
 from ensemble_core.features.encoders import Encoder
-from ensemble_core.features.matrix import Encoded
+from ensemble_core.features.matrix import EncodedRows
 from ensemble_core.features.schema import Schema
 from ensemble_core.features.training_set import columns_of
 from ensemble_core.model.ranges_jit import FAR, MISSING, USUAL, mark_unusual
@@ -49,7 +49,7 @@ class Ranges(Stored):
         shaped(self.limits, widths.features, 2)
         shaped(self.complete, widths.features)
 
-    def unusual(self, schema: Schema, encoded: Encoded) -> tuple[Mask | None, list[Notice]]:
+    def unusual(self, schema: Schema, encoded: EncodedRows) -> tuple[Mask | None, list[Notice]]:
         """Return the unusual rows, or None if all are usual, and a warning for each cause."""
         x = encoded.x
         marks = np.empty(x.shape, np.uint8)

@@ -40,12 +40,13 @@ def evaluate(
         name: defined((by_weight if name == scorer.metric else metric.prepare(seen))(weight))
         for name, metric in suited.items()
     }
-    if classes is None:  # The other metrics suit only some targets, and pinball only its own job.
-        always = ("rmse", "mae", "r2", scorer.metric)
+    if classes is None:
         metrics = {
             name: value
             for name, value in metrics.items()
-            if name in always or (value is not None and name != "pinball")
+            if name == scorer.metric
+            or suited[name].is_always_listed
+            or (value is not None and not suited[name].takes_quantile)
         }
     details = _of_values(seen) if classes is None else _of_classes(seen, weight, classes)
     return blank.model_copy(

@@ -180,6 +180,8 @@ class Metric:
     loss: Loss = SQUARED_ERROR
     takes_logs: bool = False
     is_relative: bool = False
+    takes_quantile: bool = False  # A job sets its quantile, so only that job's report lists it.
+    is_always_listed: bool = False  # Otherwise a regression lists it only where it has a value.
     trained_as: str | None = None  # On those targets and weights, it comes to this metric.
     lowest: float = 0.0
     # A metric of labels rates each threshold from the true and false positives above it.
@@ -248,10 +250,12 @@ METRICS: dict[str, Metric] = {
         threshold_merit=lambda hits, alarms: hits / (hits + alarms + hits[-1]),
         ignores_true_negatives=True,
     ),
-    "rmse": _of_errors(_rmse),
-    "mae": _of_errors(_mae, loss=MEDIAN),
-    "r2": Metric(_r2, for_classes=False, trained_as="rmse", lowest=-math.inf),
-    "pinball": mean_loss(MEDIAN),  # A scorer sets its own quantile.
+    "rmse": _of_errors(_rmse, is_always_listed=True),
+    "mae": _of_errors(_mae, loss=MEDIAN, is_always_listed=True),
+    "r2": Metric(
+        _r2, for_classes=False, trained_as="rmse", lowest=-math.inf, is_always_listed=True
+    ),
+    "pinball": replace(mean_loss(MEDIAN), takes_quantile=True),
     "poisson_deviance": mean_loss(Deviance(1.0)),
     "tweedie_deviance": mean_loss(Deviance(TWEEDIE_POWER)),
     "rmsle": _of_errors(_rmsle, takes_logs=True, trained_as="rmse"),

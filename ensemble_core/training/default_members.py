@@ -41,6 +41,12 @@ def learners_of(spec: Spec, rows: int) -> Sequence[Learner]:
     return spec.members or default_members(rows)
 
 
+def column_learners(spec: Spec, rows: int) -> list[ColumnLearner]:
+    """Return the learners, bagged or not, that pass columns of predictions through."""
+    bases = (each.base if isinstance(each, Bagged) else each for each in learners_of(spec, rows))
+    return [each for each in bases if isinstance(each, ColumnLearner)]
+
+
 def with_names(learners: Iterable[Learner]) -> list[Learner]:
     learners = list(learners)
     taken = set(RESERVED_NAMES)
@@ -65,14 +71,7 @@ def orient_columns(spec: Spec, data: TrainingSet) -> Spec:
     They are taken, all together, to be for the class whose rows they rate higher. In any task,
     they fill each other's gaps.
     """
-    bases = (
-        each.base if isinstance(each, Bagged) else each for each in learners_of(spec, data.rows)
-    )
-    lone = {
-        each.columns[0]
-        for each in bases
-        if isinstance(each, ColumnLearner) and len(each.columns) == 1
-    }
+    lone = {each.columns[0] for each in column_learners(spec, data.rows) if len(each.columns) == 1}
     positions = [j for j, f in enumerate(data.features) if f.column in lone and f.is_number]
     if not positions:
         return spec

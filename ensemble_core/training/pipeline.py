@@ -39,11 +39,11 @@ from ensemble_core.validation.duplicates import fingerprints, labelled
 class Trained:
     model: Model
     _plan: Plan
-    _outcome: MethodResult
+    _result: MethodResult
 
     def held_out(self) -> pl.DataFrame:
         """Return each training row's held-out predictions, for the ensemble and by member."""
-        return held_out_table(self._plan, [self._outcome.held_out, *self._outcome.members_held_out])
+        return held_out_table(self._plan, [self._result.held_out, *self._result.members_held_out])
 
 
 def check(table: Table, spec: Spec) -> Estimate:

@@ -22,7 +22,7 @@ from ensemble_core.tables.formats.records import flatten
 from ensemble_core.tables.values.text import clean
 from ensemble_core.threads import blocks
 from foldstack.models.cache import LoadedModel
-from foldstack.monitor.spool import DayCounts, RowBatch, Segment, Spool
+from foldstack.monitor.spool import DayCounts, RowBatch, Spool, SpoolSegment
 from foldstack.monitor.watched import watched
 from foldstack.store.monitor_records import TRANSACTION_ROWS
 from foldstack.store.records import now
@@ -82,7 +82,7 @@ class Recorder:
         counts = [DayCounts(*key, each.tolist()) for key, each in self._counts.items()]
         with suppress(OSError):
             if self._spool.has_room():
-                self._spool.publish(self._spool.draft(Segment(counts, batches)))
+                self._spool.publish(self._spool.draft(SpoolSegment(counts, batches)))
                 self._counts, self._is_dropping = {}, False
                 return
         if batches and not self._is_dropping:
@@ -121,7 +121,7 @@ class OffloadRecorder:
             self._has_room = self._has_room and self._spool.has_room()
             if self._has_room:
                 for batch in _row_batches(self._loaded, ids, x, sent, coverage, now()):
-                    self._drafts.append(self._spool.draft(Segment(batches=[batch])))
+                    self._drafts.append(self._spool.draft(SpoolSegment(batches=[batch])))
         except OSError:
             self._has_room = False
         if not self._has_room:

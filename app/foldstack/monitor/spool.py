@@ -38,7 +38,7 @@ class RowBatch:
 
 
 @dataclass(frozen=True)
-class Segment:
+class SpoolSegment:
     counts: list[DayCounts] = field(default_factory=list)
     batches: list[RowBatch] = field(default_factory=list)
 
@@ -50,7 +50,7 @@ class Spool:
         self.folder = settings.data_dir / "spool"
         self._drafts = self.folder / "drafts"
 
-    def draft(self, segment: Segment) -> Path:
+    def draft(self, segment: SpoolSegment) -> Path:
         """Save a segment, which counts only once it is published."""
         content = orjson.dumps(segment)
         self.folder.mkdir(mode=0o700, exist_ok=True)

@@ -17,7 +17,7 @@ from sqlalchemy.orm import Session
 from ensemble_core.arrays import Floats
 from foldstack.errors import Unavailable
 from foldstack.monitor import sql
-from foldstack.monitor.spool import RowBatch, Segment, Spool, size_of
+from foldstack.monitor.spool import RowBatch, Spool, SpoolSegment, size_of
 from foldstack.services import Services
 from foldstack.settings import MB
 from foldstack.store.monitor_records import (
@@ -37,7 +37,7 @@ CATCH_UP_SECONDS = 60
 TRANSACTION_BYTES, TRANSACTION_SEGMENTS = 4 * MB, 200
 RECEIPT_AGE = timedelta(days=90)
 
-_SEGMENT = TypeAdapter(Segment)
+_SEGMENT = TypeAdapter(SpoolSegment)
 
 
 class Writer:
@@ -82,7 +82,7 @@ class Writer:
                     (self._spool.folder / name).unlink(missing_ok=True)
                 self._removed = list(segments)
 
-    def _read(self, name: str) -> Segment | None:
+    def _read(self, name: str) -> SpoolSegment | None:
         try:
             return _SEGMENT.validate_json((self._spool.folder / name).read_bytes())
         except FileNotFoundError:  # Another process wrote it first.
@@ -91,7 +91,7 @@ class Writer:
             log.error("The spool's segment %s is damaged, and is dropped", name)
             return None
 
-    def _apply(self, session: Session, segments: dict[str, Segment]) -> None:
+    def _apply(self, session: Session, segments: dict[str, SpoolSegment]) -> None:
         """A receipt is written with each segment, so a retry after any failure adds nothing."""
         receipt = ReceiptRecord.segment
         session.execute(sa.delete(ReceiptRecord).where(receipt.in_(self._removed)))

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ensemble_core.errors import InputError
-from ensemble_core.features.matrix import Encoded
+from ensemble_core.features.matrix import EncodedRows
 from ensemble_core.model.answer import Options
 from ensemble_core.model.explain import TRIALS_A_ROW
 from ensemble_core.model.model import Model
@@ -97,7 +97,7 @@ class Budget:
 
     def _time(self, rows: int) -> float:
         typical = self._model.typical
-        encoded = Encoded(typical[np.arange(rows) % len(typical)], [])
+        encoded = EncodedRows(typical[np.arange(rows) % len(typical)], [])
         began = time.thread_time()
         self._model.answer(encoded, self._options, 1)
         return time.thread_time() - began

@@ -5,7 +5,7 @@ encoding, and a held-out row has no effect on any part of the fit.
 """
 
 from dataclasses import replace
-from typing import Literal, Self
+from typing import Literal
 
 import numpy as np
 
@@ -20,29 +20,15 @@ from ensemble_core.learners.encoded.text_train import fit_text_scores
 from ensemble_core.learners.fitting import share_of_time
 from ensemble_core.learners.linear.learner import Ridge
 from ensemble_core.learners.predictor import Predictor
+from ensemble_core.learners.wrapper import Wrapper
 
 
-class Encoded(Learner):
-    """Training builds these, so users cannot name one."""
+class Encoded(Wrapper):
+    """Training builds these, so users cannot name one. Encodings read no monotone column."""
 
-    base: Learner
     text: bool = False  # It scores the n-grams of texts and of categories' names.
     words: bool = True  # The base also sees the common words and the levels of those columns.
     combinations: bool = False  # It averages the target in combinations of categories.
-
-    @property
-    def stops_early(self) -> bool:
-        return self.base.stops_early
-
-    def minimises_loss(self, outline: Outline) -> bool:
-        return True
-
-    def keeps_monotone(self, outline: Outline) -> bool:
-        """Encodings read no numbers, so they leave the promise to the base."""
-        return self.base.keeps_monotone(outline)
-
-    def with_rounds(self, rounds: int) -> Self:
-        return self.model_copy(update={"base": self.base.with_rounds(rounds)})
 
     def shorten(self, predictor: Predictor, rounds: int) -> Predictor:
         assert isinstance(predictor, EncodedPredictor)
@@ -87,7 +73,9 @@ class Text(Learner):
     def fit(self, data: TrainingSet, sample: Sample) -> Fit:
         if not len(letter_spans(data, self.features)):
             return fit_for_loss(Ridge(features=self.features), data, sample)
-        own = Encoded(learner="text", features=self.features, base=Ridge(), text=True, words=False)
+        own = Encoded(
+            learner="text", features=self.features, base=Ridge(), text=True, words=False
+        )
         return own.fit(data, sample)
 
 

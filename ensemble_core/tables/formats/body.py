@@ -8,7 +8,8 @@ import polars as pl
 from ensemble_core.errors import Notice
 from ensemble_core.phrases import counted, quote_some
 from ensemble_core.tables.formats.footer import cut_footer
-from ensemble_core.tables.formats.header import Header, Row, find_header, head_size
+from ensemble_core.tables.formats.head import Row, head_size
+from ensemble_core.tables.formats.header import Header, find_header
 from ensemble_core.tables.formats.records import series_of
 from ensemble_core.tables.formats.totals import subtotal_rows
 from ensemble_core.tables.known import Known

@@ -2,23 +2,21 @@
 
 import re
 import statistics
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise, zip_longest
+from itertools import pairwise
 from typing import Any
 
 from ensemble_core.errors import InputError, Notice
 from ensemble_core.phrases import counted, quote_some
+from ensemble_core.tables.formats.head import DataShape, Row
 from ensemble_core.tables.known import Known
 from ensemble_core.tables.limits import check_shape
 from ensemble_core.tables.names import folded, numbered, unique_names
-from ensemble_core.tables.values.kinds import Kind, kind_of
-from ensemble_core.tables.values.numbers import CURRENCY, are_bare, parse_number
+from ensemble_core.tables.values.kinds import kind_of
+from ensemble_core.tables.values.numbers import CURRENCY, parse_number
 from ensemble_core.tables.values.text import to_text
 
-COMMENT_MARKS = ("# ", "##", "//")
 # The header may lie this many rows below the first wide row.
 PREAMBLE_ROWS = 30
 
@@ -31,46 +29,6 @@ _UNIT_CELL = re.compile(
 # The reader gives such names to columns whose own are blank or repeated.
 _NUMBERED = re.compile(r"(.+)_\d+")
 _RULE_CELL = re.compile(r":?[-=+]{3,}:?")
-
-
-def head_size(width: int) -> int:
-    """Return how many rows to inspect when looking for the header."""
-    return max(20, min(200, 40_000 // max(width, 1)))
-
-
-@dataclass(frozen=True)
-class Row:
-    line: int
-    cells: list[str]  # They have been cleaned.
-    lines: int = 1  # A row spans more lines if a cell has line breaks.
-
-    @cached_property
-    def filled(self) -> list[str]:
-        return list(filter(None, self.cells))
-
-    @property
-    def end(self) -> int:
-        """Return the position after the last filled cell."""
-        return len(self.cells) - self.cells[::-1].index(self.filled[-1])
-
-    @property
-    def text(self) -> str:
-        return " ".join(self.filled)
-
-    @property
-    def is_comment(self) -> bool:
-        return self.filled[0].startswith(COMMENT_MARKS)
-
-    def follows(self, above: "Row") -> bool:
-        """Check that no blank line comes between the two rows."""
-        return self.line == above.line + above.lines
-
-    def cell(self, position: int) -> str:
-        return self.cells[position] if position < len(self.cells) else ""
-
-
-def columns_of(rows: Sequence[Row]) -> list[tuple[str, ...]]:
-    return list(zip_longest(*(row.cells for row in rows), fillvalue=""))
 
 
 @dataclass(frozen=True)
@@ -98,60 +56,6 @@ class Header:
         return [*inside, *[None] * (end - start - len(inside))]
 
 
-class _DataShape:
-    """The width and column types of the data, judged from the later of the sampled rows."""
-
-    def __init__(self, rows: list[Row]) -> None:
-        self.rows = rows = [row for row in rows if not row.is_comment] or rows
-        self.filled = statistics.median_high(len(row.filled) for row in rows[len(rows) // 3 :])
-        wide = [row for row in rows if 2 * len(row.filled) > self.filled]
-        later = wide[max(len(wide) // 2, len(wide) - 20) :]
-        self.width = max(len(row.cells) for row in later)
-        # These columns hold numbers, dates or booleans, so a name in them stands out.
-        self.kinds: dict[int, Kind] = {}
-        self._fit_counts: dict[int, tuple[int, int]] = {}
-        for position, cells in enumerate(columns_of(later)):
-            if are_bare(cells):
-                self.kinds[position] = "number"
-                continue
-            kinds = Counter(map(kind_of, cells))
-            del kinds["missing"]
-            if kinds and 2 * kinds["word"] <= kinds.total():
-                del kinds["word"]
-                self.kinds[position] = kinds.most_common(1)[0][0]
-
-    def count_fits(self, row: Row) -> tuple[int, int]:
-        """Count the row's cells that fit their column's type, and those that do not."""
-        if row.line not in self._fit_counts:
-            fits = list(self._fits(row))
-            self._fit_counts[row.line] = sum(fits), len(fits) - sum(fits)
-        return self._fit_counts[row.line]
-
-    def _fits(self, row: Row) -> Iterator[bool]:
-        for position, usual in self.kinds.items():
-            if (kind := kind_of(row.cell(position))) != "missing":
-                yield kind == usual
-
-    def is_names(self, row: Row) -> bool:
-        fits = self._fits(row)
-        return next(fits, True) is False and not any(fits)
-
-    def is_title(self, row: Row) -> bool:
-        first, filled = row.filled[0], len(row.filled)
-        is_detail = filled == 2 and first.endswith(":") and not row.filled[1].endswith(":")
-        if (
-            is_detail
-            or first.startswith("```")
-            or (row.is_comment and filled < max(self.filled, 2))
-        ):
-            return True
-        if 2 * filled > self.filled:
-            return False
-        fitting, strange = self.count_fits(row)
-        is_sparse_data = fitting and not strange and len(row.cells) == self.width and row.cells[0]
-        return not (is_sparse_data and 0 in self.kinds)
-
-
 def find_header(
     rows: list[Row], header: bool | None, line_word: str, known: Known | None
 ) -> Header:
@@ -161,7 +65,7 @@ def find_header(
     if not rows:
         raise InputError("The file is empty; send a table with a header and at least one row.")
     check_shape(1, max(len(row.cells) for row in rows))
-    shape = _DataShape(rows)
+    shape = DataShape(rows)
     start = _named_row(rows, known) if known and header is not False else None
     if start is not None:
         header = True
@@ -235,7 +139,7 @@ def _named_row(rows: list[Row], known: Known) -> int | None:
     return best
 
 
-def _first_row(rows: list[Row], shape: _DataShape, header: bool | None) -> int:
+def _first_row(rows: list[Row], shape: DataShape, header: bool | None) -> int:
     """Return the position of the header, or of the first row of data if there is none."""
     best = next((i for i, row in enumerate(rows) if not shape.is_title(row)), 0)
     if header is False:
@@ -257,7 +161,7 @@ def _first_row(rows: list[Row], shape: _DataShape, header: bool | None) -> int:
     return best - 1 if spans and not _is_header(rows[best], rows[best + 1 :], shape) else best
 
 
-def _is_better_header(rows: list[Row], position: int, best: int, shape: _DataShape) -> bool:
+def _is_better_header(rows: list[Row], position: int, best: int, shape: DataShape) -> bool:
     """Details of an export, or a row of group names, can be as wide as the names below them."""
     above, row, below = rows[position - 1 : position + 2]
     if row.is_comment or row.cells == rows[best].cells or not shape.is_names(row):
@@ -273,11 +177,11 @@ def _is_better_header(rows: list[Row], position: int, best: int, shape: _DataSha
     return gain > 0 or (above.is_comment and rows[best].is_comment) or (gain == 0 and set_apart)
 
 
-def _may_be_sparse_row(row: Row, below: Row, shape: _DataShape) -> bool:
+def _may_be_sparse_row(row: Row, below: Row, shape: DataShape) -> bool:
     return below.follows(row) and len(row.cells) == shape.width and not shape.count_fits(row)[1]
 
 
-def _is_header(row: Row, below: list[Row], shape: _DataShape) -> bool:
+def _is_header(row: Row, below: list[Row], shape: DataShape) -> bool:
     fitting, strange = shape.count_fits(row)
     recurs = _recurs(row, below, shape)
     if strange:
@@ -287,7 +191,7 @@ def _is_header(row: Row, below: list[Row], shape: _DataShape) -> bool:
     return not recurs or len(row.filled) < 2
 
 
-def _recurs(row: Row, below: list[Row], shape: _DataShape) -> bool | None:
+def _recurs(row: Row, below: list[Row], shape: DataShape) -> bool | None:
     """Check whether the row's values recur in the categorical columns, if there are any."""
     others = [other for other in below if other.cells != row.cells] or below
     verdicts = []
@@ -302,7 +206,7 @@ def _recurs(row: Row, below: list[Row], shape: _DataShape) -> bool | None:
     return sum(verdicts) > needed * len(verdicts) and bool(shape.kinds or len(verdicts) > 1)
 
 
-def _numbers_are_names(row: Row, below: list[Row], shape: _DataShape) -> bool:
+def _numbers_are_names(row: Row, below: list[Row], shape: DataShape) -> bool:
     """Check for years, positions or wavelengths in a row, above values that are unlike them."""
     positions = [position for position in shape.kinds if row.cell(position)]
     names = [parse_number(row.cell(position)) for position in positions]
@@ -328,7 +232,7 @@ def _numbers_are_names(row: Row, below: list[Row], shape: _DataShape) -> bool:
     return 2 * unlike >= len(numbers) or (is_count and len(numbers) > 4)
 
 
-def _is_under_header(row: Row, shape: _DataShape) -> bool:
+def _is_under_header(row: Row, shape: DataShape) -> bool:
     """Check for a row of units, or a ruled line."""
     if all(map(_RULE_CELL.fullmatch, row.filled)):
         return True

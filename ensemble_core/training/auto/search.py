@@ -54,7 +54,7 @@ class Entry:
 
 
 @dataclass
-class Record:
+class FamilyRecord:
     """What the variations of one family have gained, with the latest counting most."""
 
     count: int = 0
@@ -79,7 +79,7 @@ class Search:
         self.splits = blending.splits_of(run)
         self.open = [Entry(candidate) for candidate in candidates]
         self.tried: list[Entry] = []
-        self.records = {candidate.family: Record() for candidate in candidates}
+        self.records = {candidate.family: FamilyRecord() for candidate in candidates}
         self.steps = self.variations = 0
         self.loss = math.inf
         # With more workers than folds, as on a cluster, several candidates train side by side.

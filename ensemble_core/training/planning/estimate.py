@@ -65,8 +65,7 @@ def _count_splits(plan: Plan) -> int:
 
 
 def _fits(learner: Learner, plan: Plan, splits: int) -> int:
-    has_closed_form = type(learner).leave_one_out is not Learner.leave_one_out
-    is_solved = has_closed_form and splits == len(plan.y) and not plan.outline.n_classes
+    is_solved = learner.has_closed_form and splits == len(plan.y) and not plan.outline.n_classes
     return 1 if is_solved else splits + 1
 
 

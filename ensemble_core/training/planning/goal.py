@@ -11,14 +11,12 @@ from ensemble_core.arrays import Floats, Indices
 from ensemble_core.errors import InputError
 from ensemble_core.features.schema import Schema
 from ensemble_core.features.training_set import Feature, Outline, TrainingSet, columns_of
-from ensemble_core.learners.bagged import Bagged
-from ensemble_core.learners.column.learner import ColumnLearner
 from ensemble_core.model.scale import TargetScale
 from ensemble_core.scoring.losses import Deviance, Loss
 from ensemble_core.scoring.metrics import Outcomes
 from ensemble_core.scoring.scorer import Scorer
 from ensemble_core.spec import Spec
-from ensemble_core.training.default_members import learners_of
+from ensemble_core.training.default_members import column_learners
 
 # A deviance is infinite at 0, so no mean is put below this share of the overall mean, or below
 # ten times this share of the least positive target if that is lower.
@@ -87,8 +85,7 @@ def _scale(
         rates, weight = metric.for_training(y, weight, exposure)
         mean = metric.loss.best_constant(rates, weight)
         scale = TargetScale(least=LEAST_MEAN * min(mean, 10 * float(rates[rates > 0].min())))
-    bases = (each.base if isinstance(each, Bagged) else each for each in learners_of(spec, len(y)))
-    passed = {name for each in bases if isinstance(each, ColumnLearner) for name in each.columns}
+    passed = {name for each in column_learners(spec, len(y)) for name in each.columns}
     if metric.takes_logs:
         numbers = (j for j, f in enumerate(schema.features) if f.column in passed and not f.levels)
         return replace(scale, takes_logs=True, passed=tuple(numbers))

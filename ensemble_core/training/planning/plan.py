@@ -257,10 +257,10 @@ def _check_validation(plan: Plan) -> None:
 def _has_closed_form(plan: Plan) -> bool:
     spec = plan.spec
     learners = learners_of(spec, len(plan.y))
-    overridden = all(type(each).leave_one_out is not Learner.leave_one_out for each in learners)
+    are_solved = all(each.has_closed_form for each in learners)
     is_simple = spec.refit and not spec.validation.group and not plan.scorer.n_classes
     is_simple &= plan.outline.loss == SQUARED_ERROR and not plan.outline.is_monotone
-    return overridden and is_simple and spec.method not in ("auto", "bagging")
+    return are_solved and is_simple and spec.method not in ("auto", "bagging")
 
 
 def _check_samples(plan: Plan, rows: int) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from ensemble_core.arrays import Label
 from ensemble_core.errors import Notice
 from ensemble_core.features.training_set import TrainingSet, columns_of
+from ensemble_core.phrases import quote_some
 from ensemble_core.report import Importance
 from ensemble_core.scoring.metrics import METRICS, Outcomes, as_outputs
 from ensemble_core.scoring.results import Evaluation
@@ -113,11 +114,6 @@ def _weak(scored: Evaluation) -> Iterator[Notice]:
         )
 
 
-def _listed(labels: Sequence[Label]) -> str:
-    more = f" and {len(labels) - 5} more" if len(labels) > 5 else ""
-    return ", ".join(f"'{label}'" for label in labels[:5]) + more
-
-
 def _rare_classes(data: TrainingSet, classes: Sequence[Label]) -> Iterator[Notice]:
     if not classes:
         return
@@ -125,8 +121,8 @@ def _rare_classes(data: TrainingSet, classes: Sequence[Label]) -> Iterator[Notic
     if rare := [label for label, size in zip(classes, sizes, strict=True) if size < RARE_ROWS]:
         yield Notice(
             "rare_class",
-            f"Fewer than {RARE_ROWS} rows belong to {_listed(rare)}, too few to learn or to score"
-            " reliably.",
+            f"Fewer than {RARE_ROWS} rows belong to {quote_some(rare)}, too few to learn or to"
+            " score reliably.",
         )
 
 
@@ -155,7 +151,7 @@ def _never_predicted(
     ]:
         yield Notice(
             "class_never_predicted",
-            f"The model never predicts {_listed(never)}. The metric balanced_accuracy gives rare"
+            f"The model never predicts {quote_some(never)}. The metric balanced_accuracy gives rare"
             " classes more say.",
             fixes=[{"metric": "balanced_accuracy"}],
         )

@@ -11,7 +11,7 @@ import pytest
 
 from foldstack.errors import RequestTimeout
 from foldstack.http import bodies, downloads
-from foldstack.monitor.spool import Segment, Spool
+from foldstack.monitor.spool import Spool, SpoolSegment
 from foldstack.settings import Settings
 from foldstack.store.storage import Storage
 from tests.app.harness import eventually
@@ -61,13 +61,13 @@ with Storage(pathlib.Path({str(tmp_path)!r})).scratch() as path:
 
 def test_the_monitors_drafts_of_a_killed_process_are_removed_and_no_others(tmp_path):
     script = f"""
-from foldstack.monitor.spool import Segment, Spool
+from foldstack.monitor.spool import SpoolSegment, Spool
 from foldstack.settings import Settings
-Spool(Settings(data_dir={str(tmp_path)!r})).draft(Segment())
+Spool(Settings(data_dir={str(tmp_path)!r})).draft(SpoolSegment())
 """
     subprocess.run([sys.executable, "-c", script], check=True)
     spool = Spool(Settings(data_dir=tmp_path))
-    ours = spool.draft(Segment())
+    ours = spool.draft(SpoolSegment())
     assert len(list(ours.parent.iterdir())) == 2
     spool.sweep(3600)
     assert list(ours.parent.iterdir()) == [ours]

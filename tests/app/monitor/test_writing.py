@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from foldstack.monitor import spool as spools
 from foldstack.monitor import writer
 from foldstack.monitor.recorder import Recorder, Tally
-from foldstack.monitor.spool import RowBatch, Segment, Spool
+from foldstack.monitor.spool import RowBatch, Spool, SpoolSegment
 from foldstack.services import open_services
 from foldstack.settings import Settings
 from foldstack.store.monitor_records import DayCountsRecord, KeptRowRecord
@@ -71,7 +71,7 @@ def test_rows_are_deleted_after_the_stated_time(services):
         RowBatch("n", 1, now() - timedelta(days=days), None, f'{{"{days}": "{{}}"}}')
         for days in (89, 91)
     ]
-    spool.publish(spool.draft(Segment(batches=batches)))
+    spool.publish(spool.draft(SpoolSegment(batches=batches)))
     writer.Writer(services, spool).catch_up()
     writer.delete_expired(services)
     with services.database.read() as session:

@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from ensemble_core import InputError, ModelFileError, Options, load
-from ensemble_core.features.matrix import Encoded
+from ensemble_core.features.matrix import EncodedRows
 from ensemble_core.model import file
 from ensemble_core.stored import Stored, annotations
 
@@ -144,7 +144,7 @@ def corrupted(value, rng):
 )
 def test_a_corrupt_model_is_refused_or_predicts(path, tmp_path):
     rng, stored, model = np.random.default_rng(0), joblib.load(path)["model"], load(path)
-    rows = Encoded(np.tile(model.typical, (5, 1)))
+    rows = EncodedRows(np.tile(model.typical, (5, 1)))
     everywhere = list(places(stored))
     arrays = [(owner, key) for owner, key in everywhere if isinstance(owner[key], np.ndarray)]
     refusals = 0

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import IO
 
 from ensemble_core.errors import InputError
-from ensemble_core.tables.formats.header import COMMENT_MARKS
+from ensemble_core.tables.formats.head import COMMENT_MARKS
 from ensemble_core.tables.limits import MAX_CELL_CHARACTERS, MAX_LINE_BYTES, too_long
 from ensemble_core.tables.values.kinds import kind_of
 from ensemble_core.tables.values.text import clean

@@ -8,7 +8,8 @@ import polars as pl
 
 from ensemble_core.tables import bulk
 from ensemble_core.tables.formats.csv.dialect import Dialect
-from ensemble_core.tables.formats.header import Header, Row, columns_of
+from ensemble_core.tables.formats.head import Row, transposed
+from ensemble_core.tables.formats.header import Header
 from ensemble_core.tables.values.numbers import plain_pattern
 
 # This maps the position of each numeric column to its dtype.
@@ -32,7 +33,7 @@ class FastParser:
         integers, decimals = (
             re.compile(f"(?:(?:{plain_pattern(mark)})?\n)*+") for mark in (None, self._mark)
         )
-        for position, cells in enumerate(columns_of(self._head)[: self._width]):
+        for position, cells in enumerate(transposed(self._head)[: self._width]):
             lines = "\n".join((*cells, ""))
             if any(cells) and integers.fullmatch(lines):
                 numbers[position] = pl.Int64

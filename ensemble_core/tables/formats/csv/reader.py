@@ -19,13 +19,8 @@ from ensemble_core.tables.formats.body import Body
 from ensemble_core.tables.formats.csv.dialect import Lines, sniff, stated_separator
 from ensemble_core.tables.formats.csv.fast_path import FastParser, count
 from ensemble_core.tables.formats.footer import FOOTER_ROWS
-from ensemble_core.tables.formats.header import (
-    COMMENT_MARKS,
-    Row,
-    columns_of,
-    find_header,
-    head_size,
-)
+from ensemble_core.tables.formats.head import COMMENT_MARKS, Row, head_size, transposed
+from ensemble_core.tables.formats.header import find_header
 from ensemble_core.tables.known import Known
 from ensemble_core.tables.limits import MAX_ABSENT_CELLS, MAX_LINE_BYTES, check_shape
 from ensemble_core.tables.options import Purpose, ReadOptions
@@ -90,7 +85,7 @@ class _File:
                 self.first_line -= 1
         self.start = offsets[self.first_line]
         head = [row for row in head if row.line >= self.first_line and row.filled]
-        self.body = Body(self.header, columns_of(head), known, self.dialect.separator)
+        self.body = Body(self.header, transposed(head), known, self.dialect.separator)
         mark = usual_mark(options.decimal or self.body.decimal, self.dialect.separator)
         self.fast = FastParser(self.dialect, self.header, head, mark)
         self.short_lines: list[int] = []
