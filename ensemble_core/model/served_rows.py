@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+import polars as pl
 
-from ensemble_core.arrays import Floats
+from ensemble_core.arrays import Floats, Indices
 from ensemble_core.drift.distributions import Distributions
 from ensemble_core.drift.fitting import Predicted, TrainingRows, fit_distributions
 from ensemble_core.features.encoders import Encoder
 from ensemble_core.model.model import Model
-from ensemble_core.tables.values.dates import DAY
+from ensemble_core.tables.values import dates
 from ensemble_core.tables.values.text import to_python, to_text
 
 # This gives the values that were sent for a column, or None if no row has the column.
@@ -65,7 +66,7 @@ def _decoded(encoder: Encoder, feature: Floats, sent: Sent) -> list[Any]:
     elif encoder.type == "boolean":
         values = present.astype(np.bool_).tolist()
     elif encoder.type == "datetime":
-        values = (present * DAY).round().astype(np.int64).view("M8[us]").astype(str).tolist()
+        values = _iso_dates((present * dates.DAY).round().astype(np.int64), encoder, sent)
     else:
         levels = getattr(encoder, "levels", None)
         if levels is None or is_missing.any():  # Features do not hold a text or a new category.
@@ -79,3 +80,14 @@ def _decoded(encoder: Encoder, feature: Floats, sent: Sent) -> list[Any]:
     for row in np.flatnonzero(is_missing).tolist():
         values[row] = None
     return values
+
+
+def _iso_dates(timestamps: Indices, encoder: Encoder, sent: Sent) -> list[str]:
+    """The hour and the day follow a timestamp's own clock, so its offset is kept as it was sent."""
+    if encoder.spelling.own_clock and (given := sent(encoder.name)):
+        texts, spelling = pl.Series(list(map(to_text, given)), dtype=pl.String), encoder.spelling
+        offsets = dates.read_offsets(texts, dates.read_timestamps(texts, spelling).values, spelling)
+        if offsets.any():
+            return dates.with_offsets(timestamps, offsets).to_list()
+    naive: list[str] = timestamps.view("M8[us]").astype(str).tolist()
+    return naive

@@ -82,8 +82,7 @@ def next_spec(model: Model, table: Table) -> Spec:
     inputs = {each.name: each.type for each in model.schema.inputs}
     for name in inputs:
         table.profile(name)
-    validation = spec.validation
-    needed = {spec.target, spec.weight, spec.truth, validation.fold, *validation.groups, *inputs}
+    needed = {spec.target, spec.weight, spec.truth, spec.validation.fold, *inputs}
     # A column that was constant or empty so far may vary now.
     needed |= {each.column for each in model.schema.dropped if each.reason in (CONSTANT, EMPTY)}
     changes = {

@@ -84,3 +84,11 @@ def test_labels_keep_their_spelling(before, now):
     model = first(csv_of(x=X, y=[before[x > 4] for x in X]))
     second = retrained(model, csv_of(X=X, Y=[now[x > 4] for x in X]))
     assert repr(second.predict([{"x": 0}, {"x": 7}]).tolist()) == repr(before)
+
+
+def test_a_series_column_that_was_ignored_stays_ignored():
+    days = np.datetime64("2024-01-01") + np.arange(60) // 2
+    content = csv_of(day=days, shop=["a", "b"] * 30, x=X, y=X)
+    spec = Spec(target="y", ignore=["shop"], validation={"time": "day", "group": "shop"}, **QUICK)
+    second = retrained(train(read(content), spec, threads=1).model, content)
+    assert [each.name for each in second.report.features] == ["day", "x"]
