@@ -38,6 +38,14 @@ def shown(page, service):
     return service.get(page.url.partition("#")[2])
 
 
+def fits_a_phone(page):
+    """Whether the page has nothing to scroll sideways to, and no value that failed to format."""
+    page.set_viewport_size({"width": 360, "height": 740})
+    drawn = page.locator("main").inner_html()
+    is_whole = not any(word in drawn for word in ("NaN", "undefined", "Infinity", "[object"))
+    return is_whole and page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
 def workbook(**sheets):
     book, content = openpyxl.Workbook(), io.BytesIO()
     book.remove(book.active)

@@ -153,8 +153,8 @@ def test_versions_are_made_compared_promoted_and_deleted(page, api):
 
     link(page, "Versions").click()
     datasets = api.get("/datasets", limit=0)["total"]
-    choose_file(card(page, "Compare on new rows"), line(150))
-    expect(card(page, "Compare on new rows").locator("tbody tr")).to_have_count(2)
+    choose_file(card(page, "Compare on new rows"), line(250))
+    expect(card(page, "Compare on new rows")).to_contain_text("50 rows that neither trained on")
     assert api.get("/datasets", limit=0)["total"] == datasets
 
     button(page, "Promote version 2").click()

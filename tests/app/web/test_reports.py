@@ -11,7 +11,7 @@ from ensemble_core.report import Method
 from ensemble_core.scoring.metrics import METRICS
 from ensemble_core.tables import ColumnType
 from tests.app.harness import QUICK, csv_bytes
-from tests.app.web.steps import card, link, module, title, visit
+from tests.app.web.steps import card, fits_a_phone, link, module, title, visit
 
 a, b = np.random.default_rng(0).normal(size=(2, 300)).round(2)
 WIDE = {f"c{i}": np.roll(a, i) for i in range(200)}
@@ -45,26 +45,20 @@ KINDS = {
 def test_a_model_has_its_pictures_and_fits_a_phone(page, api, kind):
     columns, recipe, headings = KINDS[kind]
     model = api.train(csv_bytes(**columns), **recipe)
-    page.set_viewport_size({"width": 360, "height": 740})
-
-    def check_drawing():
-        drawn = page.locator("main").inner_html()
-        assert not any(word in drawn for word in ("NaN", "undefined", "Infinity", "[object"))
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-
     visit(page, api, f"models/{model['id']}")
     expect(title(page)).to_contain_text(model["name"])
     for heading in ["Members and the ensemble", *headings]:
         expect(card(page, heading)).to_be_visible()
+    expect(card(page, "A column's effect").locator(".plot")).to_be_visible()
     if "The fit" in headings:
         members = len(model["sketch"]["members"])
         expect(card(page, "The fit").locator("path.trace")).to_have_count(members)
-    check_drawing()
-    for tab, heading in (("Predict", "One row"), ("Versions", "Versions")):
+    assert fits_a_phone(page)
+    for tab, heading in (("Predict", "One row"), ("Monitor", "Drift"), ("Versions", "Versions")):
         link(page, tab).click()
         expect(card(page, heading)).to_be_visible()
         assert not page.get_by_role("alert").count()
-        check_drawing()
+        assert fits_a_phone(page)
 
 
 def test_a_contour_follows_a_known_line(page, api):

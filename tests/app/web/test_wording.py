@@ -22,7 +22,7 @@ SOURCES = [
 ]
 API_WORDS = re.compile(
     r"`(?!read_table|columns)\w+`|'(ignore|validation|horizon|threshold|positive|monotone)'"
-    r"|validation\.\w|force=|GET /|set task| time_limit"
+    r"|validation\.\w|force=|(GET|POST) /|set task| time_limit"
 )
 
 
@@ -53,6 +53,10 @@ def test_no_message_names_a_field_of_the_api(page, api):
     [
         ("'horizon' alone gives it away.", "'horizon' alone gives it away."),
         ("It scores 0.5 on roc_auc, and", "It scores 0.5 on ROC AUC, and"),
+        (
+            "So combine the new rows with the earlier ones (POST /datasets/combine) unless",
+            "So tick “Add to the earlier rows” unless",
+        ),
         ("If so, set `header` to false.", "If so, set “First row” to “Data”."),
     ],
 )

@@ -52,6 +52,12 @@ export function counted(count, noun, plural = `${noun}s`) {
   return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 }
 
+/** Eight steps of `1 week` are `8 weeks`. */
+export function steps(count, step) {
+  const [, unit] = /^1 (\w+)$/.exec(step) ?? [];
+  return unit ? counted(count, unit) : `${counted(count, "step")} of ${step}`;
+}
+
 export function bytes(size) {
   const power = Math.min(Math.floor(Math.log10(size || 1) / 3), 3);
   return `${number(size / 1000 ** power, 3)} ${["bytes", "kB", "MB", "GB"][power]}`;
@@ -65,6 +71,10 @@ export function ago(time) {
   const seconds = (Date.now() - new Date(time)) / 1000;
   const [unit, length] = UNITS.find(([, each]) => seconds >= each) ?? [];
   return unit ? `${counted(Math.floor(seconds / length), unit)} ago` : "just now";
+}
+
+export function day(date) {
+  return new Date(date).toLocaleDateString("en-GB", { dateStyle: "medium", timeZone: "UTC" });
 }
 
 export function sentence(words) {

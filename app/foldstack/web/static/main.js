@@ -5,7 +5,9 @@ import { fill, h } from "./dom.js";
 import { datasetPage } from "./pages/dataset.js";
 import { failurePage } from "./pages/failure.js";
 import { homePage } from "./pages/home.js";
+import { importPage } from "./pages/import.js";
 import { jobPage } from "./pages/job.js";
+import { keysPage } from "./pages/keys.js";
 import { listPage } from "./pages/lists.js";
 import { modelPage } from "./pages/model.js";
 import { signInPage } from "./pages/sign-in.js";
@@ -15,7 +17,9 @@ const ROUTES = [
   [/^\/(models|datasets|jobs)(?:\?page=([1-9]\d{0,5}))?$/, listPage],
   [/^\/datasets\/([^/]+)$/, datasetPage],
   [/^\/jobs\/([^/]+)$/, jobPage],
-  [/^\/models\/([^/]+)(?:\/(predict|versions))?$/, modelPage],
+  [/^\/models\/([^/]+)(?:\/(predict|monitor|versions))?$/, modelPage],
+  [/^\/import$/, importPage],
+  [/^\/keys$/, keysPage],
   [/^\/docs(?:\/([^/]+))?$/, docsPage],
 ];
 

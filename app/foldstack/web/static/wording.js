@@ -31,6 +31,12 @@ const PHRASES = [
   [/, lower 'threshold'.*?, or train/, `, or train with ${control("costs")} or`],
   [/set task to '(\w+)'/, (_, task) => `set ${control("task")} to “${TASKS[task]}”`],
   [", or leave the monotone columns out of its 'features'", ""],
+  [/combine the new rows .* \(POST \/datasets\/combine\)/, `tick ${control("dataset_ids")}`],
+  [
+    /(?<=the right one )in '(\w+_column)'/,
+    (_, name) => `under ${control(name)}, and drop it again`,
+  ],
+  ["cannot be the 'actual' value", "cannot be an outcome"],
   ["its time_limit", "its time limit"],
   ["set a time_limit", `set ${control("time_limit")}`],
   ["A 'horizon' of", "A horizon of"],

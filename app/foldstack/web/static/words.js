@@ -70,6 +70,22 @@ export const TASKS = { classification: "A class", regression: "A number" };
 
 export const DIRECTIONS = { increasing: "Only raises it", decreasing: "Only lowers it" };
 
+export const ROLES = {
+  predict: { label: "Predict", meaning: "It can only ask models for predictions." },
+  read: { label: "Read", meaning: "It can also see datasets, jobs and models, and download them." },
+  train: { label: "Train", meaning: "It can also upload, train and import, but not promote." },
+  admin: { label: "Admin", meaning: "It can do everything, which includes making keys." },
+};
+
+/** What a model's baseline is the score of. */
+export const BASELINES = {
+  constant: "one constant answer",
+  last_value: "repeating the last value",
+  last_day: "repeating the last day",
+  last_week: "repeating the last week",
+  last_cycle: "repeating the last seasonal cycle",
+};
+
 /** The control that sets each field of a request. */
 export const FIELDS = {
   target: "Target column",
@@ -92,6 +108,9 @@ export const FIELDS = {
   "validation.time": "Time column",
   "validation.group": "Series or group column",
   "validation.kind": "Hold out rows at random",
+  dataset_ids: "Add to the earlier rows",
+  id_column: "Id column",
+  actual_column: "Outcome column",
   sheet: "Sheet",
   dayfirst: "Dates",
   decimal: "Decimal mark",

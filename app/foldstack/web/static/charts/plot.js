@@ -7,7 +7,10 @@ const [WIDTH, HEIGHT] = [420, 300];
 const [LEFT, RIGHT, TOP, BOTTOM] = [56, 406, 10, 256];
 const LONGEST_TITLE = 36;
 
-/** Each axis is `{title, domain}`. `draw(pen)` returns the marks, which are clipped to the axes. */
+/**
+ * Each axis is `{title, domain}`, and the horizontal one may bring its own `ticks`. `draw(pen)`
+ * returns the marks, which are clipped to the axes.
+ */
 export function plot(description, horizontal, vertical, draw) {
   const x = linear(horizontal.domain, [LEFT, RIGHT]);
   const y = linear(vertical.domain, [BOTTOM, TOP]);
@@ -16,7 +19,7 @@ export function plot(description, horizontal, vertical, draw) {
   return svg(
     "svg.plot",
     { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": description },
-    ticks(horizontal.domain).map(({ value, label }) => [
+    (horizontal.ticks ?? ticks(horizontal.domain)).map(({ value, label }) => [
       svg("line.grid", { x1: x(value), x2: x(value), y1: TOP, y2: BOTTOM }),
       svg("text", { x: x(value), y: BOTTOM + 16, "text-anchor": "middle" }, label),
     ]),

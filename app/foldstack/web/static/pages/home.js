@@ -1,8 +1,9 @@
 import { get } from "../api.js";
 import { h } from "../dom.js";
 import { toDataset } from "../links.js";
+import { addDataset } from "../parts/datasets.js";
 import { card } from "../parts/layout.js";
-import { addDataset, uploader } from "../parts/uploader.js";
+import { uploader } from "../parts/uploader.js";
 import { watching } from "../parts/watching.js";
 import { drafts } from "./corrections.js";
 import { listed } from "./lists.js";

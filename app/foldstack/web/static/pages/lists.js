@@ -79,17 +79,19 @@ export function listPage(signal, kind, pageNumber = "1") {
 
 function onePage(kind, page, { items, total }) {
   const start = h("a.button.primary", { href: "#/" }, "Upload a table");
+  const bring = kind === "models" && h("a.button", { href: "#/import" }, "Import a model");
   if (!total) {
     return h(
       "section.card.alone",
       h("h1", `No ${kind} yet`),
       h("p", "It all starts with a table."),
       start,
+      bring,
     );
   }
   const turn = (step, text) => h("a.button", { href: `#/${kind}?page=${page + step}` }, text);
   return [
-    heading(sentence(kind), [counted(total, kind.slice(0, -1))], start),
+    heading(sentence(kind), [counted(total, kind.slice(0, -1))], bring, start),
     h("section.card", listed(kind, items)),
     h(
       "div.actions",

@@ -1,4 +1,4 @@
-// One version of a model, in three tabs.
+// One version of a model, in four tabs.
 
 import { get, path } from "../api.js";
 import { h } from "../dom.js";
@@ -6,6 +6,7 @@ import { ago, counted } from "../format.js";
 import { toModel } from "../links.js";
 import { badge, heading, named } from "../parts/layout.js";
 import { METHODS } from "../words.js";
+import { monitorTab } from "./monitor.js";
 import { predictTab } from "./predict.js";
 import { reportTab } from "./report.js";
 import { standing } from "./standing.js";
@@ -14,6 +15,7 @@ import { versionsTab } from "./versions.js";
 const TABS = {
   "": ["Report", reportTab],
   predict: ["Predict", predictTab],
+  monitor: ["Monitor", monitorTab],
   versions: ["Versions", versionsTab],
 };
 

@@ -12,14 +12,24 @@ import { fixButtons, TRAINING_FIXES } from "../parts/fixes.js";
 import { card, clipped, figures, named, table } from "../parts/layout.js";
 import { warnings } from "../parts/messages.js";
 import { details } from "./details.js";
+import { effectCard } from "./effect.js";
 import { planAgain } from "./plans.js";
 import { rolesCard } from "./roles.js";
+import { segmentsCard } from "./segments.js";
+import { backtestCard, casesCard, distanceCard } from "./structure.js";
 import { verdict } from "./verdict.js";
 
-export function reportTab(model) {
-  const left = [members(model), importance(model), causes(model)];
-  const right = [fit(model), curves(model)];
+export function reportTab(model, signal) {
+  const left = [
+    casesCard(model),
+    members(model),
+    importance(model),
+    effectCard(model),
+    causes(model),
+  ];
+  const right = [backtestCard(model), distanceCard(model), fit(model), curves(model)];
   (model.sketch ? left : right).push(mistakes(model)); // to keep the two about as long
+  right.push(segmentsCard(model, signal));
   left.push(h("div.details.stack", rolesCard(model), details(model)));
   return [
     verdict(model),

@@ -1,7 +1,7 @@
 // The time, the series and the horizon that the service finds, to confirm or to change.
 
 import { fill, h } from "../dom.js";
-import { counted } from "../format.js";
+import { steps } from "../format.js";
 import { checkbox, field, numberInput, select } from "../parts/fields.js";
 import { folded, named } from "../parts/layout.js";
 import { FIELDS } from "../words.js";
@@ -83,12 +83,6 @@ function inWords({ time, series, group, step, horizon }) {
     time && [named(time), " orders the rows in time. "],
     series.length > 0 && ["There is a series for each ", listed(series), ". "],
     group.length > 0 && ["Rows are grouped by ", listed(group), ". "],
-    time && `It will be tested ${ahead(step, horizon)} ahead.`,
+    time && `It will be tested ${steps(horizon, step)} ahead.`,
   ];
-}
-
-/** Eight steps of `1 week` are `8 weeks`. */
-function ahead(step, horizon) {
-  const [, unit] = /^1 (\w+)$/.exec(step) ?? [];
-  return unit ? counted(horizon, unit) : `${counted(horizon, "step")} of ${step}`;
 }

@@ -3,7 +3,8 @@
 import { gauge } from "../charts/gauge.js";
 import { h } from "../dom.js";
 import { counted, score, withoutNoise } from "../format.js";
-import { METRICS } from "../words.js";
+import { direction } from "../parts/scores.js";
+import { BASELINES, METRICS } from "../words.js";
 
 export function verdict(model) {
   const { label, meaning } = METRICS[model.metric];
@@ -13,7 +14,7 @@ export function verdict(model) {
     "section.card.verdict",
     h(
       "div",
-      h("h2", label, h("small", model.higher_is_better ? " higher is better" : " lower is better")),
+      h("h2", label, h("small", ` ${direction(model)}`)),
       h("p.big", shown(model.score)),
       interval && h("p.caption", `95% interval ${interval}`),
     ),
@@ -25,7 +26,7 @@ export function verdict(model) {
           h(
             "p.caption",
             `${meaning} Measured on ${counted(model.rows_scored, "row")} held out from training. `,
-            "The baseline is what one constant answer scores.",
+            `The baseline is the score of ${BASELINES[model.baseline_kind]}.`,
           ),
         ),
   );

@@ -1,6 +1,8 @@
 import { h } from "../dom.js";
 import { inScreenWords } from "../wording.js";
 
+const FOR_GOOD = ["Delete", "Revoke"];
+
 /** Asks before a step that needs a second look. Resolves to whether the visitor agreed. */
 export function confirmed(question, consequence, verb) {
   const answer = (value) => ({ type: "button", onclick: () => dialog.close(value) });
@@ -12,7 +14,7 @@ export function confirmed(question, consequence, verb) {
     h(
       "div.actions",
       h("button", answer(""), "Leave it"),
-      h(verb === "Delete" ? "button.danger" : "button.primary", answer("yes"), verb),
+      h(FOR_GOOD.includes(verb) ? "button.danger" : "button.primary", answer("yes"), verb),
     ),
   );
   document.querySelector("main").append(dialog);

@@ -1,6 +1,5 @@
 // Choosing or dropping a file, sending it, and putting a refusal right.
 
-import { read, upload } from "../api.js";
 import { fill, h, svg } from "../dom.js";
 import { bytes } from "../format.js";
 import { folded, named } from "./layout.js";
@@ -9,9 +8,9 @@ import { asQuery, readingFixes, readingForm, withChanges } from "./reading.js";
 
 /**
  * `send(file, transfer)` does the work, and passes `transfer` on to `upload`. What it returns is
- * shown under the drop zone.
+ * shown under the drop zone. Only a table can be read in other ways.
  */
-export function uploader(label, signal, send) {
+export function uploader(label, signal, send, { isTable = true } = {}) {
   const outcome = h("div.stack", { "aria-live": "polite" });
   let current = new AbortController();
 
@@ -44,7 +43,7 @@ export function uploader(label, signal, send) {
     const retry = (changes) => start(file, withChanges(options, changes));
     const result = await send(file, transfer).then(
       (shown) => shown && [shown, otherReading([], options, retry)],
-      (error) => refusal(error, options, retry),
+      (error) => refusal(error, options, retry, isTable),
     );
     if (!transfer.signal.aborted) fill(outcome, result);
   }
@@ -74,20 +73,14 @@ export function uploader(label, signal, send) {
       svg("path", { d: "M12 15V4m-4.5 4.5L12 4l4.5 4.5M4 15v3a2 2 0 0 0 2 2h12a2 2 0 0 0 2-2v-3" }),
     ),
     h("strong", label),
-    h("span", "or ", h("u", "choose a file"), ": CSV, Excel, Parquet or JSON"),
+    h("span", "or ", h("u", "choose a file"), isTable && ": CSV, Excel, Parquet or JSON"),
   );
   return h("div.stack.uploader", zone, outcome);
 }
 
-/** For `send`: keeps the file as a dataset. */
-export function addDataset(file, transfer) {
-  const query = { ...transfer.query, name: file.name };
-  return upload("datasets", file, { ...transfer, query }).then(read);
-}
-
-function refusal(error, options, retry) {
+function refusal(error, options, retry, isTable) {
   const ways =
-    error.status === 422
+    isTable && error.status === 422
       ? [readingFixes(error, options, retry), otherReading([error], options, retry)]
       : retrying(error, () => retry({}));
   return [problem(error.message), ways];
