@@ -46,7 +46,7 @@ def test_from_a_spreadsheet_to_a_prediction(page, api, churn):
     expect(page.locator(".confusion :is(.right, .wrong)")).to_have_text(counts)
 
     link(page, "Make a prediction").click()
-    page.get_by_label("tenure").fill("2")
+    card(page, "One row").get_by_label("tenure").fill("2")
     page.get_by_label("autopay").select_option("false")
     expect(page.locator(".copyable")).to_contain_text(re.compile('"tenure":2,.*"autopay":false'))
     reply = run_curl(page)

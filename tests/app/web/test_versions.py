@@ -54,6 +54,7 @@ def test_a_phone_shows_each_versions_metric(page, api, rivals):
     visit(page, api, "models/rivals/versions")
     for label in ("RMSE", "MAE"):
         expect(card(page, "Versions").get_by_text(label)).to_be_in_viewport(ratio=1)
+    expect(button(page, "Promote version 2")).to_be_in_viewport(ratio=1)
 
 
 def test_a_reload_during_a_comparison_leaves_no_dataset(page, api, rivals):

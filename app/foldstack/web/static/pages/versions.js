@@ -39,7 +39,7 @@ export async function versionsTab(model, signal) {
     );
   const isComparable = (each) => each.metric === model.metric && each.target === model.target;
   const columns = [
-    { title: "Version", cell: versionLink },
+    { title: "Version", kind: "version", cell: versionLink },
     method,
     { title: "Rows", kind: "numeric wide", cell: (each) => number(each.rows) },
     marksColumn(versions.filter(isComparable)),
