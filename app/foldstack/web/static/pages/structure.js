@@ -11,7 +11,7 @@ const CASES = { known: "Known", new: "New" };
 export function casesCard(model) {
   if (!(model.cases?.length > 1)) return null;
   const keys = [...model.structure.series, ...model.structure.group];
-  const what = () => keys.length ? keys.map((key, i) => [i > 0 && " and ", named(key)]) : "row";
+  const what = () => (keys.length ? keys.map((key, i) => [i > 0 && " and ", named(key)]) : "row");
   const entries = model.cases.map((each) => ({
     ...each,
     name: [CASES[each.case], " ", what()],
