@@ -74,11 +74,14 @@ class Ranges(Stored):
 
 
 def _far(encoder: Encoder, values: Floats, seen: Floats) -> Notice:
-    given = (as_given(encoder, float(each)) for each in (values[0], *seen))
-    first, least, greatest = (f"{v:.6g}" if isinstance(v, float) else v for v in given)
+    """The range itself is training data, which a client that only predicts may not read."""
+    first = as_given(encoder, float(values[0]))
+    shown = f"{first:.6g}" if isinstance(first, float) else first
+    side = "below" if values[0] < seen[0] else "above"
     message = (
-        f"Column {quote(encoder.name)} has {counted(len(values), 'value')}, such as {first}, far"
-        f" outside the {least} to {greatest} seen in training; such a prediction is unreliable."
+        f"Column {quote(encoder.name)} has {counted(len(values), 'value')} far outside the range"
+        f" seen in training, such as {shown}, which lies {side} it; such a prediction is"
+        " unreliable."
     )
     return Notice("far_outside_training", message, encoder.name)
 

@@ -82,3 +82,11 @@ def test_later_times_are_ordinary(times, later, never):
     assert not ask(model, pl.DataFrame({"at": [later]})).warnings
     [warning] = ask(model, pl.DataFrame({"at": [never]})).warnings
     assert warning.column == "at" and str(never) in warning.message
+
+
+def test_a_warning_does_not_tell_a_training_value():
+    salary = np.linspace(21_345, 98_765, 100)
+    model = fit({"salary": salary, "y": np.sqrt(salary)}, method="select", members=["ridge"])
+    [notice] = model.answer(model.schema.encode([{"salary": 5e9}])).warnings
+    assert "5000000000" in notice.message and "above" in notice.message
+    assert "21345" not in notice.message and "98765" not in notice.message
