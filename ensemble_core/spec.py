@@ -22,6 +22,16 @@ Horizon = Annotated[int, Field(ge=1, le=10**9)] | Annotated[str, Field(pattern=H
 AUTO_SECONDS = 60.0
 # A tree cannot promise `monotone`, so such a job bags this by default.
 MONOTONE_BASE = Boosting(rounds=30, learning_rate=0.15, leaves=15)
+# 0.1.0 stored this default with the jobs and models of every method.
+_FIRST_DEFAULT_LEARNER = {
+    "learner": "tree",
+    "name": None,
+    "seed": None,
+    "features": None,
+    "max_depth": None,
+    "min_leaf": 1,
+    "max_features": 1.0,
+}
 OWN_FIELDS: dict[Method, set[str]] = {
     "auto": {"max_latency_ms", "members"},
     "bagging": {"learner", "n_members", "sample_size", "samples", "vote"},
@@ -129,6 +139,14 @@ class Spec(Checked):
     def _bags_a_monotone_learner(cls, given: Any) -> Any:
         if isinstance(given, dict) and given.get("method") == "bagging" and given.get("monotone"):
             return {"learner": MONOTONE_BASE} | given
+        return given
+
+    @model_validator(mode="before")
+    @classmethod
+    def _opens_stored_specs(cls, given: Any) -> Any:
+        is_unused = isinstance(given, dict) and given.get("method") != "bagging"
+        if is_unused and given.get("learner") == _FIRST_DEFAULT_LEARNER:
+            return {name: value for name, value in given.items() if name != "learner"}
         return given
 
     @model_validator(mode="after")

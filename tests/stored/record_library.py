@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from ensemble_core.learners.boosting.learner import Boosting
-from ensemble_core.learners.encoded.learner import EncodedRows
+from ensemble_core.learners.encoded.learner import Encoded
 from ensemble_core.learners.linear.learner import Ridge
 from ensemble_core.training.auto import method
 from ensemble_core.training.auto.portfolio import Candidate
@@ -37,7 +37,7 @@ def models():
     rng = np.random.default_rng(0)
     a, b = rng.integers(6, size=(2, 400))
     pairs = pl.DataFrame({"a": a.astype(str), "b": b.astype(str), "y": (a * b) % 3 == 0})
-    combined = EncodedRows(learner="ridge", name="ridge_combined", base=RIDGE, combinations=True)
+    combined = Encoded(learner="ridge", name="ridge_combined", base=RIDGE, combinations=True)
     yield "combinations", auto(pairs, combined, categorical=["a", "b"]), pairs
 
     numbers = sample("regression")

@@ -8,7 +8,7 @@ import joblib
 import numpy as np
 import pytest
 
-from ensemble_core import load
+from ensemble_core import Spec, load
 from ensemble_core.stored import Stored
 from tests.app.harness import Service, ok
 from tests.stored.record import outputs
@@ -43,8 +43,15 @@ def test_its_data_folder_serves_and_trains_on(release, tmp_path):
             assert api.http.get(f"/models/{name}/held-out").text.count("\n") == 121
             now = ok(api.ask(name, *rows, coverage=0.8))
             assert all(same(now[key], value) for key, value in then["reply"].items() if value)
-        job = api.finish(ok(api.http.post("/models/bag/retrain", json={"dataset_id": dataset})))
+        job = api.finish(ok(api.http.post("/models/blend/retrain", json={"dataset_id": dataset})))
         assert api.get(f"/models/{job['model_id']}")["version"] == 2
+
+
+@each_release
+def test_the_settings_of_its_models_can_be_used_again(release):
+    for path in (release / "data").rglob("*.joblib"):
+        model = load(path)
+        assert Spec.model_validate_json(model.spec_json).method == model.report.method
 
 
 def test_every_stored_kind_is_in_some_release():
