@@ -49,15 +49,20 @@ def model_warnings(
 def _leaks(plan: Plan, data: TrainingSet, importance: Sequence[Importance]) -> Iterator[Notice]:
     columns = columns_of(data.features)
     rows = at_most(data.rows, min(MOST_ROWS, MOST_CELLS // data.outputs))
-    targets = as_outputs(data.y[rows], data.n_classes)
+    y = data.y[rows]
     cutoff = GIVES_CLASS_AWAY if data.n_classes else GIVES_VALUE_AWAY
+    aspects = [(as_outputs(y, data.n_classes), cutoff)]
+    if not data.n_classes and np.count_nonzero(y) <= len(y) / 2:
+        # A count of claims says little of their size, but gives away which rows have a cost.
+        aspects.append((as_outputs(np.abs(np.sign(y)), 2), GIVES_CLASS_AWAY))
     # A series' time and key may explain nearly everything, and are known when it is predicted.
     suspects = set(plan.table.names) - {*plan.structure.time_columns, *plan.structure.keys}
     for column in (each.column for each in importance[:3] if each.column in suspects):
         for feature in columns[column]:
             levels = data.features[feature].levels + 1
             most = levels if levels > 1 else max(2, min(len(rows) // 4, 1000))
-            if explained(targets, bands(data.x[rows, feature], most)) > cutoff:
+            codes = bands(data.x[rows, feature], most)
+            if any(explained(targets, codes) > share for targets, share in aspects):
                 message = (
                     f"'{column}' alone gives the target away. If it will not be known when you"
                     " predict, list it in 'ignore' and train again."

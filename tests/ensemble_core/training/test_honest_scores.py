@@ -117,6 +117,21 @@ def test_a_clean_table_gets_no_warning_and_a_give_away_does(task):
     assert [(n.code, n.column) for n in leaky.report.warnings] == [("target_leak", "later")]
 
 
+def test_a_count_of_claims_gives_their_cost_away_and_a_risk_factor_does_not(rng):
+    risk = rng.random(2000)
+    claims = rng.poisson(0.5 * risk)
+    frame = pl.DataFrame({"risk": risk, "claims": claims, "y": rng.gamma(claims / 2, 1000)})
+    warnings = fit(frame, method="blend", members=QUICK).report.warnings
+    assert [n.column for n in warnings if n.code == "target_leak"] == ["claims"]
+
+
+def test_a_chance_match_with_a_training_row_gets_no_warning():
+    frame = sample("regression", 1200)
+    model = fit(frame[:600], method="blend", members=QUICK)
+    assert model.evaluate(frame[599:]).warnings == []
+    assert [n.code for n in model.evaluate(frame[590:]).warnings] == ["rows_seen_in_training"]
+
+
 @pytest.mark.parametrize("method", ["auto", "bagging", "blend", "stack"])
 def test_a_job_that_is_out_of_time_still_gives_a_model_and_says_so(method):
     spec = Spec(target="y", method=method, time_limit=1)
