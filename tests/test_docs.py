@@ -39,7 +39,7 @@ PRINTS = {
         "@2 is better",
         "@2 is live",
     ],
-    "docs/guides/sales.md": ["'shop' names 10 series", "30 days ahead", r"sales@2 \(live\)"],
+    "docs/guides/sales.md": ["'shop' names 10 series", "last week baseline", r"sales@2 \(live\)"],
     "docs/jobs.md": ['"status": "succeeded"', "event: end"],
     "docs/library.md": ["rows_seen_in_training"],
     "docs/models.md": ['{"version":2,"live":true}\n{"version":1,"live":true}', "rows_seen_in"],

@@ -44,6 +44,7 @@ def model(report: Body) -> None:
     for column, direction in (report["monotone"] or {}).items():
         say(f"{direction.capitalize()} in {column}")
     _score(report)
+    say(f"Validation: {report['validation']}")
     if (threshold := report["threshold"]) not in (None, 0.5):
         say(f"Predicts {report['positive']} from a probability of {number(threshold)}")
     say("")
@@ -67,7 +68,7 @@ def _score(scored: Body) -> None:
     notes = [
         f"{'higher' if scored['higher_is_better'] else 'lower'} is better",
         *([f"95% interval {number(interval[0])} to {number(interval[1])}"] if interval else []),
-        f"baseline {number(scored['baseline'])}",
+        f"{scored['baseline_kind'].replace('_', ' ')} baseline {number(scored['baseline'])}",
     ]
     say(f"{scored['metric']} {number(scored['score'])} ({'; '.join(notes)})", "bold cyan")
     if cost := scored["cost"]:
