@@ -43,7 +43,7 @@ def _with_leaves_for_loss(tree: Learner, data: TrainingSet, sample: Sample) -> L
     y = data.y[sample.counts > 0]
     needed = data.loss.rows_needed
     if data.loss.is_multiplicative:
-        needed = np.count_nonzero(y == 0) / max(np.count_nonzero(y), 1)
+        needed = int(np.count_nonzero(y == 0)) / max(int(np.count_nonzero(y)), 1)
     leaf = int(min(_LEAF_ROWS * needed, len(y) / 20))
     return tree.model_copy(update={"min_leaf": leaf}) if leaf > 1 else tree
 

@@ -19,18 +19,19 @@ from ensemble_core.learners.predictor import Predictor
 class Sample:
     """The rows that one fit may use, with its seed, its deadline and its number of threads."""
 
-    counts: Floats  # how often each row was drawn; the target of a row with 0 must have no effect
+    # Each row was drawn this often. The target of a row with 0 must have no effect.
+    counts: Floats
     seed: int
     # These are the validation rows for early stopping. Each has a count of 0.
     watch: Indices = field(default_factory=lambda: np.empty(0, np.int64))
-    deadline: float = math.inf  # once `awake.now()` passes this, a fit returns what it has
+    deadline: float = math.inf  # Once `awake.now()` passes this, a fit returns what it has.
     threads: int = 1
 
 
 @dataclass(frozen=True)
 class Fit:
     predictor: Predictor
-    curve: Floats | None = None  # the summed validation loss after each round
+    curve: Floats | None = None  # This is the summed validation loss after each round.
     cut_short: bool = False
 
 

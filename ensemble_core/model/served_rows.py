@@ -82,12 +82,11 @@ def _decoded(encoder: Encoder, feature: Floats, sent: Sent) -> list[Any]:
     return values
 
 
-def _iso_dates(timestamps: Indices, encoder: Encoder, sent: Sent) -> list[str]:
+def _iso_dates(timestamps: Indices, encoder: Encoder, sent: Sent) -> list[Any]:
     """The hour and the day follow a timestamp's own clock, so its offset is kept as it was sent."""
     if encoder.spelling.own_clock and (given := sent(encoder.name)):
         texts, spelling = pl.Series(list(map(to_text, given)), dtype=pl.String), encoder.spelling
         offsets = dates.read_offsets(texts, dates.read_timestamps(texts, spelling).values, spelling)
         if offsets.any():
             return dates.with_offsets(timestamps, offsets).to_list()
-    naive: list[str] = timestamps.view("M8[us]").astype(str).tolist()
-    return naive
+    return timestamps.view("M8[us]").astype(str).tolist()

@@ -25,8 +25,8 @@ MEDIAN = Pinball(0.5)
 @dataclass(frozen=True)
 class Outcomes:
     actual: Floats
-    predicted: Floats  # rows by outputs
-    labels: Indices | None  # the predicted classes
+    predicted: Floats  # The shape is (rows, outputs).
+    labels: Indices | None  # These are the predicted classes.
     positive: int
     exposure: Floats | None = None
 
@@ -88,7 +88,7 @@ def _row_mean(losses: Floats) -> ByWeight:
 
 def _rmse(seen: Outcomes) -> ByWeight:
     errors = seen.actual - seen.predicted[:, 0]
-    scale = float(np.abs(errors).max(initial=0)) or 1.0  # squares of huge errors would overflow
+    scale = float(np.abs(errors).max(initial=0)) or 1.0  # Squares of huge errors would overflow.
     mean = _row_mean((errors / scale) ** 2)
     return lambda weight: scale * math.sqrt(mean(weight))
 

@@ -45,9 +45,9 @@ class Scorer(Stored):
     metric: MetricName
     n_classes: int
     positive: int
-    by_majority: bool  # a hard vote is decided by its count, with no threshold to tune
+    by_majority: bool  # A hard vote is decided by its count, with no threshold to tune.
     quantile: float | None = None
-    costs: tuple[float, float] | None = None  # of a false positive, and of a false negative
+    costs: tuple[float, float] | None = None  # A false positive's cost comes first.
     # Values are scored as they would be served, which is within these bounds.
     least: float = -math.inf
     most: float = math.inf

@@ -81,7 +81,7 @@ class _GroupSearch:
     def _numbers_the_visits(
         self, column: Column, rows: Indices, codes: Indices, sizes: Indices
     ) -> bool:
-        """In a panel, a column such as the year has each of its few values once in a group."""
+        """A column such as the year may have each of its few values once in every group."""
         count, most = column.distinct, sizes.max()
         if column.type != "number" or not 3 <= most <= count <= min(2 * most, len(sizes) - 1):
             return False

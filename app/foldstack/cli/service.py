@@ -85,7 +85,7 @@ def _settings(**options: object) -> "Settings":
     try:
         return Settings()
     except ValidationError as error:
-        first = error.errors()[0]  # without its value, which may be a secret
+        first = error.errors()[0]  # Its value is left out, since it may be a secret.
         reason = first["msg"].removeprefix("Value error, ")
         variable = "_".join(["FOLDSTACK", *map(str, first["loc"][:1])]).upper()
         raise InputError(f"{variable} is not valid: {reason[0].lower()}{reason[1:]}.") from error

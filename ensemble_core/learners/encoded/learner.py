@@ -73,9 +73,7 @@ class Text(Learner):
     def fit(self, data: TrainingSet, sample: Sample) -> Fit:
         if not len(letter_spans(data, self.features)):
             return fit_for_loss(Ridge(features=self.features), data, sample)
-        own = Encoded(
-            learner="text", features=self.features, base=Ridge(), text=True, words=False
-        )
+        own = Encoded(learner="text", features=self.features, base=Ridge(), text=True, words=False)
         return own.fit(data, sample)
 
 

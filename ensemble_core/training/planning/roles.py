@@ -171,7 +171,7 @@ def make_scorer(spec: Spec, target: Target, y: Floats) -> Scorer:
         positive = _default_positive(target, y) if n_classes == 2 else 0
     METRICS[metric].check(metric, target.name, y)
     quantile = (spec.quantile or 0.5) if METRICS[metric].takes_quantile else None
-    costs = spec.costs and (spec.costs.false_positive, spec.costs.false_negative)
+    costs = (spec.costs.false_positive, spec.costs.false_negative) if spec.costs else None
     return Scorer(metric, n_classes, positive, spec.vote == "hard", quantile, costs)
 
 
