@@ -54,3 +54,9 @@ def test_it_works_under_every_validation(validation):
 def test_the_smallest_tables_train(y):
     model = fit({"x": np.arange(len(y)) + 0.5, "y": y}, time_limit=3)
     assert np.isfinite(model.outputs(np.array([[1.0], [np.nan]]))).all()
+
+
+def test_auto_stops_before_held_out_predictions_fill_the_memory(monkeypatch):
+    monkeypatch.setattr("ensemble_core.training.auto.search.MOST_HELD_OUT_CELLS", 2 * 300 * 3)
+    model = train(read_table(sample("multiclass", 300)), Spec(target="y"), threads=1).model
+    assert len(model.report.members) == 2

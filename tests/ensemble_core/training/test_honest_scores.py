@@ -23,7 +23,8 @@ def test_many_useless_members_do_not_flatter_a_free_blend(rng):
     members = [{"learner": "column", "columns": [name]} for name in frame.columns[:-1]]
     model = fit(frame, method="blend", members=members, weights="unconstrained")
     assert model.report.score > model.report.baseline
-    assert "no_better_than_baseline" in codes(model)
+    [warning] = [each for each in model.report.warnings if each.code == "no_better_than_baseline"]
+    assert "the model is worse" in warning.message
 
 
 @pytest.mark.parametrize("spec", MEMORISERS)
