@@ -82,8 +82,7 @@ def compare(table: SuiteTable, makers: Sequence[Callable[[bool], Any]]) -> tuple
         model = make(classes)
         times.append(seconds(partial(model.fit, x, y.to_numpy()), repeats))
         predicted = model.predict_proba(new) if classes else model.predict(new)
-        # Log loss clips a probability of 0 less harshly in float32, which would favour the peer.
-        errors.append(suite_error(table.task, truth, predicted.astype(np.float64)))
+        errors.append(suite_error(table.task, truth, predicted))
     speed, error = times[1] / times[0], errors[0] / errors[1]
     print_row(table.name, f"{len(train):,}", *times, speed, *errors, error)
     return speed, error

@@ -50,7 +50,9 @@ def suite_error(task: str, truth: np.ndarray, predicted: np.ndarray) -> float:
         return float(metrics.root_mean_squared_error(truth, predicted))
     if task == "binary":
         return float(1 - metrics.roc_auc_score(truth, predicted[:, 1]))
-    return float(metrics.log_loss(truth, predicted, labels=range(predicted.shape[1])))
+    # Log loss would clip a probability of 0 less harshly in float32.
+    shares = predicted / predicted.sum(1, np.float64, keepdims=True)
+    return float(metrics.log_loss(truth, shares, labels=range(predicted.shape[1])))
 
 
 def seconds(work: Callable[[], object], repeats: int = 3) -> float:
