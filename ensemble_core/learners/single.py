@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, TypeAlias, get_args
 
 from pydantic import Field, SerializeAsAny, WrapValidator
 
+from ensemble_core.learners.additive.learner import Additive
 from ensemble_core.learners.boosting.learner import Boosting
 from ensemble_core.learners.column.learner import ColumnLearner
 from ensemble_core.learners.encoded.learner import Text
@@ -20,6 +21,7 @@ Single: TypeAlias = (
     | Ridge
     | Polynomial
     | Pocket
+    | Additive
     | Tree
     | Forest
     | ExtraTrees

@@ -1,0 +1,1 @@
+"""A generalised additive model, whose smoothness is chosen from the rows."""
