@@ -1,8 +1,8 @@
 """Learns the distance between rows for kernel regression.
 
-Each step takes one neighbourhood of rows and lowers its leave-one-out error, which has a closed
-form. Neighbourhoods keep a step cheap, and show the fine detail that a random sample of the same
-size would miss.
+Each step takes one neighbourhood of rows, and lowers its leave-one-out error or raises its marginal
+likelihood. Both have a closed form. Neighbourhoods keep a step cheap, and show the fine detail that
+a random sample of the same size would miss.
 """
 
 import math
@@ -21,7 +21,7 @@ from ensemble_core.learners.shared.embedding_train_jit import adam, table_gradie
 _NEIGHBOURHOOD = 256
 _MAX_MIXED = 160
 _LEAST_NOISE = 1e-3  # keeps float32 covariances positive definite
-_RATES = (0.04, 0.02, 0.003, 0.1)  # scales, curves, mixing, then noise and smoothness
+_RATES = (0.08, 0.03, 0.01, 0.1)  # scales, curves, mixing, then noise and smoothness
 # These penalise scales, curves and mixing. They shrink as the target gets more predictable.
 _PENALTIES = (25.0, 40.0, 150.0)
 
@@ -40,8 +40,16 @@ class LearnedDistance:
     """The parameters lie in one vector, in this order: a scale and a curve for each feature, a
     matrix that mixes the features, and the kernel's noise and smoothness."""
 
-    def __init__(self, embedding: Embedding, examples: Examples, dimensions: int) -> None:
+    def __init__(
+        self,
+        embedding: Embedding,
+        examples: Examples,
+        dimensions: int,
+        penalty: float = 1.0,
+        by_likelihood: bool = False,
+    ) -> None:
         self.embedding, self.examples, self.dimensions = embedding, examples, dimensions
+        self._penalty, self._by_likelihood = penalty, by_likelihood
         self._mixed = embedding.outputs if embedding.outputs <= _MAX_MIXED else 0
         self._starts = np.cumsum([0, embedding.features, len(embedding.base), self._mixed**2, 2])
         self._state = np.zeros((4, self._starts[-1]), np.float32)
@@ -50,6 +58,7 @@ class LearnedDistance:
         self._axes: Singles | None = None
         self._variance = float((examples.weight @ examples.targets**2).sum() / len(examples.places))
         self._errors: list[float] = []
+        self._amplitudes: list[float] = []
 
     def noise_of(self, weight: Singles) -> Singles:
         return _LEAST_NOISE + math.exp(self._state[0, -2]) / weight
@@ -92,17 +101,22 @@ class LearnedDistance:
         return False
 
     def _step(self, step: int, height: float, share: float) -> None:
-        error = max(float(np.mean(self._errors[-15:])), 1e-6 * self._variance)
-        self._state[1] /= error
+        error = self._recent(self._errors)
+        if not self._by_likelihood:
+            self._state[1] /= error  # This puts it on the scale of a log likelihood.
         scales, curves, mixing = np.split(self._state[0], self._starts[1:-1])[:3]
         departures = scales - scales.sum() / max(len(scales), 1), curves, self._mixed * mixing
         pulls = [penalty * each for penalty, each in zip(_PENALTIES, departures, strict=True)]
-        self._state[1, :-2] += share * min(error / self._variance, 1) * np.concatenate(pulls)
+        strength = self._penalty * share * min(error / self._variance, 1)
+        self._state[1, :-2] += strength * np.concatenate(pulls)
         for start, stop, rate in zip(self._starts, self._starts[1:], _RATES, strict=False):
             adam(self._state, start, stop, step, rate * height, 0.0, 0.99)
 
+    def _recent(self, values: list[float]) -> float:
+        return max(float(np.mean(values[-15:])), 1e-6 * self._variance)
+
     def gradient(self, batch: Examples) -> float:
-        """Store the gradient of the batch's summed leave-one-out error, and return that error."""
+        """Store the objective's gradient, and return the batch's summed leave-one-out error."""
         embedding, table, gradient = self.embedding, self.table(), self._state[1]
         vectors = embedding.vectors(batch.places, table)
         points = self._points(vectors)
@@ -116,11 +130,16 @@ class LearnedDistance:
 
         solved, diagonal = inverse @ batch.targets, inverse.diagonal()[:, None]
         errors = solved / diagonal
-        pulls = batch.weight[:, None] * errors / diagonal
-        root = inverse * np.sqrt(2 * (pulls * errors).sum(axis=1))
-        propagated = inverse @ pulls
-        slopes = root @ root.T  # the error's gradient with respect to the covariances
-        slopes -= np.hstack([propagated, solved]) @ np.hstack([solved, propagated]).T
+        # The slopes are the gradient with respect to the covariances.
+        if self._by_likelihood:
+            self._amplitudes.append(float((solved * batch.targets).sum()) / len(points))
+            slopes = inverse - solved @ (solved.T / self._recent(self._amplitudes))
+        else:
+            pulls = batch.weight[:, None] * errors / diagonal
+            root = inverse * np.sqrt(2 * (pulls * errors).sum(axis=1))
+            propagated = inverse @ pulls
+            slopes = root @ root.T
+            slopes -= np.hstack([propagated, solved]) @ np.hstack([solved, propagated]).T
 
         gradient[-2] = slopes.diagonal() @ (self.noise_of(batch.weight) - _LEAST_NOISE)
         in_smoothness = distance_slopes(r, self.smoothness, slopes)

@@ -38,6 +38,14 @@ class Kernel(Learner):
         le=10_000,
         description="Steps spent learning the similarity. Default: 60 to 300, more for more rows.",
     )
+    objective: Literal["leave_one_out", "likelihood"] = Field(
+        "leave_one_out",
+        description="What the similarity is learned for: the least leave-one-out error, or the "
+        "greatest marginal likelihood.",
+    )
+    penalty: float = Field(
+        1.0, ge=0, le=1000, description="Pulls the similarity towards treating all features alike."
+    )
     centres: int = Field(800, ge=64, le=5000, description="The most rows behind one prediction.")
     max_rows: int = Field(
         30_000, ge=64, le=200_000, description="The most rows to keep; a larger table is sampled."
@@ -62,7 +70,10 @@ class Kernel(Learner):
             scale = (LogTarget if self.log_target else StandardTarget)(data.y[rows], weight)
         examples = Examples(places, scale.targets.astype(np.float32), weight.astype(np.float32))
 
-        distance = LearnedDistance(embedding, examples, self.dimensions)
+        by_likelihood = self.objective == "likelihood"
+        distance = LearnedDistance(
+            embedding, examples, self.dimensions, self.penalty, by_likelihood
+        )
         steps = usual_steps(len(rows)) if self.steps is None else self.steps
         late = distance.learn(steps, rng, share_of_time(sample.deadline, 0.5))
         table, (panels, points, unit) = distance.table(), _rounded_points(distance)

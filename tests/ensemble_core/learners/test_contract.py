@@ -23,7 +23,10 @@ PARAMETERS = {
     "boosting": [{"rounds": 5}],
     "mlp": [{"hidden": (40, 9), "epochs": 5}, {"hidden": (8,)}],
     "knn": [{}, {"max_rows": 40}],
-    "kernel": [{"steps": 5}, {"steps": 5, "centres": 64, "log_target": True}],
+    "kernel": [
+        {"steps": 5},
+        {"steps": 5, "centres": 64, "log_target": True, "objective": "likelihood"},
+    ],
     "column": [{"columns": ("x0",)}],
     "bagging": [{"n_members": 3}],
 }

@@ -65,6 +65,22 @@ def test_the_gradient_is_that_of_the_leave_one_out_error(distance):
     assert_is_gradient(gradient, lambda: distance.gradient(examples), distance._state[0], starts)
 
 
+def test_the_other_gradient_is_that_of_the_marginal_likelihood(distance):
+    examples, y = distance.examples, distance.examples.targets[:, 0].astype(float)
+
+    def deviance():
+        r = cdist(points_of(distance), points_of(distance))
+        similar = (1 + r / 8) ** -8 + distance.smoothness * r * (1 + r / 8) ** -9
+        covariance = similar + np.diag(distance.noise_of(examples.weight))
+        return (
+            len(y) * np.log(y @ np.linalg.solve(covariance, y)) + np.linalg.slogdet(covariance)[1]
+        )
+
+    distance._by_likelihood = True
+    distance.gradient(examples)
+    assert_is_gradient(distance._state[1].copy(), deviance, distance._state[0], distance._starts)
+
+
 @pytest.mark.parametrize("centres", [200, 1000])
 def test_the_kernel_finds_the_features_that_matter(rng, centres):
     x = rng.uniform(-2, 2, (1300, 12))
