@@ -10,6 +10,7 @@ from ensemble_core.arrays import Floats, Indices
 from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.base import Fit, Learner, Sample
 from ensemble_core.learners.fitting import share_of_time, validation_mask
+from ensemble_core.learners.mlp.soap import SoapTrainer
 from ensemble_core.learners.mlp.train_jit import LOG, SQUARED
 from ensemble_core.learners.mlp.trainer import Hyperparameters, NetworkLoss, Trainer
 from ensemble_core.learners.shared.embedding_train import make_embedding
@@ -18,7 +19,7 @@ from ensemble_core.learners.shared.summaries import class_frequencies, mean_and_
 
 _MAX_VALIDATION_ROWS = 3000
 _FULL_RATE_SHARE = 0.6  # the share of the longest schedule that runs at the full learning rate
-_EMBEDDED_NUMBERS = 160  # outputs shared among the features, up to 4 each
+_FULL_WIDTH_FEATURES = 40  # more features than this share the same number of curves
 
 
 class Mlp(Learner):
@@ -28,12 +29,17 @@ class Mlp(Learner):
     hidden: tuple[Annotated[int, Field(ge=1, le=1024)], ...] = Field(
         (128, 128), min_length=1, max_length=8, description="The width of each hidden layer."
     )
+    curves: int = Field(4, ge=1, le=32, description="The most curves learned for each number.")
+    knots: int = Field(65, ge=3, le=513, description="About the most points on a curve.")
     epochs: int | None = Field(
         None,
         ge=1,
         le=10_000,
         description="Passes over the rows. Default: as many as help on a part of them, up to a "
         "limit that falls as the table grows.",
+    )
+    optimizer: Literal["adam", "soap"] = Field(
+        "adam", description="`soap` takes longer, and is often more accurate."
     )
     learning_rate: float = Field(0.015, gt=0, le=1, description="The peak size of a step.")
     weight_decay: float | None = Field(
@@ -48,8 +54,10 @@ class Mlp(Learner):
 
     def fit(self, data: TrainingSet, sample: Sample) -> Fit:
         usable = self.usable(data.features)
-        width = min(max(_EMBEDDED_NUMBERS // max(len(usable), 1), 1), 4)
-        embedding = make_embedding(data, usable, knots=65, number_width=width, level_width=8)
+        width = max(self.curves * _FULL_WIDTH_FEATURES // max(len(usable), _FULL_WIDTH_FEATURES), 1)
+        embedding = make_embedding(
+            data, usable, knots=self.knots, number_width=width, level_width=8
+        )
         weight, rows = data.weight * sample.counts, np.flatnonzero(sample.counts)
         if data.n_classes:
             link, loss, mean, std = SOFTMAX, LOG, 0.0, 1.0
@@ -63,7 +71,7 @@ class Mlp(Learner):
             std = 0.0  # a constant target is predicted exactly
 
         settings = self._settings(len(rows), data.n_classes)
-        trainer = Trainer(
+        trainer = (SoapTrainer if self.optimizer == "soap" else Trainer)(
             data, embedding, NetworkLoss(loss, targets, weight, first), settings, sample.seed
         )
         if self.epochs:
@@ -77,7 +85,7 @@ class Mlp(Learner):
         decay, dropout = min(20 / math.sqrt(rows), 0.7), 0.3 if n_classes else 0.1
         return Hyperparameters(
             hidden=self.hidden,
-            batch=min(rows, 128 if rows < 10_000 else 256),
+            batch=min(rows, 128 if rows < 10_000 and self.optimizer == "adam" else 256),
             learning_rate=self.learning_rate,
             weight_decay=decay if self.weight_decay is None else self.weight_decay,
             dropout=dropout if self.dropout is None else self.dropout,

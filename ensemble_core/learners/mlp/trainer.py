@@ -75,9 +75,10 @@ class Trainer:
         # The deadline is checked after this many steps, which take some hundredths of a second.
         self._chunk = int(np.clip(3e8 / (settings.batch * self.starts[-1]), 1, 100))
 
-    def layers(self) -> list[Singles]:
+    def layers(self, part: int = 0) -> list[Singles]:
+        """Return each layer's view of one row of `state`, by default the weights."""
         spans = zip(pairwise(self.starts), self.sizes[1:], strict=True)
-        return [self.state[0, start:stop].reshape(-1, width) for (start, stop), width in spans]
+        return [self.state[part, start:stop].reshape(-1, width) for (start, stop), width in spans]
 
     def network(self, link: int, offset: float = 0.0, scale: float = 1.0) -> MlpPredictor:
         table = self.embedding.table(self.state[0])
@@ -123,16 +124,19 @@ class Trainer:
         return kept_step, late
 
     def _train(self, batches: Indices, heights: Floats) -> None:
-        embedding, objective, settings = self.embedding, self.objective, self.settings
         warm_up = np.minimum((self.steps_taken + 1 + np.arange(len(batches))) / _WARM_UP, 1)
         masks = self._rng.integers(len(self._keep) // 2, size=len(batches))
+        self._take_steps(batches, masks, warm_up * heights)
+        self.steps_taken += len(batches)
+
+    def _take_steps(self, batches: Indices, masks: Indices, heights: Floats) -> None:
+        embedding, objective, settings = self.embedding, self.objective, self.settings
         train_steps(
             embedding.grid.layout, embedding.ordered, embedding.base, self._places,
             objective.targets, self._weight, objective.loss, self.sizes, self.starts, self.state,
             self._work, self._keep, masks, batches, self.steps_taken,
-            settings.learning_rate * warm_up * heights, float(settings.weight_decay),
+            settings.learning_rate * heights, float(settings.weight_decay),
         )  # fmt: skip
-        self.steps_taken += len(batches)
 
     def _batches(self, rows: Indices, chunk: int) -> Iterator[Indices]:
         """Yield shuffled batches of the rows without end, `chunk` batches at a time."""

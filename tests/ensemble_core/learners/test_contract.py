@@ -21,7 +21,7 @@ PARAMETERS = {
     "forest": [{"n_trees": 5}],
     "extra_trees": [{"n_trees": 5}],
     "boosting": [{"rounds": 5}],
-    "mlp": [{"hidden": (40, 9), "epochs": 5}, {"hidden": (8,)}],
+    "mlp": [{"hidden": (40, 9), "epochs": 5}, {"hidden": (8,), "optimizer": "soap"}],
     "knn": [{}, {"max_rows": 40}],
     "kernel": [
         {"steps": 5},

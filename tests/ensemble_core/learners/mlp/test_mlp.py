@@ -83,6 +83,18 @@ def test_it_learns_curves_and_levels_together():
     assert rmse(predictor.predict(x[1500:]), y[1500:]) < 0.1 * y.std()
 
 
+def test_soap_separates_correlated_features_sooner_than_adam():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(3000, 1)) + 0.1 * rng.normal(size=(3000, 6))
+    y = x[:, 0] - x[:, 1]
+    data, counts = training_set(x, y), np.arange(3000) < 2500
+    adam, soap = (
+        rmse(fit(Mlp(optimizer=each, epochs=10), data, counts).predict(x[2500:]), y[2500:])
+        for each in ("adam", "soap")
+    )
+    assert soap < 0.8 * adam
+
+
 def test_it_does_not_learn_noise():
     rng = np.random.default_rng(0)
     x, new = rng.normal(size=(2, 600, 10))
