@@ -13,7 +13,7 @@ from ensemble_core.combiners.held_out_matrix import HeldOutMatrix
 from ensemble_core.scoring.losses import SQUARED_ERROR
 from ensemble_core.scoring.metrics import as_outputs
 from ensemble_core.scoring.scorer import Scorer
-from ensemble_core.validation.sampling import at_most
+from ensemble_core.validation.sampling import Bootstrap, at_most
 
 Weights = Literal["convex", "uniform", "nonnegative", "unconstrained", "greedy"]
 
@@ -21,7 +21,9 @@ GREEDY_ROUNDS = 40
 GREEDY_ROWS = 30_000
 NEGLIGIBLE = 1e-7
 # Giving one member all the weight costs as much as the loss of this many rows.
-SHRINK_ROWS = 15.0
+SHRINK_ROWS = 25.0
+# With fewer groups than this, weights are averaged over resamples of the groups.
+FEW_GROUPS, RESAMPLES, RESAMPLED_ROWS = 300, 12, 5000
 CALIBRATION_CELLS = 300_000  # This counts rows times classes.
 
 
@@ -41,7 +43,20 @@ def fit_blend(matrix: HeldOutMatrix, scorer: Scorer, weights: Weights, hard: boo
 
 def best_weights(matrix: HeldOutMatrix, scorer: Scorer) -> Floats:
     """Return convex weights for the job's loss. For ranks or labels, squared error is steadier."""
-    return convex(matrix, by_squares=scorer.definition.blend_loss != "log", shrink=SHRINK_ROWS)
+    by_squares = scorer.definition.blend_loss != "log"
+    return np.mean([convex(each, by_squares, SHRINK_ROWS) for each in _resamples(matrix)], axis=0)
+
+
+def _resamples(matrix: HeldOutMatrix) -> list[HeldOutMatrix]:
+    """Many rows from a few groups are little evidence, and one odd group could set the weights."""
+    groups = len(np.unique(matrix.data.units[matrix.rows]))
+    if not 1 < groups < min(FEW_GROUPS, len(matrix.rows) / 2):
+        return [matrix]
+    matrix = matrix.take(at_most(len(matrix.rows), RESAMPLED_ROWS))
+    positions = np.arange(len(matrix.rows))
+    bootstrap = Bootstrap(matrix.data.units[matrix.rows], np.ones(len(positions)))
+    draws = (bootstrap.draw(seed).astype(np.int64) for seed in range(RESAMPLES))
+    return [matrix.take(np.repeat(positions, counts)) for counts in draws]
 
 
 def fit_selection(matrix: HeldOutMatrix, scorer: Scorer) -> Blend:
