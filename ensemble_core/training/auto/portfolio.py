@@ -6,18 +6,20 @@ one core, and need only be right in proportion: the search corrects them by the 
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from ensemble_core.features.training_set import TrainingSet, columns_of
+from ensemble_core.learners.additive.learner import Additive
 from ensemble_core.learners.base import Learner
 from ensemble_core.learners.boosting.learner import Boosting
 from ensemble_core.learners.capped import Capped
 from ensemble_core.learners.encoded.learner import Encoded
-from ensemble_core.learners.kernel.learner import Kernel
+from ensemble_core.learners.kernel.learner import Kernel, usual_steps
 from ensemble_core.learners.knn.learner import Knn
 from ensemble_core.learners.linear.learner import Ridge
-from ensemble_core.learners.mlp.learner import Mlp
+from ensemble_core.learners.mlp.learner import Mlp, usual_steps_of
 from ensemble_core.learners.trees.learner import ExtraTrees, Forest
 from ensemble_core.scoring.losses import SQUARED_ERROR
 from ensemble_core.training.run import Run
@@ -89,17 +91,14 @@ def candidates(run: Run) -> list[Candidate]:
     ridge = 0.005 + 3e-8 * rows * (width + 10) * max(1, data.n_classes) * max(1, width / 200)
     if data.loss != SQUARED_ERROR:  # It solves several times, with a term for every level.
         ridge = 6 * (ridge + 1e-11 * rows * min(int(data.levels.sum()), 600) ** 2)
-    kernel = (0.1 + 5e-5 * min(rows, 30_000)) * (1 + width / 150 + data.n_classes / 40)
-    mlp = 0.007 * math.sqrt(rows) * (1 + width / 150) + 4e-8 * rows * width
     found = [
         Candidate(Ridge(name="ridge"), 0.03, ridge),
+        *_additive(data),
         *_boosters(data, 0.15 * core_seconds(run) / folds, tail),
-        Candidate(Kernel(name="kernel"), 0.03, kernel, least_share=0.6),
-        Candidate(Mlp(name="mlp"), 0.025 if data.n_classes > 2 else 0.012, mlp, least_share=0.4),
+        *_kernels(data, tail),
+        *_networks(data),
         *_forests(data),
     ]
-    if tail > LONG_TAIL and data.y.min() > 0:
-        found.append(Candidate(Kernel(name="kernel_log", log_target=True), 0.003, kernel))
     if rows < 7000:
         found.append(Candidate(Knn(name="knn"), 0.001, 0.005 + 2e-11 * rows**2 * width, refit=True))
     usual = {str(each.learner.name): each for each in found}
@@ -239,6 +238,55 @@ def _boosters(data: TrainingSet, seconds: float, tail: float) -> list[Candidate]
         Candidate(smooth, 0.01 if is_small else 0.002, 0.7 * cost, 0.6),
         Candidate(shallow, 0.004, 0.4 * cost, 0.6),
         Candidate(pairs, 0.004 if is_small else 0.001, 0.5 * cost, 0.6),
+    ]
+
+
+def _additive(data: TrainingSet) -> list[Candidate]:
+    """With many independent rows, boosters find the same curves."""
+    learner = Additive(name="additive")
+    if not learner.suits(data.outline):
+        return []
+    terms = min(12 * _width(data), 400)
+    solving = 1e-9 * terms**3 + 2e-10 * min(data.rows * terms, 8e6) * terms
+    gain = 0.02 if len(np.unique(data.units)) < 3000 else 0.002
+    return [Candidate(learner, gain, 0.01 + solving * max(data.n_classes - 1, 1), 0.6)]
+
+
+def _kernels(data: TrainingSet, tail: float) -> list[Candidate]:
+    """Each way to learn the distance is the best on some tables, and they err differently."""
+    cost = (0.1 + 5e-5 * min(data.rows, 30_000)) * (1 + _width(data) / 150 + data.n_classes / 40)
+
+    def kernel(name: str, gain: float, factor: float = 1.0, **settings: Any) -> Candidate:
+        return Candidate(Kernel(name=name, dimensions=32, **settings), gain, factor * cost, 0.6)
+
+    found = [
+        kernel("kernel", 0.03),
+        kernel("kernel_likelihood", 0.006, objective="likelihood"),
+        kernel("kernel_free", 0.005, 2.0, penalty=0.25, steps=2 * usual_steps(data.rows)),
+    ]
+    if tail > LONG_TAIL and data.y.min() > 0:
+        found.append(kernel("kernel_log", 0.003, log_target=True))
+    return found
+
+
+def _networks(data: TrainingSet) -> list[Candidate]:
+    rows, width = data.rows, _width(data)
+    cost = 0.007 * math.sqrt(rows) * (1 + width / 150) + 4e-8 * rows * width
+    # On clean targets, a full schedule finds what early stopping gives up on.
+    epochs = math.ceil(2 * usual_steps_of(rows) * 128 / rows)
+    deep = Mlp(
+        name="mlp_deep",
+        optimizer="soap",
+        hidden=(160,) * 3,
+        curves=8,
+        knots=161,
+        epochs=epochs,
+        dropout=0.15,
+    )
+    return [
+        Candidate(Mlp(name="mlp"), 0.025 if data.n_classes > 2 else 0.012, cost, 0.4),
+        Candidate(Mlp(name="mlp_soap", optimizer="soap", dropout=0.15), 0.005, 1.5 * cost, 0.6),
+        Candidate(deep, 0.001 if data.n_classes else 0.002, 8 * cost, 0.6),
     ]
 
 

@@ -72,10 +72,11 @@ def _boosting(parent: Boosting, rng: np.random.Generator) -> Change:
 
 def _kernel(parent: Kernel, rows: int, rng: np.random.Generator) -> Change:
     before = max(parent.steps or 0, usual_steps(rows))
-    steps = min(round(before * rng.uniform(1.5, 3)), MOST_KERNEL_STEPS)
+    steps = min(round(before * rng.uniform(1, 2.5)), MOST_KERNEL_STEPS)
     centres = min(round(parent.centres * rng.uniform(1, 1.8)), MOST_CENTRES)
     dimensions = int(rng.choice([8, 16, 32], p=[0.15, 0.25, 0.6]))
-    changes = {"steps": steps, "centres": centres, "dimensions": dimensions}
+    penalty = _near(parent.penalty, 0.1, 4, rng)
+    changes = {"steps": steps, "centres": centres, "dimensions": dimensions, "penalty": penalty}
     return changes, (steps / before + (centres / parent.centres) ** 2) / 2
 
 
@@ -87,9 +88,12 @@ def _mlp(parent: Mlp, rows: int, rng: np.random.Generator) -> Change:
     epochs = math.ceil(usual * rng.uniform(1, 2.5))
     changes = {
         "hidden": hidden,
+        "optimizer": "soap" if rng.random() < 0.5 else parent.optimizer,
+        "knots": round(_near(parent.knots, 17, 257, rng)),
         "epochs": epochs if rng.random() < 0.7 else parent.epochs,
         "learning_rate": _near(parent.learning_rate, 0.004, 0.02, rng),
         "dropout": float(rng.choice([0.05, 0.15, 0.3])),
     }
     size = sum(np.square(hidden)) / sum(np.square(parent.hidden))
-    return changes, float(size) ** 0.7 * (epochs / usual if changes["epochs"] else 1)
+    factor = float(size) ** 0.7 * (1 if changes["optimizer"] == parent.optimizer else 1.5)
+    return changes, factor * (epochs / usual if changes["epochs"] else 1)
