@@ -10,8 +10,10 @@ from scipy.special import softmax
 from ensemble_core.learners.base import Sample
 from ensemble_core.learners.mlp import train_jit as training
 from ensemble_core.learners.mlp.learner import Mlp
+from ensemble_core.learners.mlp.soap import _RotatedLayer
 from ensemble_core.learners.mlp.trainer import Hyperparameters, NetworkLoss, Schedule, Trainer
 from ensemble_core.learners.shared.embedding_train import make_embedding
+from ensemble_core.learners.shared.embedding_train_jit import adam
 from ensemble_core.learners.shared.links_jit import IDENTITY
 from tests.ensemble_core.learners.sets import assert_is_gradient, awkward, fit, rmse, training_set
 
@@ -75,24 +77,31 @@ def test_the_gradient_is_that_of_the_loss(loss):
     assert_is_gradient(trainer.state[1], mean_loss, trainer.state[0], starts)
 
 
-def test_it_learns_curves_and_levels_together():
+@pytest.mark.parametrize("optimizer", ["adam", "soap"])
+def test_it_learns_curves_and_levels_together(optimizer):
     rng = np.random.default_rng(0)
     x = np.c_[rng.uniform(0, 6, 2000), rng.integers(4, size=2000), rng.normal(size=2000)]
     y = 1e6 + 100 * np.sin(x[:, 0]) * np.array([1, -1, 2, 0])[x[:, 1].astype(int)]
-    predictor = fit(Mlp(hidden=(64, 64)), training_set(x, y, levels={1: 4}), np.arange(2000) < 1500)
+    predictor = fit(
+        Mlp(hidden=(64, 64), optimizer=optimizer),
+        training_set(x, y, levels={1: 4}),
+        np.arange(2000) < 1500,
+    )
     assert rmse(predictor.predict(x[1500:]), y[1500:]) < 0.1 * y.std()
 
 
-def test_soap_separates_correlated_features_sooner_than_adam():
+def test_a_rotated_layer_solves_a_problem_too_ill_conditioned_for_adam():
     rng = np.random.default_rng(0)
-    x = rng.normal(size=(3000, 1)) + 0.1 * rng.normal(size=(3000, 6))
-    y = x[:, 0] - x[:, 1]
-    data, counts = training_set(x, y), np.arange(3000) < 2500
-    adam, soap = (
-        rmse(fit(Mlp(optimizer=each, epochs=10), data, counts).predict(x[2500:]), y[2500:])
-        for each in ("adam", "soap")
-    )
-    assert soap < 0.8 * adam
+    x, truth = rng.normal(size=(500, 1)) + 0.01 * rng.normal(size=(500, 8)), rng.normal(size=(8, 3))
+    plain, rotated = np.zeros((2, 4, 24), np.float32)
+    layer = _RotatedLayer(*rotated[:2].reshape(2, 8, 3))
+    for step in range(300):
+        for state in (plain, rotated):
+            state[1] = (x.T @ x @ (state[0].reshape(8, 3) - truth)).ravel()
+        rate = 0.1 * (1 - step / 300)
+        adam(plain, 0, 24, step, rate, 0.0, 0.95)
+        layer.step(step, rate, 0.0)
+    assert np.std(rotated[0] - truth.ravel()) < 0.1 * np.std(plain[0] - truth.ravel())
 
 
 def test_it_does_not_learn_noise():
