@@ -78,7 +78,7 @@ def _scored_on_splits(run: Run, names: Sequence[str]) -> MethodResult:
     strategy = partial(fit_blend, scorer=run.scorer, weights="uniform", hard=hard)
     fitted = blending.combine(run, blending.held_out_matrix(run, members), strategy, learns=False)
     parts = blending.refitted(run, members)
-    result = blending.make_outcome(run, members, scores, fitted, parts, _in_words(run))
+    result = blending.make_result(run, members, scores, fitted, parts, _in_words(run))
     return replace(result, ensemble=Bag.of(result.ensemble.names, parts, hard))
 
 

@@ -42,7 +42,7 @@ def train_blend(run: Run) -> MethodResult:
     )
     chosen = [members[position] for position in fitted.final.members]
     predictors = refitted(run, chosen) if spec.refit else [member.averaged() for member in chosen]
-    return make_outcome(run, members, scores, fitted, predictors, _in_words(run))
+    return make_result(run, members, scores, fitted, predictors, _in_words(run))
 
 
 def splits_of(run: Run) -> list[Split]:
@@ -125,7 +125,7 @@ def _in_words(run: Run) -> str:
     return f"a stack under {meta.learner}" if isinstance(meta, Learner) else "a gated blend"
 
 
-def make_outcome(
+def make_result(
     run: Run,
     members: Sequence[Member],
     scores: Sequence[MemberScore],

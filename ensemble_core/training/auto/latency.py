@@ -42,7 +42,7 @@ def within_budget(
         kept = _affordable(run, members, blend, budget - AROUND_MS)
         fitted = blending.combine(run, blending.held_out_matrix(run, kept), blend)
         singles = [kept[position].folds[-1][1] for position in fitted.final.members]
-        result = blending.make_outcome(
+        result = blending.make_result(
             run, kept, scores, fitted, singles, "a blend with convex weights"
         )
         after = AROUND_MS + _one_row_ms(result.ensemble.outputs, x)

@@ -53,7 +53,7 @@ def train_auto(run: Run) -> MethodResult:
     scores = [blending.score_of(run, member.learner, member) for member in members]
     fitted, in_words = _best_combiner(run, matrix)
     predictors = served(run, search, fitted.final.members)
-    result = blending.make_outcome(run, members, scores, fitted, predictors, in_words)
+    result = blending.make_result(run, members, scores, fitted, predictors, in_words)
     if run.spec.max_latency_ms is not None:
         unrepeated = [entry.first for entry in search.tried if entry.first]
         return within_budget(run, result, unrepeated, scores, partial(_calibrated_blend, run))

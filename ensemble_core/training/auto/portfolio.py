@@ -121,7 +121,7 @@ def _capped(usual: Candidate, quantile: float) -> Candidate:
 
 
 def _encoded(usual: Candidate, name: str, gain: float, cost: float, **parts: bool) -> Candidate:
-    learner = Encoded(learner=usual.learner.learner, name=name, base=usual.learner, **parts)  # type: ignore[arg-type]
+    learner = Encoded(learner=usual.learner.learner, name=name, base=usual.learner, **parts)
     return Candidate(learner, gain, cost, max(usual.least_share, 0.5))
 
 
