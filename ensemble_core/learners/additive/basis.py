@@ -8,7 +8,7 @@ import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.features.training_set import TrainingSet
-from ensemble_core.learners.shared.embedding_jit import CELL
+from ensemble_core.learners.shared.embedding_jit import CELL, Singles
 from ensemble_core.learners.shared.embedding_train import Embedding, make_embedding
 from ensemble_core.learners.shared.summaries import has_missing
 
@@ -70,7 +70,7 @@ def make_basis(data: TrainingSet, usable: Indices) -> Basis:
 
 
 def _groups(
-    heights: Floats, is_number: bool, has_gaps: bool, most: int
+    heights: Singles, is_number: bool, has_gaps: bool, most: int
 ) -> Iterator[tuple[int, Floats]]:
     """Yield a feature's terms at its cells, which are missing, each knot, and padding."""
     knots = len(heights) - 2

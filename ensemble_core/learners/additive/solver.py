@@ -45,8 +45,8 @@ def solve(
             if awake.now() > deadline:
                 return weights, True
         if not logistic:
-            squares = weight @ (targets - design @ weights)[:, 0] ** 2
-            noise = max(squares / max(weight.sum() - freedom.sum(), 1), _LEAST_NOISE)
+            squares = float(weight @ (targets - design @ weights)[:, 0] ** 2)
+            noise = max(squares / max(float(weight.sum() - freedom.sum()), 1), _LEAST_NOISE)
         if 0 < done < _ROUNDS - _SETTLING_ROUNDS and len(variances):
             variances = _updated(variances, basis, weights[:-1], freedom[:-1])
     return weights, False
