@@ -90,7 +90,7 @@ def test_a_failed_job_is_a_failed_command(shell):
 
 def test_ctrl_c_leaves_the_job_running_and_says_so(shell, api):
     training = shell.start("train", shell.write("t.csv", line()), "--target", "y", *ENDLESSLY)
-    job = training.stderr.readline().split()[1]
+    job = next(each for each in training.stderr if each.startswith("Job ")).split()[1]
     try:
         training.send_signal(signal.SIGINT)
         _, err = training.communicate()
