@@ -79,7 +79,7 @@ def choose_splitter(run: Run) -> Splitter:
     ):
         held = np.clip(data.rows / 10, min(data.rows / 5, 1000), HOLDOUT_ROWS)
         return replace(run.splitter, kind="holdout", fraction=float(held / data.rows))
-    return replace(run.splitter, folds=8 if affordable > 30 else 6 if affordable > 6 else 4)
+    return replace(run.splitter, folds=8 if affordable > 100 else 5 if affordable > 20 else 4)
 
 
 def candidates(run: Run) -> list[Candidate]:

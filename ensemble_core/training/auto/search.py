@@ -35,7 +35,8 @@ REPEAT_GAIN = 0.008
 MOST_REPEATS = 3
 # Every member's held-out predictions stay in memory. A long job may keep more than this.
 MOST_HELD_OUT_CELLS = 50_000_000
-FEW_MEMBERS = 3  # Among this many, a weight says little.
+# Among this many members a weight says little, so each family is taken to have the usual one.
+FEW_MEMBERS, USUAL_WEIGHT = 3, 0.25
 # A refit costs this many fits of one fold, since it has more rows and may leave threads idle.
 REFIT_FOLDS = 2.0
 
@@ -147,12 +148,14 @@ class Search:
 
     def _gain(self, entry: Entry) -> float:
         """The prior holds until the family has been tried. Then its weight in the blend counts."""
+        is_telling = len(self.tried) > FEW_MEMBERS
         if entry.member:
-            return REPEAT_GAIN * entry.weight / entry.repeats**2 * (len(self.tried) > FEW_MEMBERS)
+            return REPEAT_GAIN * entry.weight / entry.repeats**2 * is_telling
         family = self._family(entry.candidate.family)
         if entry.is_variation or not family:
             return entry.candidate.gain
-        return entry.candidate.gain * (0.2 + 2 * sum(each.weight for each in family))
+        weight = sum(each.weight for each in family) if is_telling else USUAL_WEIGHT
+        return entry.candidate.gain * (0.2 + 2 * weight)
 
     def _is_in_time(self, entry: Entry, until: float) -> bool:
         """Give up on an entry that is not."""
