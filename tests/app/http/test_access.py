@@ -16,8 +16,12 @@ from foldstack.settings import MB, Settings
 from tests.app.harness import QUICK, ok, refused
 from tests.app.samples import API_KEY, PREDICT_KEY, SHOP, bearer, shifted
 
-PROBES = ("/health", "/ready", "/v2/health/live", "/v2/health/ready")
+PROBES = ("/health", "/ready", "/ping", "/v2/health/live", "/v2/health/ready")
 OPEN = {("GET", path) for path in (*PROBES, "/", "/static/index.html")}
+PREDICTING = (
+    "/predict",
+    *(f"/models/x/{end}" for end in ("invocations", "schema", "ping", "version")),
+)
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +65,7 @@ def test_every_route_needs_a_key(stranger, calls, authorization):
 def test_the_predict_key_can_only_predict(stranger, calls, model):
     stranger.headers.update(bearer(PREDICT_KEY))
     for method, path in calls:
-        may = path.startswith("/v2") or path in ("/predict", "/models/x/invocations")
+        may = path.startswith("/v2") or path in PREDICTING
         status = stranger.request(method, path).status_code
         assert status != 401 and (status == 403) != (may or (method, path) in OPEN), path
     ok(stranger.post("/predict", json={"model": "guarded", "rows": [{"x": 1}]}))

@@ -2,7 +2,6 @@ import joblib
 import numpy as np
 import polars as pl
 import pytest
-from pydantic import ValidationError
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsRegressor
@@ -114,10 +113,10 @@ def test_what_cannot_work_is_refused():
         EnsembleRegressor("blend", members=[SVC()]).fit(X, Y)
     with pytest.raises(InputError, match="cannot promise"):
         fit(sample("regression"), members=[SVR()], monotone={"a": "increasing"})
-    with pytest.raises(ValidationError, match="not its class"):
+    with pytest.raises(InputError, match="not its class"):
         EnsembleRegressor("blend", members=[SVR]).fit(X, Y)
     for named in ("SVR", {"learner": "SVR", "estimator": "sklearn.svm.SVR"}):
-        with pytest.raises(ValidationError):
+        with pytest.raises(InputError):
             Spec(target="y", members=[named])
 
 
