@@ -9,7 +9,7 @@ from ensemble_core.learners.boosting.learner import Boosting
 from ensemble_core.learners.encoded.learner import Encoded
 from ensemble_core.learners.linear.learner import Ridge
 from ensemble_core.training.auto import method
-from ensemble_core.training.auto.portfolio import Candidate
+from ensemble_core.training.auto.candidate import Candidate
 from tests.ensemble_core.panels import customers, dates, stores
 from tests.ensemble_core.samples import fit, sample
 

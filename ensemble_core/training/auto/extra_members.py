@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import median
 
 from ensemble_core.learners.base import Learner
-from ensemble_core.training.auto.portfolio import Candidate
+from ensemble_core.training.auto.candidate import Candidate
 from ensemble_core.training.default_members import with_names
 
 # It is far above any other candidate's gain, so that the search tries these members first.

@@ -11,7 +11,7 @@ import numpy as np
 
 from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.linear.learner import Ridge
-from ensemble_core.training.auto.portfolio import Candidate
+from ensemble_core.training.auto.candidate import Candidate
 
 # With fewer rows in a typical row's group, or with more groups, the usual penalty does as well.
 FEWEST_ROWS, MOST_GROUPS = 4, 1000

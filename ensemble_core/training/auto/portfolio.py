@@ -5,53 +5,32 @@ one core, and need only be right in proportion: the search corrects them by the 
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ensemble_core.features.training_set import TrainingSet, columns_of
+from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.additive.learner import Additive
-from ensemble_core.learners.base import Learner
 from ensemble_core.learners.boosting.learner import Boosting
 from ensemble_core.learners.capped import Capped
-from ensemble_core.learners.encoded.learner import Encoded
 from ensemble_core.learners.kernel.learner import Kernel, usual_steps
 from ensemble_core.learners.knn.learner import Knn
 from ensemble_core.learners.linear.learner import Ridge
 from ensemble_core.learners.mlp.learner import Mlp, usual_steps_of
 from ensemble_core.learners.trees.learner import ExtraTrees, Forest
 from ensemble_core.scoring.losses import SQUARED_ERROR
+from ensemble_core.training.auto.candidate import Candidate, width_of
+from ensemble_core.training.auto.encodings import with_combinations, with_text
 from ensemble_core.training.run import Run
 from ensemble_core.validation.splits import Splitter
 
 HOLDOUT_ROWS = 20_000
-COMBINED_ROWS = 300_000  # Beyond this, the encodings of combinations take too much memory.
 LONG_TAIL, HEAVY_TAIL = 0.7, 8.0  # These are skewnesses.
 MANY_CELLS = 50_000_000  # Boosting takes over 1.5 GB for this many rows times classes.
-FOREST_TREES = 150
+FOREST_TREES, FOREST_FEATURES = 150, 40
 FOREST_BYTES = 3e6
 SLOWEST_RATE, FASTEST_RATE = 0.06, 0.3
-
-
-@dataclass(frozen=True)
-class Candidate:
-    learner: Learner
-    gain: float  # It removes this share of a blend's error on a typical table.
-    cost: float
-    least_share: float = 1.0  # It is still useful with this share of its usual time.
-    # Most learners gain from averaging their folds. Forests and neighbours only grow by it.
-    refit: bool = False
-
-    @property
-    def family(self) -> str:
-        if isinstance(self.learner, Encoded):
-            return f"{self.learner.learner} with {'text' if self.learner.text else 'combinations'}"
-        return "forest" if isinstance(self.learner, ExtraTrees) else self.learner.learner
-
-
-def _width(data: TrainingSet) -> int:
-    return sum(not feature.holds_letters for feature in data.features)
 
 
 def core_seconds(run: Run) -> float:
@@ -60,7 +39,7 @@ def core_seconds(run: Run) -> float:
 
 def _boosting_cost(data: TrainingSet, rate: float) -> float:
     chains = data.n_classes if data.n_classes > 2 else 1
-    width = _width(data)
+    width = width_of(data)
     rounds = chains**0.8 * (0.08 + 1.6e-6 * data.rows * (width + 10)) * 0.08 / rate
     return float(rounds + 1e-3 * width)
 
@@ -84,7 +63,7 @@ def choose_splitter(run: Run) -> Splitter:
 
 def candidates(run: Run) -> list[Candidate]:
     data = run.data
-    rows, width = data.rows, _width(data)
+    rows, width = data.rows, width_of(data)
     folds = 1 if run.splitter.kind == "holdout" else run.splitter.folds
     folds = len(run.splitter.origins) or folds
     tail = _upper_tail(data)
@@ -104,7 +83,7 @@ def candidates(run: Run) -> list[Candidate]:
     usual = {str(each.learner.name): each for each in found}
     if tail > HEAVY_TAIL and data.loss.aims_at_mean:
         found += [_capped(usual["ridge"], 0.95), _capped(usual["boosting_shallow"], 0.8)]
-    found += [*_with_text(data, usual), *_with_combinations(data, usual)]
+    found += [*with_text(data, usual), *with_combinations(data, usual)]
     return [each for each in found if _earns_its_memory(each, data, core_seconds(run) / folds)]
 
 
@@ -118,52 +97,6 @@ def _capped(usual: Candidate, quantile: float) -> Candidate:
     base = usual.learner
     learner = Capped(learner=base.learner, name=f"{base.name}_capped", base=base, quantile=quantile)
     return replace(usual, learner=learner, gain=0.04)
-
-
-def _encoded(usual: Candidate, name: str, gain: float, cost: float, **parts: bool) -> Candidate:
-    learner = Encoded(learner=usual.learner.learner, name=name, base=usual.learner, **parts)
-    return Candidate(learner, gain, cost, max(usual.least_share, 0.5))
-
-
-def _with_text(data: TrainingSet, usual: dict[str, Candidate]) -> list[Candidate]:
-    letters = len(data.features) - _width(data)
-    if not letters:
-        return []
-    scoring = 0.01 + min(4e-7 * data.rows * letters, 2) * max(1, data.n_classes / 4)
-    # Without the common words, a base sees about one feature for each column.
-    narrowing = (len(columns_of(data.features)) + 30) / (_width(data) + 30)
-    # Each has its base, its gain, and whether it also sees the common words.
-    forms = {
-        "boosting_text": ("boosting", 0.25, True),
-        "boosting_smooth_text": ("boosting_made", 0.05, False),
-        "ridge_text": ("ridge", 0.15, False),
-        "kernel_text": ("kernel", 0.04, False),
-        "mlp_text": ("mlp", 0.02, False),
-    }
-    return [
-        _encoded(
-            usual[base],
-            name,
-            gain,
-            scoring + usual[base].cost * (1 if words else math.sqrt(narrowing)),
-            text=True,
-            words=words,
-        )
-        for name, (base, gain, words) in forms.items()
-    ]
-
-
-def _with_combinations(data: TrainingSet, usual: dict[str, Candidate]) -> list[Candidate]:
-    """They gain most where several categories have too many levels for trees to split on."""
-    levels = np.sort(data.levels[data.levels > 0])[::-1]
-    if len(levels) < 2 or levels[0] * levels[1] < 200 or not 1000 < data.rows < COMBINED_ROWS:
-        return []
-    gain, cost = 0.1 if levels[1] > 100 else 0.005, 0.05 + 1.5e-5 * data.rows
-    forms = {"boosting_shallow": gain, "boosting_smooth": gain / 5, "ridge": gain / 10}
-    return [
-        _encoded(usual[base], f"{base}_combined", gain, cost + usual[base].cost, combinations=True)
-        for base, gain in forms.items()
-    ]
 
 
 def _upper_tail(data: TrainingSet) -> float:
@@ -246,7 +179,7 @@ def _additive(data: TrainingSet) -> list[Candidate]:
     learner = Additive(name="additive")
     if not learner.suits(data.outline):
         return []
-    terms = min(12 * _width(data), 400)
+    terms = min(12 * width_of(data), 400)
     solving = 1e-9 * terms**3 + 2e-10 * min(data.rows * terms, 8e6) * terms
     gain = 0.02 if len(np.unique(data.units)) < 3000 else 0.002
     return [Candidate(learner, gain, 0.01 + solving * max(data.n_classes - 1, 1), 0.6)]
@@ -254,7 +187,7 @@ def _additive(data: TrainingSet) -> list[Candidate]:
 
 def _kernels(data: TrainingSet, tail: float) -> list[Candidate]:
     """Each way to learn the distance is the best on some tables, and they err differently."""
-    cost = (0.1 + 5e-5 * min(data.rows, 30_000)) * (1 + _width(data) / 150 + data.n_classes / 40)
+    cost = (0.1 + 5e-5 * min(data.rows, 30_000)) * (1 + width_of(data) / 150 + data.n_classes / 40)
 
     def kernel(name: str, gain: float, factor: float = 1.0, **settings: Any) -> Candidate:
         return Candidate(Kernel(name=name, dimensions=32, **settings), gain, factor * cost, 0.6)
@@ -270,7 +203,7 @@ def _kernels(data: TrainingSet, tail: float) -> list[Candidate]:
 
 
 def _networks(data: TrainingSet) -> list[Candidate]:
-    rows, width = data.rows, _width(data)
+    rows, width = data.rows, width_of(data)
     cost = 0.007 * math.sqrt(rows) * (1 + width / 150) + 4e-8 * rows * width
     # On clean targets, a full schedule finds what early stopping gives up on.
     epochs = math.ceil(2 * usual_steps_of(rows) * 128 / rows)
@@ -293,7 +226,17 @@ def _networks(data: TrainingSet) -> list[Candidate]:
 def _forests(data: TrainingSet) -> list[Candidate]:
     grown = FOREST_TREES * data.rows * (min(data.n_classes, 6) or 12)  # This is roughly in bytes.
     leaf = math.ceil(grown / FOREST_BYTES)
-    cost = 0.01 + FOREST_TREES * 6e-9 * data.rows * (_width(data) + 20)
-    extra = ExtraTrees(name="extra_trees", n_trees=FOREST_TREES, min_leaf=leaf)
-    forest = Forest(name="forest", n_trees=FOREST_TREES, min_leaf=max(leaf, 3), max_features=0.33)
-    return [Candidate(extra, 0.008, cost, refit=True), Candidate(forest, 0.002, cost, refit=True)]
+    width = max(width_of(data), 1)
+    # On a wide table, trying few features at each split is quicker and more accurate.
+    most = max(FOREST_FEATURES, math.sqrt(width)) / width
+    cost = 0.01 + FOREST_TREES * 6e-9 * data.rows * (min(1, 2 * most) * width + 20)
+    extra = ExtraTrees(
+        name="extra_trees", n_trees=FOREST_TREES, min_leaf=leaf, max_features=min(most, 0.5)
+    )
+    forest = Forest(
+        name="forest", n_trees=FOREST_TREES, min_leaf=max(leaf, 3), max_features=min(most, 0.33)
+    )
+    return [
+        Candidate(extra, 0.008, cost, refit=True),
+        Candidate(forest, 0.03 if width > data.rows / 10 else 0.002, cost, refit=True),
+    ]

@@ -16,7 +16,8 @@ from ensemble_core.combiners.blends import as_blend
 from ensemble_core.combiners.held_out_matrix import HeldOutMatrix
 from ensemble_core.learners.fitting import share_of_time
 from ensemble_core.training import blending
-from ensemble_core.training.auto.portfolio import Candidate, core_seconds
+from ensemble_core.training.auto.candidate import Candidate
+from ensemble_core.training.auto.portfolio import core_seconds
 from ensemble_core.training.auto.variations import variation
 from ensemble_core.training.members import Member, cross_validate
 from ensemble_core.training.run import Run

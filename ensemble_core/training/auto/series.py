@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ensemble_core.learners.base import Learner
-from ensemble_core.training.auto.portfolio import Candidate
+from ensemble_core.training.auto.candidate import Candidate
 from ensemble_core.training.series_members import SeriesMembers
 
 

@@ -13,7 +13,7 @@ from ensemble_core.learners.encoded.learner import Encoded
 from ensemble_core.learners.kernel.learner import Kernel, usual_steps
 from ensemble_core.learners.mlp.learner import Mlp, usual_steps_of
 from ensemble_core.learners.relative.learner import Relative
-from ensemble_core.training.auto.portfolio import Candidate
+from ensemble_core.training.auto.candidate import Candidate
 
 # These are the parameters that change, and the factor by which the cost grows.
 Change: TypeAlias = tuple[dict[str, Any], float]

@@ -3,8 +3,8 @@ import pytest
 
 from ensemble_core.features.training_set import Feature, TrainingSet
 from ensemble_core.learners.linear.learner import Ridge
+from ensemble_core.training.auto.candidate import Candidate
 from ensemble_core.training.auto.groups import group_candidates
-from ensemble_core.training.auto.portfolio import Candidate
 
 
 @pytest.mark.parametrize(
