@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from ensemble_core.tables import ReadOptions, read_cells, read_table
     from ensemble_core.training import train
 
-# Imported on first use, so that a program that only predicts never loads scikit-learn.
+# These are imported on first use, so that a program that only predicts never loads scikit-learn.
 _HOMES = {
     "EnsembleClassifier": "estimators",
     "EnsembleRegressor": "estimators",

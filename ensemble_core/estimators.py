@@ -63,7 +63,7 @@ class _Ensemble(BaseEstimator):
 
     @property
     def _threads(self) -> int:
-        """All cores unless told. -1 is all too, -2 all but one, and so on."""
+        """Use all cores by default. As in scikit-learn, -1 means all and -2 all but one."""
         jobs = vars(self)["n_jobs"] or -1
         return jobs if jobs > 0 else max(1, available() + 1 + jobs)
 

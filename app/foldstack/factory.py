@@ -1,4 +1,4 @@
-"""Builds the FastAPI application from the routers of its features."""
+"""The FastAPI application, built from the routers of its features."""
 
 import gc
 import threading
@@ -52,7 +52,7 @@ class Api(FastAPI):
 
 
 def _warm() -> None:
-    """Compile beside the first requests. A model that opens sooner compiles what it needs."""
+    """Compile while the first requests are served. A model that opens sooner compiles its own."""
     predictors.warm()
     gc.freeze()
 

@@ -15,7 +15,7 @@ Bounds = list[tuple[float | None, float | None]]
 def least_loss_weights(matrix: HeldOutMatrix, least: float | None, sums_to_one: bool) -> Floats:
     matrix = matrix.take(at_most(len(matrix.rows), MOST_ROWS))
     terms, loss = matrix.predictions[:, :, 0], matrix.data.loss
-    # One wild member would swamp an even start, so only those near the best are in it.
+    # One very bad member would dominate an even start, so only those near the best are in it.
     losses = np.array([matrix.weight @ loss.of(matrix.y, each) for each in terms])
     is_near = ~(losses > NEAR_BEST * np.nanmin(losses))
     bounds: Bounds = [(least, None)] * len(terms)

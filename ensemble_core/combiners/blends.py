@@ -48,7 +48,10 @@ def best_weights(matrix: HeldOutMatrix, scorer: Scorer) -> Floats:
 
 
 def _resamples(matrix: HeldOutMatrix) -> list[HeldOutMatrix]:
-    """Many rows from a few groups are little evidence, and one odd group could set the weights."""
+    """Resample the groups if there are few of them.
+
+    Many rows from a few groups are little evidence, and one odd group could set the weights.
+    """
     groups = len(np.unique(matrix.data.units[matrix.rows]))
     if not 1 < groups < min(FEW_GROUPS, len(matrix.rows) / 2):
         return [matrix]

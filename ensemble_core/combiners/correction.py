@@ -16,7 +16,7 @@ BOOSTER = Boosting(rounds=60, learning_rate=0.04, leaves=16, min_leaf=40, random
 
 
 def corrected(blend: Blend, matrix: HeldOutMatrix, seed: int, deadline: float) -> CorrectedBlend:
-    """It reads the features and the members' disagreement, so it learns whom to trust where."""
+    """Fit a booster to the blend's errors, from the features and the members' disagreement."""
     data = matrix.data
     matrix = matrix.take(at_most(len(matrix.rows), MOST_CELLS // (len(data.features) + 10)))
     blended = matrix.combined(blend)

@@ -13,7 +13,7 @@ from ensemble_core.learners.predictor import Predictor
 from ensemble_core.stored import Stored
 
 FLOOR = 1e-6
-# A forest's 0 or 1 is no certainty, and its log-odds would swamp the other members'.
+# A forest's 0 or 1 is not certain, and its log-odds would dominate the other members'.
 STACK_FLOOR = 1e-3
 
 

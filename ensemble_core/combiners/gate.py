@@ -20,7 +20,8 @@ _SETTINGS = Hyperparameters(
 )
 _VALIDATION_FRACTION = 0.25
 _STRENGTHS = (0.0, 0.25, 0.5, 0.75, 1.0)
-_MOST_CELLS = 500_000  # rows times members, for the fixed weights and for validation
+# The fixed weights and validation each use at most this many rows times members.
+_MOST_CELLS = 500_000
 
 
 def fit_gate(data: TrainingSet, sample: Sample, predictions: Floats) -> Predictor:

@@ -29,7 +29,7 @@ class HeldOutMatrix:
 
     @cached_property
     def predictions(self) -> Floats:
-        """Its shape is members by rows by outputs."""
+        """Return the predictions, with the shape (members, rows, outputs)."""
         return np.array([self.of_member(member) for member in range(len(self.sources))])
 
     @cached_property

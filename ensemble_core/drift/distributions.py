@@ -27,12 +27,12 @@ class Distributions(Stored):
     features: Indices  # This feature stands for each column.
     edges: Floats  # These are the bins' upper ends, padded with infinity.
     training: Floats  # These are the training rows' counts in each bin.
-    tested: Mask  # The others are shown, but never flagged.
+    tested: Mask  # Columns that are not tested are shown, but never flagged.
     design_effects: Floats  # This many rows say as much as one independent row.
     positive: int
     centre: float
     scale: float
-    moments: Floats  # Standardised means and deviations between these are no drift.
+    moments: Floats  # Standardised means and deviations within these bounds are not drift.
 
     def check(self, widths: Widths) -> None:
         shaped(self.features, None)

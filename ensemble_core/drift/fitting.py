@@ -18,7 +18,7 @@ from ensemble_core.features.encoders import Encoder
 from ensemble_core.features.schema import Schema
 
 MOST_ROWS, MOST_VALUES = 50_000, 5_000_000
-# The count of a rarer level among many is mostly luck, so it gets no bin of its own.
+# The count of a rarer level among many is mostly noise, so it gets no bin of its own.
 COMMON_ROWS = 15
 STRETCHES, STRETCH_ROWS = 30, 100
 _DECILES = np.arange(1, 11) / 10
@@ -145,7 +145,10 @@ def _quantiles(values: Floats) -> Floats:
 
 
 def _coarse_edges(encoder: Encoder, in_order: Floats, is_time: bool) -> Floats:
-    """Of a column that changes with time, only values far from all earlier ones are drift."""
+    """Return coarse edges for a column that changes with time.
+
+    Only values far from all earlier ones are drift.
+    """
     present = in_order[~np.isnan(in_order)]
     if _levels(encoder) or encoder.type == "boolean" or not len(present):
         return np.empty(0)

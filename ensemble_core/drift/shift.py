@@ -1,4 +1,4 @@
-"""Whether two sets of counts differ by more than chance, and by enough to matter."""
+"""Whether two sets of counts differ by more than sampling noise, and by enough to matter."""
 
 import numpy as np
 
@@ -7,13 +7,13 @@ from ensemble_core.drift.distributions import Distributions
 
 LARGE_SHIFT = 0.1
 LARGE_MOVE = 0.2  # This is in units of `Distributions.scale`.
-FALSE_ALARMS = 1e-4  # Chance alone passes the test this often, for all columns together.
+FALSE_ALARMS = 1e-4  # This is the probability of a false alarm, for all columns together.
 FEWEST_ROWS = 20
 _LEAST_SHARE = 1e-3
 
 
 def measure(training: Floats, recent: Floats, design_effects: Floats) -> tuple[Floats, Mask]:
-    """Return each row's population stability index, less what chance gives, and its flag."""
+    """Return each row's population stability index, less its sampling bias, and its flag."""
     from scipy.special import chdtrc, rel_entr
 
     training, recent = training / design_effects[:, None], recent / design_effects[:, None]

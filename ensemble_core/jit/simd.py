@@ -15,7 +15,8 @@ from numba.extending import models, overload, register_jitable, register_model
 SIMD_WIDTH = 16
 _INDEX = ir.IntType(32)
 
-intrinsic: Any = extending.intrinsic  # its stubs count the typing context as a caller's argument
+# Its stubs wrongly count the typing context as a caller's argument.
+intrinsic: Any = extending.intrinsic
 # This marks a part of a compiled loop, which is never called from Python and costs nothing to call.
 inlined = register_jitable(forceinline=True, no_cfunc_wrapper=True, error_model="numpy")
 
@@ -63,7 +64,8 @@ def prefetch(_: Any, pointer: Any, index: Any) -> Any:
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INDEX, _INDEX, _INDEX])
         fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         address = builder.bitcast(builder.gep(args[0], [args[1]]), cgutils.voidptr_t)
-        builder.call(fetch, [address, _INDEX(0), _INDEX(3), _INDEX(1)])  # read, keep, data
+        # The constants ask to read data, and to keep it in every cache.
+        builder.call(fetch, [address, _INDEX(0), _INDEX(3), _INDEX(1)])
 
     return types.void(pointer, types.intp), emit
 

@@ -37,7 +37,10 @@ def fit_for_loss(learner: Learner, data: TrainingSet, sample: Sample) -> Fit:
 
 
 def _with_leaves_for_loss(tree: Learner, data: TrainingSet, sample: Sample) -> Learner:
-    """A leaf of one row has no quantile, and under a deviance a leaf of zeros is far too sure."""
+    """Return the tree learner with leaves that are large enough for the loss.
+
+    A leaf of one row has no quantile, and under a deviance a leaf of zeros is far too sure.
+    """
     if data.loss == SQUARED_ERROR:
         return tree
     y = data.y[sample.counts > 0]
@@ -49,8 +52,9 @@ def _with_leaves_for_loss(tree: Learner, data: TrainingSet, sample: Sample) -> L
 
 
 def _pilot(columns: tuple[str, ...] | None, data: TrainingSet, sample: Sample) -> Floats:
-    """Each half of the sample predicts the other, since errors on training rows are too small.
+    """Return pilot predictions.
 
+    Each half of the sample predicts the other, since errors on training rows are too small.
     Learners on the same rows share a pilot, so it takes no seed from any of them.
     """
     kept: dict[object, Floats] = data.shared("pilots", dict)

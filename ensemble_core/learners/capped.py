@@ -1,6 +1,6 @@
 """Training any learner on amounts whose largest are capped, as actuaries do with large claims.
 
-A few huge amounts are mostly chance, and hide what the many small ones show. The blend weighs this
+A few huge amounts are mostly noise, and hide what the many small ones show. The blend weighs this
 learner against the others on the true amounts, so it counts only where the cap helps.
 """
 
@@ -20,7 +20,7 @@ class Capped(Wrapper):
     quantile: float  # The cap is this quantile of the targets above 0.
 
     def fit(self, data: TrainingSet, sample: Sample) -> Fit:
-        """What the cap takes off is spread over all rows in proportion, which keeps the mean."""
+        """Fit to capped targets, and spread the excess across all rows to keep the mean."""
         weight = data.weight * sample.counts
         if len(amounts := data.y[(weight > 0) & (data.y > 0)]):
             capped = np.minimum(data.y, np.quantile(amounts, self.quantile))

@@ -37,7 +37,8 @@ Single: TypeAlias = (
 def name_or_object(union: Any) -> WrapValidator:
     """Return a validator that also reads a learner's bare name, and the user's own estimator."""
     names = [each.model_fields["learner"].default for each in get_args(union)]
-    bare: Any = Literal[tuple(name for name in names if name != "column")]  # it needs `columns`
+    # The learner `column` needs its `columns`, so it has no bare name.
+    bare: Any = Literal[tuple(name for name in names if name != "column")]
 
     def read(value: Any, validate: Callable[[Any], Any]) -> Any:
         return as_external(value) or validate(

@@ -25,7 +25,7 @@ Explained: TypeAlias = ServedEnsemble | ScaledEnsemble
 
 TYPICAL_ROWS, CENTRING_ROWS = 32, 128
 SMALL_BYTES = 20_000
-# A row takes about this many predictions if they are cheap, and the fewer if they are not.
+# A row takes about the first number of predictions if they are cheap, and else the second.
 TRIALS_A_ROW, FEWER_TRIALS_A_ROW = 1300, 340
 FEWEST_COMPARISONS = 6
 PARTS = (10, 5)
@@ -150,7 +150,7 @@ def _parts(ensemble: Explained, x: Floats, outputs: Floats, most: int) -> list[E
 def _standing_for_all(
     comparisons: list[_Comparison], count: int, x: Floats, shown: Indices
 ) -> list[_Comparison]:
-    """Add, one at a time, the comparison that brings their mean on `x` nearest to that of all."""
+    """Greedily choose the comparisons whose mean on `x` is nearest to the mean of all."""
     if count >= len(comparisons):
         return comparisons
     errors = np.array([each.contributions(x, shown)[:, 0] for each in comparisons])

@@ -229,7 +229,7 @@ class Model(Stored):
 
     @cached_property
     def known(self) -> Known:
-        """This tells the reader what a file of labelled rows holds."""
+        """Return what the reader should expect in a file of labelled rows."""
         return self.target.beside(self.schema.known)
 
     @property

@@ -13,7 +13,8 @@ MOST_EXACT_COLUMNS = 5
 @dataclass(frozen=True)
 class Trials:
     own: Mask  # For each trial, it marks the columns that keep the row's own value.
-    # Each column has as many steps, in which it turns from typical to own between two trials.
+    # Every column has equally many steps. A step is a pair of trials between which the column
+    # changes from the typical value to the row's own.
     before: Indices
     after: Indices
     weight: Floats  # A column's weights add up to 1.

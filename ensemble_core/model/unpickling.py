@@ -34,7 +34,7 @@ _MAX_EXPANSION = 100  # Repeated text may be this many times the size of the fil
 
 @dataclass
 class _Named:
-    """Stands for a class or an instance that the file names. Nothing is imported or called."""
+    """It stands for a class or an instance that the file names. Nothing is imported or called."""
 
     name: str
     arguments: Any = None

@@ -29,8 +29,10 @@ class Residuals(Part):
 class Curves(Part):
     """The points to draw, each as (x, y)."""
 
-    roc: list[tuple[float, float]] | None = None  # false positive rate, true positive rate
-    calibration: list[tuple[float, float]] | None = None  # predicted, observed
+    # A point holds the false positive rate and the true positive rate.
+    roc: list[tuple[float, float]] | None = None
+    # A point holds the predicted probability and the observed share.
+    calibration: list[tuple[float, float]] | None = None
     predicted_actual: list[tuple[float, float]] | None = None
 
 

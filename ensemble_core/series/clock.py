@@ -23,7 +23,7 @@ UNIT_DAYS = {
     "quarter": YEAR / 4,
     "year": YEAR,
 }
-# It keeps a wild date from overflowing an integer.
+# This keeps an extreme date from overflowing an integer.
 MOST_STEPS = 1e15
 
 

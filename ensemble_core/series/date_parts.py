@@ -12,7 +12,7 @@ from ensemble_core.stored import Stored
 
 Unit = Literal["quarter", "month", "week", "day", "hour"]
 
-# It keeps a wild value from overflowing a date.
+# This keeps an extreme value from overflowing a date.
 _MOST_MONTHS = 1e9
 
 

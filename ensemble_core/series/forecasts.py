@@ -37,7 +37,7 @@ def simple_forecasts(
             found[f"recent_{name}s"] = Forecast(SEASON, 4, steps)
             found[f"usual_{name}"] = Forecast(SEASON, 16, steps)
     if cycle and span < 2 * cycle:
-        # No backtest can show what a peak that came only once is worth, so levels take it on trust.
+        # No backtest can measure a peak that came only once, so levels assume that it recurs.
         half = cycle // 105
         steady = {name: each for name, each in found.items() if each.rule != SEASON}
         steady["latest_level"] = steady.pop("last_value")

@@ -61,7 +61,7 @@ def bands(values: Floats, most: int) -> Indices:
 
 
 def explained(targets: Floats, codes: Indices) -> float:
-    """Return the share of the targets' variance that lies between the codes, beyond chance."""
+    """Return the share of the targets' variance between the codes, less what noise would give."""
     targets = targets - targets.mean(0)
     sizes = np.bincount(codes)
     total, free = (targets**2).sum(), len(codes) - np.count_nonzero(sizes)

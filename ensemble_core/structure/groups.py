@@ -18,7 +18,7 @@ from ensemble_core.tables import Column, Table
 FEWEST_GROUPS = 10
 # With this many groups of similar size, a column is hardly a list of categories.
 MANY_GROUPS = 50
-# The share of the target's variance that lies between groups.
+# These are shares of the target's variance that lie between groups.
 LEAST_EFFECT, STRONG_EFFECT = 0.05, 0.3
 MOST_COLUMNS_COMPARED = 40
 NAMES_A_GROUP = re.compile(
@@ -81,7 +81,7 @@ class _GroupSearch:
     def _numbers_the_visits(
         self, column: Column, rows: Indices, codes: Indices, sizes: Indices
     ) -> bool:
-        """A column such as the year may have each of its few values once in every group."""
+        """Check for a column, such as the year, whose few values each occur once in a group."""
         count, most = column.distinct, sizes.max()
         if column.type != "number" or not 3 <= most <= count <= min(2 * most, len(sizes) - 1):
             return False

@@ -90,7 +90,7 @@ def dated(table: Table, names: Sequence[str], time: str | None) -> Structure:
 
 
 def _comparable(y: Floats, n_classes: int) -> Floats:
-    """Ranks keep a few huge amounts from deciding, and a few classes stand for many."""
+    """Rank amounts so that a few huge ones cannot dominate, and reduce many classes to a few."""
     if not n_classes:
         return ranks(y)[:, None]
     commonest = np.argsort(-np.bincount(y.astype(np.int64)), kind="stable").argsort()

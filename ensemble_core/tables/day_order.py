@@ -114,7 +114,7 @@ def first_year(series: pl.Series, spelling: Spelling) -> int:
         return dates.century_around(full)
     if not len(short):
         return spelling.first_year
-    # Counted back from this year, so that a tie between gaps is cut at the present.
+    # Years are counted back from this one, so that a tie between gaps is cut at the present.
     now = date.today().year
     ages = np.unique((now - short) % 100)
     gaps = (ages - np.roll(ages, 1) - 1) % 100

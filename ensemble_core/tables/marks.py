@@ -106,7 +106,7 @@ def _unproven_mark(
     beside, shown = _BESIDE.get(cells.separator), cells.shown_decimal
     if len(seen.proofs) == 1:
         [proven] = seen.proofs
-        # A value such as 1.234,5 is no slip of the finger.
+        # A value such as 1.234,5 is not a typing error.
         is_grouped = series.str.contains(r"\d[.,]\d{3}[.,]\d").any()
         is_pair = seen.marked == 2 and proven == mark
         if is_grouped or is_pair or proven == (shown or beside):

@@ -23,7 +23,7 @@ class Cells:
     # The rows lay under a header, as on a sheet, so one person's conventions hold for them all.
     is_grid: bool = False
     separator: str | None = None
-    sheets: tuple[str, ...] = ()  # Of a workbook: the one that was read, then the others.
+    sheets: tuple[str, ...] = ()  # A workbook lists the sheet that was read, and then the others.
     # Several values in the file show these conventions.
     shown_decimal: str | None = None
     shown_dayfirst: bool | None = None

@@ -15,7 +15,7 @@ def sheet_fixes(names: Sequence[str]) -> list[Fix]:
 
 @contextmanager
 def naming_sheet(sheets: Sequence[str]) -> Iterator[None]:
-    """The first of `sheets` is the one being read. A workbook's only sheet needs no name."""
+    """Name the first of `sheets`, which is being read, in errors, unless it is the only one."""
     try:
         yield
     except InputError as error:

@@ -197,7 +197,7 @@ def _with_fold_models(run: Run, members: Sequence[Member]) -> Sequence[Member]:
     if all(member.folds for member in members):
         return members
     splits = run.splitter.random_folds(5).splits()
-    # They go one at a time, since the first member of a call is never skipped.
+    # They are trained one at a time, since only the first in a list is never skipped.
     return [
         new
         for old in members

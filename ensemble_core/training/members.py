@@ -164,7 +164,7 @@ def _padded(curves: list[Floats]) -> Floats:
 
 
 def _lengths_by_other_folds(curves: list[Floats]) -> list[int]:
-    """A fold that chose its own length on its held-out rows would flatter its score."""
+    """A fold that chose its own length on its held-out rows would get an optimistic score."""
     losses = _padded(curves)
     lengths: list[int] = ((losses.sum(0) - losses).argmin(1) + 1).tolist()
     return lengths

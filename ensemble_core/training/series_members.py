@@ -47,7 +47,7 @@ class SeriesMembers:
     def without_history(self, base: Learner) -> Learner:
         """Where weather or prices drive a series, its own past can mislead."""
         if self._has_one_cycle and "recent_weeks" not in self.forecasts:
-            # One peak is too few rows to learn, so the long level has to bring it.
+            # One peak has too few rows to learn from, so the long level forecast has to supply it.
             hidden = [*self._hidden, *self.forecasts.values()]
             return self._relative(base, "size", self._reference(("long_level",), hidden))
         history = self.data.features[-1].column

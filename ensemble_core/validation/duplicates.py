@@ -95,7 +95,10 @@ def duplicate_sets(
 
 
 def _match_probability(x: Floats, rows: Indices, features: tuple[Feature, ...]) -> float:
-    """Assume that columns are independent, and count each as its finest feature."""
+    """Estimate the probability that two rows match, as if the columns were independent.
+
+    Each column counts as its finest feature.
+    """
     rows = rows[at_most(len(rows), 5000)]
     by_column: dict[str, float] = {}
     for values, feature in zip(x[rows].T, features, strict=True):

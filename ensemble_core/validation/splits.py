@@ -19,7 +19,7 @@ CROSS_FIT_STEPS = 9
 class Split:
     rows: int
     test: Indices
-    drawn: Floats | None = None  # None trains on every other row once
+    drawn: Floats | None = None  # With None, every other row trains once.
 
     def counts(self) -> Floats:
         if self.drawn is not None:

@@ -65,7 +65,7 @@ def _write_backup(settings: Settings, backup: Settings, drafts: Path) -> list[st
 
 
 def _finish(draft: Database, backup: Settings, drafts: Path) -> None:
-    """The records arrive last, as one file, so a folder that has them is a whole backup."""
+    """Write the records last, as one file, so that a folder that has them is a whole backup."""
     queue = JobQueue(draft, None)
     queue.migrate()
     with draft.write() as session:

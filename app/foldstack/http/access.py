@@ -56,13 +56,13 @@ def require(scope: Scope, role: Role, action: str = "this") -> None:
 
 
 def require_to_promote(scope: Scope, promote: bool, force: bool) -> None:
-    """Changing what a name serves needs the same role by every endpoint."""
+    """Require the same role on every endpoint that changes what a name serves."""
     if promote or force:
         require(scope, Role.ADMIN, "'promote' or 'force'")
 
 
 class KeyAuthenticator:
-    """Knows the keys of the variables. A missing or unknown key has the public role."""
+    """Authenticate the keys set in environment variables. Any other request has the public role."""
 
     def __init__(self, api_key: SecretStr, predict_key: SecretStr | None) -> None:
         keys = {"API_KEY": (Role.ADMIN, api_key), "PREDICT_KEY": (Role.PREDICT, predict_key)}
@@ -94,7 +94,7 @@ def digest(key: bytes) -> bytes:
 
 
 class LocalAuthenticator:
-    """With no key set, trusts this machine's clients, but not other sites open in its browser."""
+    """With no key set, trust this machine's clients, but not other sites open in its browser."""
 
     def __init__(self, origins: Collection[str]) -> None:
         self._origins = origins

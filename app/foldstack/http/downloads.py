@@ -36,7 +36,7 @@ def file_response(path: Path, media_type: str | None, headers: Mapping[str, str]
 
 
 class _OpenFileResponse(StreamingResponse):
-    """Closes its file however it ends, since a deleted file keeps its disk space while open."""
+    """It closes its file however it ends, since a deleted file keeps its disk space while open."""
 
     def __init__(self, file: BinaryIO, headers: Mapping[str, str], media_type: str | None) -> None:
         super().__init__(_blocks(file), 200, headers, media_type)

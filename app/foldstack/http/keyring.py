@@ -60,7 +60,7 @@ class Keyring:
                     for hashed, role, key_id, name in connection.execute(_KEYS)
                 }
             self._read_at = started
-        except Exception as error:  # The last copy serves while the database is away.
+        except Exception as error:  # The last copy serves while the database is unreachable.
             if explain(error) is None:
                 raise
         self._is_wanted.wait(REFRESH_SECONDS)

@@ -52,7 +52,7 @@ def with_middleware(app: ASGIApp, settings: Settings, keyring: Keyring) -> ASGIA
 
 
 class _AuthenticationMiddleware:
-    """Finds the client's role, and turns any error from here inwards into a problem response."""
+    """It finds the client's role, and turns any inner error into a problem response."""
 
     def __init__(self, app: ASGIApp, settings: Settings, keyring: Keyring) -> None:
         self._app, self._keyring = app, keyring
@@ -89,7 +89,7 @@ class _CorsMiddleware(CORSMiddleware):
 
 
 class _LoggingMiddleware:
-    """Gives each request an id, logs it, records its duration and adapts its `Location`."""
+    """It gives each request an id, logs it, records its duration and adapts its `Location`."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

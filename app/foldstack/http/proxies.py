@@ -13,7 +13,7 @@ _PROXY_HEADERS = frozenset(
     x-original-forwarded-for x-real-ip x-client-ip x-cluster-client-ip true-client-ip
     cf-connecting-ip fastly-client-ip fly-client-ip x-envoy-external-address cdn-loop""".split()
 )
-# Anything else could name another site, or break out of an attribute in the web UI's page.
+# Anything else could name another site, or break out of an attribute in the web UI's HTML.
 _PREFIX = re.compile(rb"(?:/[\w.~%@:+-]+)+")
 
 

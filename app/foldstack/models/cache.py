@@ -40,7 +40,7 @@ class LoadedModel:
 
 
 class ModelCache:
-    """Drops the models used longest ago once it is full, but always keeps the newest."""
+    """Once full, it drops the least recently used models, but always keeps the newest."""
 
     def __init__(self, services: Services, megabytes: float) -> None:
         self._services, self._capacity = services, megabytes * MB

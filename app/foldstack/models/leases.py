@@ -85,7 +85,7 @@ class Leases:
             self._silent_seconds = math.inf
 
     def _count_silence(self) -> None:
-        """No clock is read, since a pause of this process says nothing about the database."""
+        """Count ticks and not clock time, since a pause here says nothing about the database."""
         self._silent_seconds += RENEW_SECONDS
 
     def _is_unreachable(self, lease: _Lease) -> bool:

@@ -78,7 +78,7 @@ class Spool:
         return len(names) < MOST_SEGMENTS and sum(map(size_of, names)) < MOST_BYTES
 
     def sweep(self, seconds: float) -> None:
-        """Remove the drafts that killed processes left here, or that long ago on any machine."""
+        """Remove the drafts of this machine's killed processes, and old drafts from any machine."""
         sweep_scratch(self._drafts, time.time() - seconds)
 
     @contextmanager

@@ -47,7 +47,7 @@ class Writer:
         self._is_failing = False
 
     def write_or_wait(self) -> None:
-        """Write what is waiting, unless another process is at it or the database is away."""
+        """Write what is waiting, unless another process is writing or the database is down."""
         try:
             with suppress(BlockingIOError):
                 self._write(self._spool.waiting())

@@ -1,4 +1,4 @@
-"""An offload process's pipe to its API process, over which a task may also ask a question."""
+"""An offload process's pipe to its API process, over which a task may also send a request."""
 
 from contextvars import ContextVar
 from dataclasses import dataclass

@@ -37,7 +37,7 @@ Batches = Iterable[tuple[pl.DataFrame, Answer]]
 
 @dataclass(frozen=True)
 class Written:
-    """Describes a response whose body an offload process has written to a file."""
+    """This describes a response whose body an offload process has written to a file."""
 
     name: str
     version: int
@@ -56,7 +56,7 @@ def score_file(
     budget = Budget(services.settings, model, query, source.stat().st_size)
     every_batch = partial(read_batches, source, query, rows, model.schema.known)
     if query.members or query.explain or query.reasons:
-        # Reading costs little beside these, so a refusal comes before any of the work.
+        # Reading costs little beside these options, so a first pass can refuse before any work.
         for _ in budget.admitted(every_batch(), media_type == CSV):
             pass
     admitted = budget.admitted(every_batch(), media_type == CSV)

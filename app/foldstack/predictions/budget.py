@@ -27,7 +27,7 @@ def trials_a_row(model: Model) -> int:
 
 
 class Budget:
-    """A file large enough to be allowed a larger response is allowed as much more work."""
+    """A file that is allowed a larger response is allowed proportionally more work."""
 
     def __init__(
         self, settings: Settings, model: Model, options: Options, file_bytes: int = 0
@@ -47,7 +47,7 @@ class Budget:
             yield cells
 
     def check(self, rows: int, copied_bytes: int = 0) -> None:
-        """Refuse a request of this many rows if it would be over either bound."""
+        """Refuse a request of this many rows if it would exceed either bound."""
         if copied_bytes + rows * self._row_bytes > self._most_bytes:
             raise InputError(
                 f"The response would be over the limit of {self._most_bytes / MB:,.0f} MB; send "
@@ -87,8 +87,9 @@ class Budget:
 
     @cached_property
     def _timed_row_seconds(self) -> float:
-        """Time ever more rows, until the fixed cost of a call is a small part of the whole."""
-        rows, first = 1, min(self._time(1), self._time(1))  # One call prepares the model.
+        """Time larger and larger batches, until the fixed cost is a small part of the whole."""
+        # The first prediction warms the model up.
+        rows, first = 1, min(self._time(1), self._time(1))
         while True:
             rows *= 4
             seconds = self._time(rows)

@@ -1,7 +1,7 @@
-"""Chooses where a prediction runs, so that large requests do not delay small ones.
+"""Choosing where a prediction runs, so that large requests do not delay small ones.
 
-The quickest stay on the event loop. Short ones take a thread, since compiled loops release the
-GIL. The rest go to an offload process, since parsing and writing JSON hold it.
+The quickest stay on the event loop. Short ones take a thread, since compiled loops release the GIL.
+The rest go to an offload process, since parsing and writing JSON hold it.
 """
 
 import asyncio

@@ -88,7 +88,7 @@ class SplitFrame(Strict):
 
     @property
     def names(self) -> list[str] | None:
-        """The column names, or None if the columns are only numbered."""
+        """Return the column names, or None if the columns are only numbered."""
         if self.columns is None or self.columns == list(range(len(self.columns))):
             return None
         return [str(name) for name in self.columns]

@@ -82,7 +82,7 @@ def write_parquet(
 
 
 class JsonLists:
-    """Collects the lists of a JSON response in a file, since each batch extends all of them."""
+    """It collects the lists of a JSON response in a file, since each batch extends all of them."""
 
     def __init__(self, spool: BinaryIO) -> None:
         self._spool = spool

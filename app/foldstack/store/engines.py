@@ -50,7 +50,8 @@ def _connect_to_postgresql(
                 return super().wait(gen, interval, seconds if timeout is None else timeout)
             except psycopg.OperationalError:
                 if self.info.transaction_status == psycopg.pq.TransactionStatus.ACTIVE:
-                    self.close()  # The answer is still due, so the connection is of no more use.
+                    # The response is still pending, so the connection cannot be reused.
+                    self.close()
                 raise
 
     connection = ImpatientConnection.connect(*arguments, **options)

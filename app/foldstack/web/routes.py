@@ -47,7 +47,7 @@ async def web_ui(request: Request) -> Response:
 @router.get("/docs")
 @Policy(Role.PUBLIC)
 async def swagger_ui(request: Request) -> Response:
-    """A browser cannot send a key here, so its 401 has the page, whose script then signs in."""
+    """A browser cannot send a key here, so the 401 holds Swagger UI, whose script then signs in."""
     status = 200
     try:
         require(request.scope, Role.READ)

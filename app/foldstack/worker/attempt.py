@@ -83,7 +83,7 @@ class Attempt:
         with self._services.database.write() as session:
             job = self._unfinished_job(session)
             if self._claimed_at and job.started_at == self._claimed_at:
-                return  # An earlier try was committed, though its answer was lost.
+                return  # An earlier try was committed, though its response was lost.
             if job.attempts >= MAX_INTERRUPTIONS:
                 raise TrainingError(
                     f"The job was interrupted {job.attempts} times; if the worker keeps being "

@@ -13,7 +13,7 @@ from ensemble_core.errors import TrainingError
 
 
 class _DaskBackend(DaskDistributedBackend):
-    """Reports failures of the cluster itself, on which joblib's backend would wait for ever."""
+    """It reports failures of the cluster itself, on which joblib's backend would wait for ever."""
 
     def submit(self, func: Any, callback: Callable[[Any], None]) -> Future:
         def report_failure(future: Future) -> None:

@@ -167,7 +167,7 @@ class Worker:
             DBOS.wake_queue(QUEUE)
 
     def _requeue_unstarted(self) -> None:
-        """An outage can lose the answer of the transaction in which DBOS gave this worker a job."""
+        """An outage can lose the result of the transaction in which DBOS gave this worker a job."""
         held = DBOS.list_workflows(
             status="PENDING", executor_id=self._id, load_input=False, load_output=False
         )

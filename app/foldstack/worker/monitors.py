@@ -13,7 +13,7 @@ class Starved(Exception):
 
 
 class CpuMonitor:
-    """Measures in windows that grow with the job, so a brief load never costs hours of work."""
+    """It measures in windows that grow with the job, so a brief load never costs hours of work."""
 
     def __init__(self) -> None:
         self._began: float | None = None
@@ -33,7 +33,7 @@ class CpuMonitor:
 
 
 class StuckMonitor:
-    """Stops a job that is past its time limit only if it seems that it will never end.
+    """It stops a job that is past its time limit only if it seems that it will never end.
 
     Training keeps to the limit itself. A job that is merely late is finishing a step that cannot be
     cut short, and then publishes the members that it has.

@@ -19,7 +19,7 @@ from ensemble_core.learners.shared.summaries import mean_and_std
 from ensemble_core.scoring.metrics import as_outputs
 
 _MOST_FEATURES, _MOST_CLASSES = 300, 10
-_MOST_CELLS = 8_000_000  # rows times terms; a larger table is sampled
+_MOST_CELLS = 8_000_000  # A table with more rows times terms than this is sampled.
 
 
 class Additive(Learner):

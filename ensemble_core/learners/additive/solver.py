@@ -13,7 +13,8 @@ from ensemble_core.learners.additive.basis import KINDS, Basis
 _ROUNDS, _SETTLING_ROUNDS = 12, 2  # The last rounds leave the variances alone.
 _FIRST_VARIANCE, _LEAST_NOISE, _LEAST_CURVATURE = 0.1, 1e-4, 1e-3
 _INTERCEPT_PENALTY = 0.01
-_LONGEST_STEP = 3.0  # in log-odds, since a full Newton step can diverge on a rare class
+# A step in log-odds is limited, since a full Newton step can diverge on a rare class.
+_LONGEST_STEP = 3.0
 _POOLING = 0.05  # The usual variance of a kind counts as this many degrees of freedom.
 
 

@@ -25,9 +25,9 @@ if TYPE_CHECKING:
 _FIXED_PARAMETERS = {
     "verbosity": -1,
     "deterministic": True,
-    "force_col_wise": True,  # by rows, sums would depend on the number of threads
+    "force_col_wise": True,  # Row-wise sums would depend on the number of threads.
     "boost_from_average": False,
-    "max_cat_to_onehot": 1024,  # a split on a category is always one level against the rest
+    "max_cat_to_onehot": 1024,  # A split on a category is always one level against the rest.
     "min_data_in_bin": 1,
     "bin_construct_sample_cnt": 30_000,
     "feature_pre_filter": False,
@@ -63,13 +63,13 @@ class BoosterInputs:
     """The columns that LightGBM trains on: the usable features, then the derived ones."""
 
     data: TrainingSet
-    rows: Indices  # the training rows
+    rows: Indices  # These are the training rows.
     features: Indices
     derived: Sequence[DerivedInput] = ()
 
     @cached_property
     def sources(self) -> Indices:
-        """Each input's position among all the features followed by the derived ones."""
+        """Return each input's position among all the features followed by the derived ones."""
         return np.append(self.features, len(self.data.features) + np.arange(len(self.derived)))
 
     @cached_property
@@ -79,7 +79,7 @@ class BoosterInputs:
 
     @cached_property
     def centres(self) -> Indices:
-        """What is subtracted from each numeric input's codes.
+        """Return what is subtracted from each numeric input's codes.
 
         If LightGBM saw no missing value in training, it reads one as 0, which centring makes the
         median instead of an extreme.
@@ -116,7 +116,7 @@ class FittedBooster:
     booster: "Booster"
     inputs: BoosterInputs
     objective: Objective
-    curve: Floats  # empty if no rows were watched
+    curve: Floats  # It is empty if there were no validation rows.
     cut_short: bool
 
     def predict(self, rows: Indices) -> Floats:
@@ -134,7 +134,7 @@ def boost(
     rounds: int,
     patience: int = 0,
 ) -> FittedBooster:
-    """Train a booster. With `patience`, stop once the watched loss stalls for that many rounds."""
+    """Train a booster, and stop once the validation loss stalls for `patience` rounds."""
     if reason := why_unusable():
         raise TrainingError(reason)
     import lightgbm
@@ -171,7 +171,7 @@ def boost(
 def _run(
     booster: "Booster", rounds: int, patience: int, deadline: float, conversion: float
 ) -> tuple[list[float], bool]:
-    """Return the mean watched loss after each round, and whether the deadline ended training."""
+    """Return each round's mean validation loss, and whether the deadline ended training."""
     losses: list[float] = []
     done = best = idle = 0
     while True:

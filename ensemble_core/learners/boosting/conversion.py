@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # LightGBM writes a text of over a megabyte twice, and other fits wait while one is parsed.
 _LEAVES_PER_TEXT = 5000
 _CHECKED_ROWS = 24
-_CATEGORICAL, _MISSING_GOES_LEFT, _KNOWS_MISSING = 1, 2, 8  # bits of `decision_type`
+_CATEGORICAL, _MISSING_GOES_LEFT, _KNOWS_MISSING = 1, 2, 8  # These are bits of `decision_type`.
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,11 @@ class _ModelText:
     split_feature: Indices
     threshold: Floats
     decision_type: Indices
-    left_child: Indices  # a split of the same tree, or ~leaf
+    left_child: Indices  # A child is a split of the same tree, or `~leaf`.
     right_child: Indices
     leaf_value: Floats
-    cat_threshold: Indices  # for each categorical split, 32-bit words that end with its level's
+    # Each categorical split has 32-bit words, of which the last holds its level's bit.
+    cat_threshold: Indices
 
 
 def convert(boosted: FittedBooster) -> BoostedTrees:

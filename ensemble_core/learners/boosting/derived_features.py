@@ -19,18 +19,18 @@ from ensemble_core.learners.boosting.predictor import DerivedFeatures
 from ensemble_core.learners.shared.bins import find_edges, shared_codes
 from ensemble_core.learners.shared.bins_jit import MAX_EDGES, pad_edges
 
-Group = tuple[int, ...]  # one feature, or two categories
+Group = tuple[int, ...]  # A group is one feature, or two categories.
 
 _FOLDS = 5
 _PRIOR_ROWS = 10.0
 _BINS = 64
-_PAIR_CODES = 64  # rarer levels share the last code, which keeps a pair's table small
+_PAIR_CODES = 64  # Rarer levels share the last code, which keeps a pair's table small.
 # A cell with this many rows in every fold keeps its overall mean. No one row moves that much,
 # whereas trees would learn that a fold whose value is low has high targets.
 _LARGE_CELL = 10.0
 
-_SAME_UNITS = 3.0  # numbers with standard deviations within this factor are added unscaled
-_OUTLIER = 4.0  # standard deviations
+_SAME_UNITS = 3.0  # Numbers whose standard deviations are within this factor are added unscaled.
+_OUTLIER = 4.0  # Projections clip values at this many standard deviations.
 _COMPONENTS = 8
 
 
@@ -89,7 +89,7 @@ class OutOfFoldEncoder:
 @dataclass(frozen=True)
 class Combination:
     head: list[int]
-    values: Floats  # on the rows that it was designed on
+    values: Floats  # These are its values on the rows that it was designed on.
     terms: Floats = field(default_factory=lambda: np.empty((0, 3)))
 
     def as_input(self) -> DerivedInput:

@@ -37,16 +37,16 @@ _PILOT_PARAMETERS = {
 }
 _PILOT_ROUNDS = 12
 _FEWEST_ROWS, _MOST_ROWS, _MOST_VALUES = 2000, 20_000, 2_000_000
-_SMALL_CELL = 10.0  # rows; smaller cells count for less
+_SMALL_CELL = 10.0  # A cell with fewer rows than this counts for much less.
 
 Candidate = TypeVar("Candidate")
 
 # This many of the strongest features are tried alone, in pairs, and projected together.
 _TRIED_ALONE, _TRIED_IN_PAIRS, _PROJECTED = 20, 8, 64
 _MOST_ENCODINGS, _MOST_COMBINATIONS = 8, 15
-_ENCODING_EVIDENCE, _COMBINATION_EVIDENCE = 5.0, 0.0  # z-scores
-_FEW_VALUES = 4  # splits alone tell this many apart
-_MANY_NUMBERS = 12  # with fewer numeric features, pairs do better than projections
+_ENCODING_EVIDENCE, _COMBINATION_EVIDENCE = 5.0, 0.0  # These are z-scores.
+_FEW_VALUES = 4  # Splits alone tell this many values apart.
+_MANY_NUMBERS = 12  # With fewer numeric features, pairs do better than projections.
 _EVIDENCE_BINS = 16
 
 
@@ -55,10 +55,10 @@ class Pilot:
     """A short first fit, which ranks the features and shows what trees fail to learn."""
 
     rows: Indices
-    x: Floats  # of those rows
-    ranked: Indices  # the usable features, strongest first
-    targets: Floats  # as from `Objective.targets`
-    residuals: Floats  # likewise, but weighted
+    x: Floats  # It holds only `rows`.
+    ranked: Indices  # These are the usable features, strongest first.
+    targets: Floats  # They come from `Objective.targets`.
+    residuals: Floats  # They are laid out like `targets`, and weighted.
 
     def evidence(self, cells: Indices) -> float:
         """Return a z-score for whether rows that share a cell have similar residuals.
@@ -133,7 +133,7 @@ def _worth_encoding(inputs: BoosterInputs, pilot: Pilot) -> list[Group]:
     ]
 
 
-@np.errstate(all="ignore")  # a result that overflows, or has no value, is binned like any other
+@np.errstate(all="ignore")  # A result that overflows or is NaN is binned like any other.
 def _combined_numbers(inputs: BoosterInputs, pilot: Pilot) -> list[DerivedInput]:
     def evidence(combination: Combination) -> float:
         values = combination.values

@@ -16,10 +16,10 @@ from ensemble_core.learners.predictor import Predictor
 
 # These are divided by the learning rate to give rounds.
 _PATIENCE, _UNWATCHED, _LONGEST = 2.0, 10.0, 100.0
-_MOST_LEAVES = 250_000  # when the rounds are not given: 2 MB
+_MOST_LEAVES = 250_000  # Unless the rounds are given, this keeps a booster within 2 MB.
 _MOST_ROUNDS = 20_000
 _FEWEST_COLUMNS = 12
-_FEWEST_DRAWN = 20  # LightGBM fails if it draws no rows
+_FEWEST_DRAWN = 20  # LightGBM fails if it draws no rows.
 
 
 class Boosting(Learner):

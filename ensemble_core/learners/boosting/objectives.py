@@ -11,7 +11,7 @@ from ensemble_core.scoring.losses import SQUARED_ERROR, Loss
 
 _TWEEDIE_POWER = 1.3
 _COMMON_CLASSES = 8
-_PRIOR_ROWS = 0.5  # added to each class, so that one absent from the sample is merely unlikely
+_PRIOR_ROWS = 0.5  # Each class gets these, so that one absent from the sample is merely unlikely.
 
 
 @dataclass(frozen=True)
@@ -23,10 +23,10 @@ class Objective:
 
     parameters: dict[str, Any]
     link: int
-    start: Floats  # for each chain of trees
+    start: Floats  # Each chain of trees has one.
     centre: float = 0.0
     scale: float = 1.0
-    takes_logs: bool = False  # The labels are the logarithms of that.
+    takes_logs: bool = False  # If set, LightGBM gets the logarithms of the scaled labels.
 
     @property
     def gain(self) -> float:
@@ -89,7 +89,7 @@ def choose_objective(
     elif log_scale and loss.aims_at_mean and y.min() >= 0 and start > 0:
         parameters |= {"objective": "tweedie", "tweedie_variance_power": _TWEEDIE_POWER}
         return Objective(parameters, EXPONENTIAL, np.log([start]), scale=start)
-    elif log_scale and y.min() > 0:  # The logarithm of a quantile is that of the logarithms.
+    elif log_scale and y.min() > 0:  # Taking logarithms keeps a quantile in its place.
         return Objective(parameters, EXPONENTIAL, np.log([start]), scale=start, takes_logs=True)
     deviation = float(np.average(np.abs(y - start), weights=weight)) or 1.0
     return Objective(parameters, IDENTITY, np.array([start]), start, deviation)

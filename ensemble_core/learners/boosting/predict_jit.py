@@ -12,11 +12,11 @@ from ensemble_core.arrays import Bytes, Floats, Indices
 from ensemble_core.jit.cache import compiled
 from ensemble_core.learners.shared.bins_jit import code_of
 
-IDENTITY, EXPONENTIAL, LOGISTIC, SOFTMAX = range(4)  # stored in model files
-_BLOCK_ROWS = 256  # rows that go through a split together
-LEAF_ZERO = -(2**30)  # the node of a leaf that adds nothing
-_TREES_AT_ONCE = 256  # trees that one row goes down together
-_FEW_ROWS = 24  # fewer are quicker one at a time than in a mostly empty block
+IDENTITY, EXPONENTIAL, LOGISTIC, SOFTMAX = range(4)  # Model files store these numbers.
+_BLOCK_ROWS = 256  # This many rows go through a split together.
+LEAF_ZERO = -(2**30)  # This node is a leaf that adds nothing.
+_TREES_AT_ONCE = 256  # One row goes down this many trees together.
+_FEW_ROWS = 24  # Fewer rows are quicker one at a time than in a mostly empty block.
 
 Nodes = NDArray[np.int32]
 # A split holds where its column starts, its threshold, its own position and its left child's.
@@ -127,7 +127,8 @@ def _sum_for_block(
             count += uint64(nodes[root + place] >= 0)
         for row in range(_BLOCK_ROWS):
             at[row] = 0
-        # One split a pass would compile to masked stores, which stall. A repeat moves no row.
+        # A pass applies three splits, since one would compile to masked stores, which stall.
+        # Repeating the last split moves no row.
         last = int(count) - 1
         for split in range(0, last + 1, 3):
             one = _unpack(nodes, root, splits[uint64(split)])

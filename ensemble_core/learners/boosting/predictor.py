@@ -26,7 +26,7 @@ from ensemble_core.learners.predictor import Predictor
 from ensemble_core.learners.shared.bins_jit import MAX_EDGES, pad_edges
 from ensemble_core.stored import Stored
 
-MAX_LEAVES = 128  # so that a byte can number the nodes of a tree
+MAX_LEAVES = 128  # With no more, a byte can number the nodes of a tree.
 MAX_COLUMNS = 2**15
 
 
@@ -79,7 +79,7 @@ class DerivedFeatures(Stored):
 
     @cached_property
     def steps(self) -> Indices:
-        """The heads, each followed by where its table or terms start, and its row of edges."""
+        """Return the heads, each with the start of its table or terms and its row of edges."""
         kinds, sizes = self.heads[:, 0], self.heads[:, 3] * self.heads[:, 4]
         computed = kinds >= LINEAR
         starts = np.where(computed, np.cumsum(sizes * computed), np.cumsum(sizes * ~computed))
@@ -87,7 +87,7 @@ class DerivedFeatures(Stored):
 
     @property
     def coded_features(self) -> Indices:
-        """The features whose bin codes the derived features read."""
+        """Return the features whose bin codes the derived features read."""
         return self.heads[self.heads[:, 0] == PAIR, 1:3].ravel()
 
     def extend(self, x: Floats, codes: Bytes) -> Bytes:
@@ -113,13 +113,14 @@ class BoostedTrees(Predictor):
 
     kind = "boosted_trees"
 
-    edges: Floats  # of the features, shared by all copies
-    contents: Indices  # for each copy: its counts of trees, columns and derived features; its link
-    scales: Floats  # for each copy: the unit of its leaves, then the start of each chain
-    sizes: Bytes  # nodes in each tree, by copy, then chain, then round
+    edges: Floats  # All copies share the features' bin edges.
+    # Each copy has its counts of trees, columns and derived features, and then its link.
+    contents: Indices
+    scales: Floats  # Each copy has the unit of its leaves, and then the start of each chain.
+    sizes: Bytes  # These count each tree's nodes, in order of copy, chain and round.
     nodes: NDArray[np.int32]
-    columns: NDArray[np.int32]  # source, shift
-    recipes: DerivedFeatures  # model files fix this field's name
+    columns: NDArray[np.int32]  # Each row holds a source and a shift.
+    recipes: DerivedFeatures  # Model files fix this field's name.
 
     def check(self, widths: Widths) -> None:
         shaped(self.edges, widths.features, MAX_EDGES + 1)

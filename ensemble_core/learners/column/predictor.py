@@ -20,9 +20,9 @@ class ColumnPredictor(Predictor):
 
     features: Indices
     names: tuple[str, ...]
-    position: int  # the class whose probability a single column holds
-    fallbacks: Floats  # copies by outputs: the prediction for a row with a missing value
-    fellows: tuple[int, ...] = ()  # features whose mean is tried before the fallback
+    position: int  # A single column holds the probability of this class.
+    fallbacks: Floats  # Each copy predicts its row of these where a value is missing.
+    fellows: tuple[int, ...] = ()  # The mean of these features is tried before the fallback.
 
     def check(self, widths: Widths) -> None:
         shaped(self.features, len(self.names))

@@ -32,7 +32,8 @@ class CellStatistics(TargetEncoding):
 
     groups: Indices  # Each row holds a group's features. A smaller group repeats one.
     keys: NDArray[np.uint32]  # They are sorted.
-    statistics: Bytes  # copies by cells by statistics; a last cell stands for any that is unknown
+    # The shape is (copies, cells, statistics). The last cell stands for any unknown one.
+    statistics: Bytes
 
     def check(self, widths: Widths) -> None:
         shaped(self.groups, None, None)

@@ -28,7 +28,7 @@ _FINER, _FEWEST_ROWS = 1.1, 1.15
 class CellIndex:
     groups: Indices
     keys: NDArray[np.uint32]
-    cells: Indices  # groups by rows
+    cells: Indices  # The shape is (groups, rows).
 
 
 def fit_cell_statistics(

@@ -14,7 +14,7 @@ class TargetEncoding(Stored, ABC):
     @property
     @abstractmethod
     def shape(self) -> tuple[int, int]:
-        """The numbers of copies and of features."""
+        """Return the numbers of copies and of features."""
 
     @abstractmethod
     def encode(self, x: Floats) -> Floats:

@@ -18,10 +18,10 @@ from ensemble_core.learners.shared.embedding_jit import Singles
 Integers: TypeAlias = NDArray[np.int32]
 
 BUCKET_BITS = 21
-BYTES = 6  # in each feature, as `features.letters` packs them
-_SHORTEST_RUN, _LONGEST_RUN = 3, 9  # bytes
+BYTES = 6  # `features.letters` packs this many bytes into each feature.
+_SHORTEST_RUN, _LONGEST_RUN = 3, 9  # These are in bytes.
 _MOST_CHARACTERS = 5
-NGRAMS_A_FEATURE = (BYTES + 2) * (_MOST_CHARACTERS + 2)  # at most
+NGRAMS_A_FEATURE = (BYTES + 2) * (_MOST_CHARACTERS + 2)  # This is an upper bound.
 _SPACE = 32
 _ODD = uint64(0x9E3779B97F4A7C15)
 
@@ -119,7 +119,7 @@ def find_terms(
                 count = _words(characters[:length], salt, buckets)
             else:
                 count = _runs(characters[:length], sizes, salt, buckets)
-            for i in range(count):  # Apart from the next loop, these slow reads overlap.
+            for i in range(count):  # In a loop of their own, these slow reads overlap.
                 buckets[i] = terms[uint64(buckets[i])]
             squares = 0.0
             for term in buckets[:count]:

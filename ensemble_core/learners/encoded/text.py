@@ -60,7 +60,7 @@ class TextScores(TargetEncoding):
     kind: ClassVar[str] = "text_scores"
 
     vocabulary: Vocabulary
-    weights: NDArray[np.float16]  # terms by copies by scores
+    weights: NDArray[np.float16]  # The shape is (terms, copies, scores).
 
     def check(self, widths: Widths) -> None:
         shaped(self.weights, len(self.vocabulary.buckets), None, None)

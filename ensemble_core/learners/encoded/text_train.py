@@ -101,7 +101,10 @@ def _solve(
 
 
 def _variances(corpus: Corpus, trains: Floats, targets: Floats) -> Floats:
-    """By term, fold and target: a term whose rows have unusual targets may get a larger weight."""
+    """Return variances by term, fold and target.
+
+    A term whose rows have unusual targets may get a larger weight.
+    """
     from scipy.sparse import csc_array
 
     starts, found, values = corpus.matrix

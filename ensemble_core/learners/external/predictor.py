@@ -56,7 +56,7 @@ class ExternalFit(Stored):
 
 
 def _shares(estimator: Any, matrix: Floats, classes: int) -> Floats:
-    """Without probabilities, decision values stand for log-odds, or else the label for a vote."""
+    """Return probabilities, or else use decision values as log-odds, or else labels as votes."""
     if hasattr(estimator, "predict_proba"):
         return np.asarray(estimator.predict_proba(matrix), np.float64)
     if not hasattr(estimator, "decision_function"):

@@ -13,8 +13,8 @@ from ensemble_core.learners.shared.lbfgs import minimise
 from ensemble_core.learners.shared.summaries import class_frequencies, mean_and_std
 from ensemble_core.scoring.metrics import as_outputs
 
-_KNEE = 0.03  # below this score, the softened logarithm is about linear
-_CALIBRATED_CELLS = 200_000  # rows times classes
+_KNEE = 0.03  # Below this score, the softened logarithm is about linear.
+_CALIBRATED_CELLS = 200_000  # Calibration uses at most this many rows times classes.
 
 
 class StandardTarget:
@@ -27,7 +27,7 @@ class StandardTarget:
 
 
 class LogTarget:
-    """Fits the target's logarithm. A target that is not positive is shifted up first."""
+    """This fits the target's logarithm. A target that is not positive is shifted up first."""
 
     def __init__(self, y: Floats, weight: Floats) -> None:
         margin = 0.05 * mean_and_std(y, weight)[1]
@@ -45,7 +45,7 @@ class LogTarget:
 
 
 class ClassTarget:
-    """Fits least squares to 0/1 targets. With two classes, only the second is scored."""
+    """This fits least squares to 0/1 targets. With two classes, only the second is scored."""
 
     def __init__(self, y: Floats, weight: Floats, n_classes: int) -> None:
         self.shares, self.weight = class_frequencies(y, weight, n_classes), weight

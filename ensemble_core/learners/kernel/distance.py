@@ -20,8 +20,9 @@ from ensemble_core.learners.shared.embedding_train_jit import adam, table_gradie
 
 _NEIGHBOURHOOD = 256
 _MAX_MIXED = 160
-_LEAST_NOISE = 1e-3  # keeps float32 covariances positive definite
-_RATES = (0.08, 0.03, 0.01, 0.1)  # scales, curves, mixing, then noise and smoothness
+_LEAST_NOISE = 1e-3  # This keeps float32 covariances positive definite.
+# These rates are for scales, curves, mixing, and then noise and smoothness.
+_RATES = (0.08, 0.03, 0.01, 0.1)
 # These penalise scales, curves and mixing. They shrink as the target gets more predictable.
 _PENALTIES = (25.0, 40.0, 150.0)
 
@@ -29,7 +30,7 @@ _PENALTIES = (25.0, 40.0, 150.0)
 @dataclass(frozen=True)
 class Examples:
     places: Singles
-    targets: Singles  # centred
+    targets: Singles  # They are centred.
     weight: Singles
 
     def take(self, positions: Indices) -> "Examples":
@@ -121,7 +122,7 @@ class LearnedDistance:
         vectors = embedding.vectors(batch.places, table)
         points = self._points(vectors)
         r, inverse = np.empty((2, len(points), len(points)), np.float32)
-        exact = points.astype(np.float64)  # in float32, the distances of near points would cancel
+        exact = points.astype(np.float64)  # In float32, the distances of near points would cancel.
         batch_covariance(exact @ exact.T, self.smoothness, r, inverse)
         inverse.flat[:: len(points) + 1] += self.noise_of(batch.weight)
         lapack.cholesky(inverse)

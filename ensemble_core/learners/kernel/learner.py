@@ -22,10 +22,10 @@ from ensemble_core.learners.shared.embedding_jit import Singles
 from ensemble_core.learners.shared.embedding_train import Embedding, make_embedding
 from ensemble_core.learners.shared.linalg_jit import GROUP, Shorts, pack
 
-_MOST_CELLS = 20_000_000  # rows times embedded features
-_MAX_COORDINATE = 32_000  # the largest coordinate of a centre, which is stored in 16 bits
-_OVERLAP = 1.6  # how many cells hold each row, on average
-_LATE_CENTRES = 100  # the size of a cell once the deadline has passed
+_MOST_CELLS = 20_000_000  # This counts rows times embedded features.
+_MAX_COORDINATE = 32_000  # A centre's coordinates are stored in 16 bits.
+_OVERLAP = 1.6  # A row lies in this many cells on average.
+_LATE_CENTRES = 100  # A cell has this size once the deadline has passed.
 
 
 class Kernel(Learner):
@@ -130,7 +130,7 @@ class CellModels:
     anchors: Singles
     centres: Shorts
     coefficients: Singles
-    held_out: Singles  # each example's prediction from the others in its own cell
+    held_out: Singles  # Each example is predicted from the others in its own cell.
     has_held_out: Mask
     cut_short: bool
 
@@ -147,7 +147,7 @@ def fit_cells(
     anchors = np.array([points[part].mean(axis=0) for part in _partition(points, count)])
 
     def distances(anchor: Singles) -> Singles:
-        return anchor @ anchor - 2 * (points @ anchor)  # this omits a term that all anchors share
+        return anchor @ anchor - 2 * (points @ anchor)  # This omits a term that all anchors share.
 
     least = np.full(len(points), np.inf, np.float32)
     for anchor in anchors:

@@ -11,7 +11,7 @@ from ensemble_core.learners.shared.embedding_jit import OUTPUT, Singles, embed, 
 from ensemble_core.learners.shared.linalg_jit import Shorts, multiply, squared_distances
 from ensemble_core.learners.shared.links_jit import IDENTITY, SOFTMAX, add_linked, average
 
-UNIT, SMOOTHNESS, KNEE, SLOPE, CURVE, OFFSETS = range(6)  # the columns of `settings`
+UNIT, SMOOTHNESS, KNEE, SLOPE, CURVE, OFFSETS = range(6)  # These are the columns of `settings`.
 _BLOCK = 256
 _ONE, _EIGHTH = np.float32(1), np.float32(1 / 8)
 

@@ -23,12 +23,13 @@ class KernelPredictor(Predictor):
     kind = "centres"
 
     grid: KnotGrid
-    tables: Singles  # copies by table cells
-    panels: Singles  # for each copy, the packed layer from embedded features to a point
-    first_cells: Indices  # where each copy's cells start, and then their total
-    anchors: Singles  # cells by dimensions
-    centres: Shorts  # cells by dimensions by centres
-    coefficients: Singles  # cells by outputs (one for two classes) by centres
+    tables: Singles  # The shape is (copies, table cells).
+    panels: Singles  # Each copy has a packed layer that maps embedded features to a point.
+    first_cells: Indices  # These say where each copy's cells start, and then their total.
+    anchors: Singles  # The shape is (cells, dimensions).
+    centres: Shorts  # The shape is (cells, dimensions, centres).
+    # The shape is (cells, outputs, centres), with one output for two classes.
+    coefficients: Singles
     # Each copy has the columns that `predict_jit` names, an offset for each output, and then
     # the class frequencies or, for regression, the highest score that its curve follows.
     settings: Floats

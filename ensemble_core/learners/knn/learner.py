@@ -13,7 +13,8 @@ from ensemble_core.learners.shared.embedding_train import make_embedding
 from ensemble_core.learners.shared.linalg_jit import GROUP, Shorts
 from ensemble_core.learners.shared.summaries import class_frequencies, shuffled
 
-_UNIT = np.float32(10_000)  # embedded values lie within 3, so these multiples fit 16 bits
+# Embedded values lie between -3 and 3, so these multiples fit in 16 bits.
+_UNIT = np.float32(10_000)
 _STORED_CELLS = 1_000_000
 
 

@@ -19,7 +19,7 @@ def _nearest(distances: Singles, weight: Singles, found: Indices) -> int:
     count, bound = 0, np.float32(np.inf)
     for start in range(0, len(weight), _RUN):
         run, nearer = distances[start : start + _RUN], 0
-        for j in range(len(run)):  # vectorised, and most runs end here
+        for j in range(len(run)):  # This loop vectorises, and rules out most runs.
             nearer += run[j] < bound
         for j in range(start, start + len(run) if nearer else start):
             if distances[j] < bound and weight[j] > 0:

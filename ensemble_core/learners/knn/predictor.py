@@ -23,11 +23,11 @@ class KnnPredictor(Predictor):
 
     grid: KnotGrid
     table: Singles
-    rows: Indices  # the training row of each point, in rising order
-    points: Shorts  # dimensions by points
+    rows: Indices  # These are the points' training rows, in rising order.
+    points: Shorts  # The shape is (dimensions, points).
     targets: Floats
-    weights: Singles  # copies by points; 0 where a copy lacks the point
-    priors: Floats  # copies by outputs: the class frequencies
+    weights: Singles  # The shape is (copies, points), with 0 where a copy lacks the point.
+    priors: Floats  # Each copy has a row of class frequencies.
     neighbours: int
     by_distance: bool
 

@@ -73,7 +73,7 @@ class Design:
         self.data, self.terms, self.counts = data, terms, counts
         self.rows = np.flatnonzero(counts)
         self.centre, self.std = 0.0, 1.0
-        if not data.n_classes:  # solvers get a centred target between -1 and 1, whatever its units
+        if not data.n_classes:  # Solvers get a centred target between -1 and 1, whatever its units.
             y = data.y[self.rows]
             self.centre = float((y / len(y)).sum())
             self.std = float(np.abs(y - self.centre).max()) or 1.0

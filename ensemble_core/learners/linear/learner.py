@@ -26,7 +26,7 @@ from ensemble_core.learners.linear.train_jit import pocket_updates
 from ensemble_core.learners.shared.links_jit import IDENTITY, SOFTMAX, VOTE
 from ensemble_core.scoring.losses import SQUARED_ERROR
 
-_MILD_PENALTY = 1.0  # a standard normal prior on each weight
+_MILD_PENALTY = 1.0  # This is a standard normal prior on each weight.
 # A pocket update may score every row, so a large table is sampled to about this many values.
 _POCKET_CELLS = 500_000
 _POCKET_MIN_ROWS = 2000
@@ -189,7 +189,7 @@ class Pocket(Learner):
             if sign.min() == sign.max():
                 best[0] = (
                     sign[0] * 1e6
-                )  # this exceeds any distance, so the class always wins or loses
+                )  # This exceeds any distance, so the class always wins or loses.
                 continue
             signed = sign * block.weight
             current, error, left = np.zeros(terms.width), math.inf, self.iterations

@@ -21,11 +21,12 @@ class Terms(Stored):
 
     kind = "terms"
 
-    numbers: Indices  # features
-    scaling: Floats  # for each number: centre, multiplier, and the least and greatest result
-    products: Indices  # for each product: the two earlier terms that it multiplies
-    # For each indicator: feature, first slot, levels. The first slot means missing, and a slot
-    # for each level follows. A number with missing values is an indicator with no levels.
+    numbers: Indices  # These are the positions of the numeric features.
+    scaling: Floats  # Each number has a centre, a multiplier, and its least and greatest result.
+    products: Indices  # Each product names the two earlier terms that it multiplies.
+    # Each indicator has a feature, a first slot and a count of levels. The first slot means
+    # missing, and a slot for each level follows. A number with missing values is an indicator with
+    # no levels.
     indicators: Indices
 
     def check(self, widths: Widths) -> None:
@@ -58,7 +59,8 @@ class LinearPredictor(Predictor):
     kind = "affine"
 
     terms: Terms
-    weights: Floats  # copies by scores by terms; of two classes, the first always scores 0
+    # The shape is (copies, scores, terms). Of two classes, the first always scores 0.
+    weights: Floats
     link: int
     outputs: int
     exponential: bool = False  # A copy predicts the exponential of its score.

@@ -13,8 +13,8 @@ from ensemble_core.learners.linear.train_jit import loss_and_slopes
 from ensemble_core.learners.shared.lbfgs import minimise
 from ensemble_core.learners.shared.summaries import class_frequencies
 
-_NEGLIGIBLE = 1e-11  # of the largest singular value
-_PENALTIES = np.logspace(-8, 3, 45)  # for each unit of row weight
+_NEGLIGIBLE = 1e-11  # A singular value below this share of the largest counts as 0.
+_PENALTIES = np.logspace(-8, 3, 45)  # These are multiplied by the rows' total weight.
 _MAX_WHITENED = 1000
 # This gives a class that the sample lacks a small probability instead of 0.
 _CONSTANT_PENALTY = 0.01
@@ -22,9 +22,9 @@ _CONSTANT_PENALTY = 0.01
 
 @dataclass(frozen=True)
 class Solution:
-    weight: float  # of all rows
-    means: Floats  # of the terms, then of the targets
-    slopes: Floats  # centred terms by targets
+    weight: float  # This is the rows' total weight.
+    means: Floats  # The terms' means come before the targets'.
+    slopes: Floats  # The shape is (centred terms, targets).
     # This returns the axes that whiten the penalised cross products. It is costly, so it is lazy.
     find_axes: Callable[[], Floats]
     cut_short: bool
@@ -73,7 +73,7 @@ def solve_exactly(design: Design, deadline: float) -> Solution:
 
 
 class CrossProducts:
-    """Solves ridge by the normal equations, much faster than QR. Classes are 0/1 targets."""
+    """This solves ridge by the normal equations, much faster than QR. Classes are 0/1 targets."""
 
     def __init__(self, design: Design, deadline: float) -> None:
         width = design.terms.width
@@ -133,7 +133,8 @@ class CrossProducts:
 
     @property
     def _spectrum(self) -> tuple[Floats, Floats]:
-        if self._found is None:  # before Python 3.12, cached_property locks across all instances
+        # Before Python 3.12, `cached_property` would lock across all instances.
+        if self._found is None:
             self._found = self._find_spectrum()
         return self._found
 
@@ -158,7 +159,7 @@ def solve_by_lbfgs(design: Design, alpha: float, deadline: float) -> tuple[Float
     classes, dense = design.data.n_classes, design.terms.dense
     scores = classes if classes > 2 else 1
     labels = design.data.y[design.rows]
-    if classes and labels.min() == labels.max():  # one class needs only an intercept
+    if classes and labels.min() == labels.max():  # One class needs only an intercept.
         logits = np.log(class_frequencies(labels, np.ones(len(labels)), classes))
         constant = np.zeros((scores, design.terms.width))
         constant[:, 0] = (logits - logits[0])[-scores:]

@@ -9,7 +9,7 @@ from ensemble_core.jit.cache import compiled
 from ensemble_core.learners.shared.links_jit import exponentiate
 
 _SUMS = {"reassoc", "contract"}
-_RUN = 256  # rows that a perceptron scores at a time
+_RUN = 256  # A perceptron scores this many rows at a time.
 
 
 @compiled(error_model="numpy")
@@ -35,7 +35,7 @@ def loss_and_slopes(
             loss += 0.5 * weight[i] * error * error
             scores[i, 0] = weight[i] * error
         else:
-            unscored = classes - width  # of two classes, the first always scores 0
+            unscored = classes - width  # Of two classes, the first always scores 0.
             label = int(y[i]) - unscored
             top = 0.0 if unscored else scores[i, 0]
             for k in range(width):

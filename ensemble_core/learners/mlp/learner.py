@@ -18,8 +18,8 @@ from ensemble_core.learners.shared.links_jit import IDENTITY, SOFTMAX
 from ensemble_core.learners.shared.summaries import class_frequencies, mean_and_std
 
 _MAX_VALIDATION_ROWS = 3000
-_FULL_RATE_SHARE = 0.6  # the share of the longest schedule that runs at the full learning rate
-_FULL_WIDTH_FEATURES = 40  # more features than this share the same number of curves
+_FULL_RATE_SHARE = 0.6  # This share of the longest schedule runs at the full learning rate.
+_FULL_WIDTH_FEATURES = 40  # Beyond this many features, the total number of curves stops growing.
 
 
 class Mlp(Learner):
@@ -68,7 +68,7 @@ class Mlp(Learner):
         targets = np.zeros((data.rows, 1), np.float32)
         targets[rows, 0] = (data.y[rows] - mean) / std
         if not data.n_classes and not targets.any():
-            std = 0.0  # a constant target is predicted exactly
+            std = 0.0  # A constant target is predicted exactly.
 
         settings = self._settings(len(rows), data.n_classes)
         trainer = (SoapTrainer if self.optimizer == "soap" else Trainer)(

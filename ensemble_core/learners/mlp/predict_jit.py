@@ -9,7 +9,8 @@ from ensemble_core.learners.shared.embedding_jit import Singles, embed, locate
 from ensemble_core.learners.shared.linalg_jit import multiply
 from ensemble_core.learners.shared.links_jit import add_linked, average
 
-_BLOCK = 48  # rows whose activations stay in the nearest caches; a multiple of ROWS
+# This many rows' activations stay in the nearest caches. It must be a multiple of ROWS.
+_BLOCK = 48
 _HALF, _ONE = np.float32(0.5), np.float32(1)
 
 

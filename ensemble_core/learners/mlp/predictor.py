@@ -21,10 +21,10 @@ class MlpPredictor(Predictor):
     kind = "network"
 
     grid: KnotGrid
-    tables: Singles  # copies by cells
-    sizes: Indices  # of the embedded input, each hidden layer and the output
-    panels: Singles  # for each copy, its packed layers in order
-    units: Floats  # for each copy, the offset and the scale of its outputs
+    tables: Singles  # The shape is (copies, cells).
+    sizes: Indices  # These are the widths of the embedded input, each hidden layer and the output.
+    panels: Singles  # Each copy has its packed layers in order.
+    units: Floats  # Each copy has an offset and a scale for its outputs.
     link: int
 
     def check(self, widths: Widths) -> None:

@@ -16,7 +16,8 @@ from ensemble_core.learners.shared.embedding_train_jit import adam
 # These multiply the learning rate. They leave the weight decay as it is under Adam.
 _SCALE_PACE, _CURVE_PACE, _LAYER_PACE = 3.0, 1.5, 1 / 3
 _MEMORY = 0.95
-_SAMPLED_EVERY, _ROTATED_EVERY = 4, 128  # steps; the basis also changes at each power of 2
+# These count steps. The basis also changes at each power of 2.
+_SAMPLED_EVERY, _ROTATED_EVERY = 4, 128
 _MOST_ROTATED = 512  # A layer with more inputs takes plain Adam steps.
 _HIDDEN_VALUES = 0.03  # This share of values is read as missing, less as the rate falls.
 
@@ -24,7 +25,7 @@ _HIDDEN_VALUES = 0.03  # This share of values is read as missing, less as the ra
 class _RotatedLayer:
     def __init__(self, weights: Singles, gradient: Singles) -> None:
         self.weights, self.gradient = weights, gradient
-        self.flat = np.zeros((4, weights.size), np.float32)  # as `adam` describes
+        self.flat = np.zeros((4, weights.size), np.float32)  # `adam` describes the rows.
         self.change, self.slopes, self.mean, self.square = self.flat.reshape(4, *weights.shape)
         self.basis = np.eye(len(weights), dtype=np.float32)
         self.products = np.zeros_like(self.basis)

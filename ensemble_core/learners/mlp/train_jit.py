@@ -10,11 +10,11 @@ from ensemble_core.learners.mlp.predict_jit import activate
 from ensemble_core.learners.shared.embedding_jit import Singles, embed
 from ensemble_core.learners.shared.embedding_train_jit import adam, build_table, table_gradient
 
-# These are the losses, each with what a row of `targets` holds for it.
-SQUARED = 0  # the value
-LOG = 1  # the class number
-MIXTURE_SQUARED = 2  # each member's error
-MIXTURE_LOG = 3  # each member's probability of the true class
+# These are the losses.
+SQUARED = 0  # A row of `targets` holds the value.
+LOG = 1  # It holds the class number.
+MIXTURE_SQUARED = 2  # It holds each member's error.
+MIXTURE_LOG = 3  # It holds each member's probability of the true class.
 
 
 @compiled(error_model="numpy")

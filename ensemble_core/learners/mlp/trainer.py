@@ -16,8 +16,8 @@ from ensemble_core.learners.shared.embedding_jit import Singles
 from ensemble_core.learners.shared.embedding_train import Embedding
 from ensemble_core.learners.shared.linalg_jit import pack
 
-_WARM_UP = 30  # steps
-_FIRST_CURVES = 0.5  # the size of the random curves that embeddings start with
+_WARM_UP = 30  # The learning rate rises for this many steps.
+_FIRST_CURVES = 0.5  # Embeddings start with random curves of this size.
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,10 @@ class Hyperparameters:
 
 @dataclass(frozen=True)
 class NetworkLoss:
-    loss: int  # one of the losses in `train_jit`
-    targets: Singles  # a row for every row of the training set
-    weight: Floats  # 0 for a row outside the sample
-    first_scores: Floats  # the scores of the untrained network
+    loss: int  # `train_jit` lists the losses.
+    targets: Singles  # Every row of the training set has a row here.
+    weight: Floats  # It is 0 for a row outside the sample.
+    first_scores: Floats  # The untrained network gives these scores.
 
 
 class Trainer:
@@ -52,7 +52,7 @@ class Trainer:
         self.sizes = np.array([embedding.outputs, *settings.hidden, len(objective.first_scores)])
         cells = [(depth + 1) * width for depth, width in pairwise(self.sizes)]
         self.starts = np.cumsum([embedding.features + len(embedding.base), *cells])
-        self.state = np.zeros((4, self.starts[-1]), np.float32)  # as `adam` describes
+        self.state = np.zeros((4, self.starts[-1]), np.float32)  # `adam` describes the rows.
         self.steps_taken = 0
 
         self._rng = rng = np.random.default_rng(seed)
@@ -105,7 +105,7 @@ class Trainer:
         chunk = min(self._chunk, max(steps // 100, 4))
         batches, average = self._batches(rows, chunk), self.state[0].copy()
         # Squared error is noisy on a long plateau, whereas rising log loss means overfitting.
-        tolerance = 1.0 if self.objective.loss == SQUARED else 0.0  # in standard errors
+        tolerance = 1.0 if self.objective.loss == SQUARED else 0.0  # This is in standard errors.
         kept, kept_step, least, next_check, late = average.copy(), 0, losses(), 0.0, False
         while self.steps_taken < min(steps, 2 * kept_step + steps // 8 + _WARM_UP) and not late:
             self._train(next(batches), np.ones(chunk))
@@ -156,7 +156,8 @@ class Schedule:
     def __init__(self, steps: int, deadline: float) -> None:
         self.steps, self.deadline = steps, deadline
         self.done, self.progress = 0, 0.0
-        self._quickest = math.inf  # seconds a step; the least, so that a stall changes nothing
+        # Keeping the least seconds for a step means that a stall changes nothing.
+        self._quickest = math.inf
         self._last = (0.0, 0)
 
     def advance(self, count: int) -> Floats:
@@ -167,7 +168,7 @@ class Schedule:
             return np.empty(0)
         if taken:
             self._quickest = min(self._quickest, max(now - then, 1e-9) / taken)
-        if self.done > taken:  # the first chunk also loads the compiled loops
+        if self.done > taken:  # The first chunk also loads the compiled loops.
             left = int(min(left, (self.deadline - now) / self._quickest + 1))
         count, stride = min(count, left), (1 - self.progress) / left
         progress = self.progress + stride * (np.arange(count) + 0.5)

@@ -13,8 +13,8 @@ _SUBSAMPLE = 2**18
 
 
 class Binned(NamedTuple):
-    edges: Floats  # as from `pad_edges`
-    codes: Bytes  # features by rows
+    edges: Floats  # They come from `pad_edges`.
+    codes: Bytes  # The shape is (features, rows).
 
 
 def shared_codes(data: TrainingSet) -> Binned:

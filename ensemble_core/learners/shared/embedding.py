@@ -24,8 +24,8 @@ class KnotGrid(Stored):
 
     kind = "grid"
 
-    # For each feature: its position, then its first knot, table cell and output.
-    # A last row holds the totals.
+    # Each feature has its position, and then its first knot, table cell and output. A last row
+    # holds the totals.
     layout: Indices
     knots: Floats
 

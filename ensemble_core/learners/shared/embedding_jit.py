@@ -11,9 +11,9 @@ from ensemble_core.jit.cache import compiled
 
 Singles: TypeAlias = NDArray[np.float32]
 
-FEATURE, KNOT, CELL, OUTPUT = range(4)  # the columns of a layout
+FEATURE, KNOT, CELL, OUTPUT = range(4)  # These are the columns of a layout.
 _BLOCK = 64
-_COUNTED = 96  # counting this many knots vectorises, and beats a search that mispredicts
+_COUNTED = 96  # Counting up to this many knots vectorises, and beats a search that mispredicts.
 
 
 @compiled(error_model="numpy")

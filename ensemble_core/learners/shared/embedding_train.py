@@ -19,14 +19,14 @@ from ensemble_core.learners.shared.embedding_jit import (
 from ensemble_core.learners.shared.embedding_train_jit import build_table
 from ensemble_core.learners.shared.summaries import sorted_features
 
-_MAX_LEVELS = 2048  # rarer levels share the last vector
+_MAX_LEVELS = 2048  # Rarer levels share the last vector.
 
 
 @dataclass(frozen=True, eq=False)
 class Embedding:
     grid: KnotGrid
-    ordered: Mask  # which features are numbers
-    base: Singles  # the table before training: scaled numbers, and levels set well apart
+    ordered: Mask  # This marks the numeric features.
+    base: Singles  # The untrained table holds scaled numbers, and levels that are set well apart.
 
     @property
     def features(self) -> int:

@@ -11,7 +11,7 @@ from ensemble_core.learners.shared.embedding_jit import Singles
 
 Shorts: TypeAlias = NDArray[np.int16]
 
-GROUP = 4  # dimensions are padded to a multiple of this
+GROUP = 4  # Dimensions are padded to a multiple of this.
 
 
 @compiled(fastmath={"contract"})

@@ -8,10 +8,11 @@ from ensemble_core.arrays import Floats
 from ensemble_core.jit.cache import compiled
 
 IDENTITY, SOFTMAX, VOTE = 0, 1, 2
-_LARGEST = 1e300  # leaves room to add up many copies
-_LOG_2 = (0.693147180369123816490, 1.90821492927058770002e-10)  # a short part, and the rest
+_LARGEST = 1e300  # This leaves room to add up many copies.
+# The logarithm of 2 is split into a short part and the rest, for precision.
+_LOG_2 = (0.693147180369123816490, 1.90821492927058770002e-10)
 _SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
-_WIDE = 8  # with this many scores, vector instructions gain
+_WIDE = 8  # Vector instructions pay off from this many scores.
 
 
 @compiled(error_model="numpy", inline="always")

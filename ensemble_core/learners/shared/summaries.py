@@ -21,9 +21,9 @@ _MAX_SORTED_VALUES = 10_000_000
 class SortedFeatures:
     """Every feature's sorted values, from a bounded number of rows."""
 
-    ordered: Floats  # features by values, padded with NaN
+    ordered: Floats  # Each feature has a row, padded with NaN.
     counts: Indices
-    scales: Floats  # as from `find_scales`
+    scales: Floats  # They come from `find_scales`.
 
     def knots(self, wanted: int) -> tuple[Floats, Floats]:
         """Return each feature's knots, padded with NaN, and the scaled value at each knot."""

@@ -7,8 +7,8 @@ import numpy as np
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.jit.cache import compiled
 
-LARGEST = 1e300  # differences of values within this cannot overflow
-MEAN, STD, LOW, HIGH = range(4)  # the columns of `scales`
+LARGEST = 1e300  # Differences of values within this cannot overflow.
+MEAN, STD, LOW, HIGH = range(4)  # These are the columns of `scales`.
 _TAILS = (0.002, 0.01, 0.99, 0.998, 1.0)
 EXTRA_KNOTS = len(_TAILS)
 # Quantiles alone would put a long tail, or a wide and sparse range, into one bin.
@@ -30,7 +30,7 @@ def find_scales(ordered: Floats, counts: Indices, scales: Floats) -> None:
             low, high = values[0], values[count - 1]
         low, high = low - 3 * (high - low), high + 3 * (high - low)
         size = max(-max(values[0], low), min(values[count - 1], high))
-        mean, std = values[0], 1.0  # a constant's std is 1, so it can be divided by
+        mean, std = values[0], 1.0  # A constant's std is 1, so that dividing by it is safe.
         if low < high and size >= 1 / LARGEST:
             total = squares = 0.0
             for i in range(count):

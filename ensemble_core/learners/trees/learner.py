@@ -24,7 +24,7 @@ FeatureCount = (
     | Literal["sqrt"]
 )
 _FEATURES = "Features tried at each split: a count, a fraction (1.0 is all) or `sqrt`."
-_ROWS_PER_MIN_LEAF = 50_000  # keeps a forest's default size within tens of megabytes
+_ROWS_PER_MIN_LEAF = 50_000  # This keeps a forest's default size within tens of megabytes.
 
 
 class _TreeLearner(Learner):

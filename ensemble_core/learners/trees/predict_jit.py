@@ -20,27 +20,27 @@ from ensemble_core.jit.simd import inlined, prefetch, unchecked
 from ensemble_core.learners.shared.bins_jit import code_of
 
 NODE = 3
-FEATURE_SHIFT = 9  # from a test to its feature
+FEATURE_SHIFT = 9  # Shifting a test by this gives its feature.
 WHOLE = 1 << 30
-_MOST_ROWS = 4096  # that go through a tree while it is in the cache
-_FEW_ROWS = 128  # with fewer than these, several trees are walked together
+_MOST_ROWS = 4096  # At most this many rows go through a tree while it is in the cache.
+_FEW_ROWS = 128  # With fewer rows, several trees are walked together.
 _TILE_BYTES = 1 << 19
-_UPPER_NODES = 256  # nodes at the top of a tree, numbered in a byte
+_UPPER_NODES = 256  # A byte can number this many nodes at the top of a tree.
 
 
 class _Trees(NamedTuple):
     words: Any
-    starts: Any  # of each tree, and the end of the last
+    starts: Any  # These say where each tree starts, and where the last ends.
     scales: Any
     ranks: Any
-    slots: int  # ranks of one tree
+    slots: int  # Each tree has this many ranks.
     categories: Any
     n_categories: int
 
 
 class _Batch(NamedTuple):
-    coded: Any  # features by rows
-    used: Any  # the features that have codes
+    coded: Any  # The shape is (features, rows).
+    used: Any  # Only these features have codes.
     n_used: int
     rows: int
     out: Any
@@ -51,12 +51,12 @@ class _Walks(NamedTuple):
     """A walk is one row on its way through one tree."""
 
     capacity: int
-    tile: Any  # the codes, columns by walks
-    going: Any  # the unfinished walks
-    nodes: Any  # where each of those is
-    links: Any  # the last that each walk took
-    upper: Any  # the upper nodes of the tree, then the number of words beneath each
-    at_upper: Any  # the upper node that each walk is at
+    tile: Any  # The codes have the shape (columns, walks).
+    going: Any  # These walks are unfinished.
+    nodes: Any  # Each unfinished walk is at one of these.
+    links: Any  # Each walk took this link last.
+    upper: Any  # The tree's upper nodes come first, and then the number of words beneath each.
+    at_upper: Any  # Each walk is at one of these upper nodes.
 
 
 @inlined
@@ -219,7 +219,7 @@ def _descend(trees: _Trees, walks: _Walks, count: int) -> None:
             link = np.int64(trees.words[node + 1 + right])
             prefetch(trees.words, node + max(link, 0))
             walks.going[kept], walks.nodes[kept], walks.links[walk] = walk, node + link, link
-            kept += 1 + int(link >> 63)  # unless it is a leaf
+            kept += 1 + int(link >> 63)  # A walk that reaches a leaf is not kept.
         count = kept
 
 

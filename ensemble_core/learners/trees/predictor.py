@@ -30,9 +30,9 @@ class Coding(Stored):
 
     kind: ClassVar[str] = "forest_coding"
 
-    edges: Floats  # of every feature, end to end
+    edges: Floats  # The edges of all features lie end to end.
     edge_counts: Indices
-    slots: Indices  # 0 for a number; a category has one for unknown, then one for each level
+    slots: Indices  # A number has no slots. A category has one for unknown, and one for each level.
 
     def check(self, widths: Widths) -> None:
         shaped(self.slots, widths.features)
@@ -43,7 +43,7 @@ class Coding(Stored):
 
     @cached_property
     def categories(self) -> Indices:
-        """Each category's feature, and where its slots begin among those of all."""
+        """Return each category's feature, and where its slots begin among those of all."""
         features = np.flatnonzero(self.slots)
         return np.column_stack([features, (np.cumsum(self.slots) - self.slots)[features]])
 
@@ -69,9 +69,9 @@ class DeepTrees(Predictor):
     coding: Coding
     outputs: int
     words: NDArray[np.int32]
-    sizes: Indices  # the number of words in each tree
-    scales: Floats  # for each tree, the base and scale of its regression leaves
-    ranks: Bytes  # trees by slots
+    sizes: Indices  # These count the words in each tree.
+    scales: Floats  # Each tree has a base and a scale for its regression leaves.
+    ranks: Bytes  # The shape is (trees, slots).
 
     def check(self, widths: Widths) -> None:
         shaped(self.sizes, None)
@@ -123,7 +123,7 @@ class DeepTrees(Predictor):
 
     @cached_property
     def _used(self) -> Indices:
-        """All categories, and the numbers that the trees test. Large trees test nearly all."""
+        """List all categories, and the numbers that the trees test. Large trees test nearly all."""
         used = self.coding.slots > 0
         if len(self.words) > _WORDS_PER_FEATURE * len(used):
             return np.arange(len(used))

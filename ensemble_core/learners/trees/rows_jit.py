@@ -42,7 +42,7 @@ def round_weights(work: Workspace, drawn: int) -> None:
     total = 0.0
     for i in range(drawn):
         total += work.weight[i]
-    scale = math.ldexp(FULL_SCALE, -math.frexp(total)[1])  # a power of two keeps counts exact
+    scale = math.ldexp(FULL_SCALE, -math.frexp(total)[1])  # A power of two keeps counts exact.
     for i in range(drawn):
         work.units[i] = max(int(work.weight[i] * scale), 1)
 
@@ -128,7 +128,8 @@ def _draw_keys(work: Workspace, first: int, end: int, deviation: float) -> None:
         rows += count
         explained += count * mean * mean
         seen += count > 0
-    chance = seen - 1 + 2 * math.sqrt(2 * max(seen - 1, 0.0))  # two deviations above chi-squared
+    # This is two standard deviations above the mean of chi-squared.
+    chance = seen - 1 + 2 * math.sqrt(2 * max(seen - 1, 0.0))
     signal = min(max(explained - chance, 0.0) / max(rows - chance, 1.0), 1 - 1e-9)
     for slot in range(first, end):
         count, mean = _level(work, slot, deviation)

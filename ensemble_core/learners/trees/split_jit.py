@@ -45,7 +45,7 @@ from ensemble_core.learners.trees.tile_jit import (
 
 # A histogram costs this much for each row and for each code, counted in comparisons of two rows.
 _ROW_COST, _CODE_COST = 14, 8
-_TIE = 2e-5  # gains this close differ only by rounding, so one is picked at random
+_TIE = 2e-5  # Gains this close differ only by rounding, so one is picked at random.
 
 
 @inlined
@@ -191,7 +191,7 @@ def _sum_by_histogram(work: Workspace, channel: int, count: int, width: int) -> 
     start, stop, amounts, out = _channel(work, channel)
     for i in range(start, stop):
         amount, row = work.amounts[amounts + i], NODE_ROWS + i * SIMD_WIDTH
-        for place in range(SIMD_WIDTH):  # a fixed count, which the compiler unrolls
+        for place in range(SIMD_WIDTH):  # The compiler unrolls a loop of fixed length.
             if place & ~1 < width:
                 work.histogram[np.int64(work.tile[row + place]) * SIMD_WIDTH + place] += amount
     total = splat(0)

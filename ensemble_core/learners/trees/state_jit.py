@@ -8,8 +8,8 @@ from ensemble_core.jit.simd import SIMD_WIDTH, inlined
 
 CODES = 256
 NOISE = 1024
-NODE_ROWS = CODES * SIMD_WIDTH  # where a node's rows begin in the tile
-CHANNEL = (CODES + 1) * SIMD_WIDTH  # not a power of two, or channels would collide in the cache
+NODE_ROWS = CODES * SIMD_WIDTH  # A node's rows begin here in the tile.
+CHANNEL = (CODES + 1) * SIMD_WIDTH  # With a power of two, channels would collide in the cache.
 # Amounts are whole numbers that add up to about this at most, so that their sums are exact.
 FULL_SCALE = 2.0**30
 
@@ -24,14 +24,15 @@ class BinnedData(NamedTuple):
     rows: int
     classes: int
     n_columns: int
-    stride: int  # `n_columns`, rounded up to whole SIMD vectors
-    codes: Any  # rows by stride
-    test_columns: Any  # for each column, twice its feature, plus 1 if it is shifted
-    shifted: Any  # for each feature, its shifted column; 0 if it has none; -1 for a category
+    stride: int  # This is `n_columns`, rounded up to whole SIMD vectors.
+    codes: Any  # The shape is (rows, stride).
+    test_columns: Any  # Each column has twice its feature, plus 1 if it is shifted.
+    # Each feature has its shifted column, or 0 if it has none, or -1 if it is a category.
+    shifted: Any
     n_categories: int
-    categories: Any  # their features
-    slot_starts: Any  # where each category's levels begin among those of all
-    slots: Any  # rows by categories
+    categories: Any  # These are the positions of the categorical features.
+    slot_starts: Any  # These say where each category's levels begin among those of all.
+    slots: Any  # The shape is (rows, categories).
     y: Any
     weight: Any
 
@@ -43,45 +44,46 @@ class Rules(NamedTuple):
     random_cuts: bool
     n_usable: int
     usable: Any
-    all_columns: bool  # each node tries all the features
+    all_columns: bool  # If set, each node tries all the features.
 
 
 class Workspace(NamedTuple):
     """The memory in which one thread grows one tree at a time."""
 
-    codes: Any  # of the drawn rows, sorted by class
+    codes: Any  # The drawn rows are sorted by class.
     y: Any
-    labels: Any  # `y` as whole numbers, for classes
+    labels: Any  # For classes, this is `y` as whole numbers.
     weight: Any
-    units: Any  # the weights as whole numbers
-    source: Any  # each drawn row's position in the training set
-    order: Any  # two lists of drawn rows: a node is a range of one, its children of the other
-    waiting: Any  # a stack of nodes
-    pool: Any  # the usable features, shuffled as they are drawn
-    picked: Any  # the columns in the tile, then -1
-    in_block: Any  # where each picked column lies in one block of a row
-    places: Any  # 0 to 15
-    tile: Any  # every code as a cut, then sixteen codes for each row of a node, then more cuts
-    amounts: Any  # what is summed for each row of a node: weights, residuals and ones
-    channels: Any  # for each sum: its first row, its end and where its amounts begin
-    histogram: Any  # all zeros between uses
-    wide_histogram: Any  # the same memory
-    sums: Any  # channels by cuts by columns: the totals left of each cut
+    units: Any  # These are the weights as whole numbers.
+    source: Any  # This is each drawn row's position in the training set.
+    order: Any  # A node is a range in one of two lists of rows, and its children in the other.
+    waiting: Any  # This is a stack of nodes.
+    pool: Any  # The usable features are shuffled here as they are drawn.
+    picked: Any  # The tile's columns come first, and -1 fills the rest.
+    in_block: Any  # This says where each picked column lies in one block of a row.
+    places: Any  # These are the numbers 0 to 15.
+    # It holds every code as a cut, then sixteen codes for each row of a node, then more cuts.
+    tile: Any
+    amounts: Any  # These weights, residuals and ones are summed for a node's rows.
+    channels: Any  # Each sum has its first row, its end and the start of its amounts.
+    histogram: Any  # It is all zeros between uses.
+    wide_histogram: Any  # It shares the memory of `histogram`.
+    sums: Any  # The totals left of each cut have the shape (channels, cuts, columns).
     class_starts: Any
     class_scores: Any
     level_sums: Any
     level_keys: Any
     level_order: Any
-    noise: Any  # uniform numbers, to be read sixteen at a time
+    noise: Any  # These uniform numbers are read sixteen at a time.
     random: Any
-    words: Any  # the tree, as `predict_jit` reads it
-    ranks: Any  # the code of each level in this tree
+    words: Any  # This is the tree, as `predict_jit` reads it.
+    ranks: Any  # This tree gives each level one of these codes.
 
 
 class Node(NamedTuple):
-    start: int  # in `Workspace.order`
+    start: int  # This is a position in `Workspace.order`.
     size: int
-    channels: int  # 1 if the node is pure
+    channels: int  # It is 1 if the node is pure.
 
 
 def allocate(data: BinnedData) -> Workspace:

@@ -119,7 +119,7 @@ def _gather_singly(data: BinnedData, work: Workspace, node: Node, width: int) ->
     for i in range(node.size):
         at, row = NODE_ROWS + i * SIMD_WIDTH, work.order[node.start + i] * data.stride
         store(work.tile, at, splat(0))
-        for place in range(SIMD_WIDTH):  # a fixed count, which the compiler unrolls
+        for place in range(SIMD_WIDTH):  # The compiler unrolls a loop of fixed length.
             if place < width:
                 work.tile[at + place] = work.codes[row + work.picked[place]]
 

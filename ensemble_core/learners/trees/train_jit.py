@@ -59,7 +59,8 @@ def grow(
             channels = _class_channels(work, start, size)
         else:
             channels = _residual_channels(data, work, start, size)
-        _set_channel(work, channels, 0, size, 2 * data.rows)  # counts rows, for `min_leaf`
+        # This channel counts rows, for `min_leaf`.
+        _set_channel(work, channels, 0, size, 2 * data.rows)
         node = Node(start, size, channels)
         column, cut = -1, 0
         if node.channels > 1 and may_split:
@@ -89,7 +90,7 @@ def _push(
 @inlined
 def _class_channels(work: Workspace, start: int, size: int) -> int:
     """Set up a channel for each class that is present, and return how many there are."""
-    last, previous = 0, work.labels[work.order[start]]  # `last` counts in threes, as channels do
+    last, previous = 0, work.labels[work.order[start]]  # `last` counts in threes, as channels do.
     for i in range(size):
         row = work.order[start + i]
         work.amounts[i] = work.units[row]
@@ -144,10 +145,11 @@ def _partition(
     for i in range(node.size):
         row = work.order[node.start + i]
         above = np.int64(work.codes[row * data.stride + column]) - (cut + 1)
-        work.order[left] = work.order[right] = row  # one is overwritten later; this saves a branch
+        # Writing both saves a branch, and one is overwritten later.
+        work.order[left] = work.order[right] = row
         goes_left = -int(above >> 63)
         left, right = left + goes_left, right + goes_left - 1
-        gap = min(gap, np.uint64(above))  # negatives wrap to huge
+        gap = min(gap, np.uint64(above))  # A negative difference wraps to a huge one.
     return left - to, int(np.int64(gap))
 
 
@@ -170,11 +172,11 @@ def _test(
         for i in range(node.size):
             missing |= work.codes[work.order[node.start + i] * data.stride + column] == 255 * shift
     if missing and (cut + 1 + gap == 255 if shift else cut == 0):
-        cut = 254 * shift  # separates missing values from all numbers
+        cut = 254 * shift  # This separates missing values from all numbers.
     elif not rules.random_cuts:
         cut += (gap + random_below(work, 2)) >> 1
     if not missing and shifted >= 0:
-        to_right = np.int64(2 * left < node.size)  # missing values join the larger side
+        to_right = np.int64(2 * left < node.size)  # Missing values join the larger side.
         tested, cut = tested - shift + to_right, cut + shift - to_right
     return tested << 8 | cut
 

@@ -27,7 +27,8 @@ _START = re.compile(
 )
 # Python's own parser keeps long integers exact, and takes the NaN that Python itself writes.
 _DECODER = json.JSONDecoder()
-# For `bytes.translate`: every digit becomes 0, a point stays, and all else becomes a space.
+# This `bytes.translate` table turns every digit into 0, keeps a point, and turns all else into a
+# space.
 _DIGITS = bytes(48 if 48 <= byte <= 57 else byte if byte == 46 else 32 for byte in range(256))
 
 

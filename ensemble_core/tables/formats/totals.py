@@ -56,7 +56,10 @@ def subtotal_rows(frame: pl.DataFrame, spelling: Spelling, data: frozenset[objec
 
 
 def _verified(frame: pl.DataFrame, marked: Mask, sure: Mask, spelling: Spelling) -> Mask:
-    """A label that seldom stands beside a sum is a name, such as that of a firm."""
+    """Mark the labelled rows that really are totals.
+
+    A label that seldom stands beside a sum is a name, such as that of a firm.
+    """
     rows, verified = np.flatnonzero(marked), np.zeros_like(marked)
     if 2 * len(rows) > frame.height:
         return verified

@@ -29,7 +29,10 @@ BYTES, BYTES_A_ROW = 11e6, 200
 
 
 def refits_all(run: Run) -> bool:
-    """These fold models have missed the latest rows or a large part, or are too many to serve."""
+    """Check whether only refits should be served.
+
+    These fold models have missed the latest rows or a large part, or are too many to serve.
+    """
     given, is_dated = run.spec.validation, run.splitter.time is not None
     return is_dated or bool(given.fraction or given.kind in ("holdout", "loo"))
 
@@ -59,7 +62,7 @@ def served(run: Run, search: Search, chosen: Sequence[int]) -> list[Predictor]:
 
 
 def _counts(run: Run, entries: Sequence[Entry], copies: Sequence[list[Predictor]]) -> list[int]:
-    """Share out the copies. Over the size, drop those that have least weight for their bytes."""
+    """Share out the copies. If they are too large, drop those of least weight for their bytes."""
     weights = np.array([each.weight for each in entries])
     counts = np.round(COPIES * weights).clip(FEWEST_COPIES, MOST_COPIES)
     counts[[each.candidate.refit for each in entries]] = 1

@@ -33,7 +33,7 @@ def within_budget(
     scores: Sequence[MemberScore],
     blend: Callable[[HeldOutMatrix], Blend],
 ) -> MethodResult:
-    """Over budget, each member is served by one of its fold models, and the slowest may go."""
+    """If the model is too slow, serve one fold model for each member, and drop slow members."""
     budget, x = run.spec.max_latency_ms, run.data.x
     assert budget is not None
     result = unlimited

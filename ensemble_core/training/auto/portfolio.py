@@ -161,9 +161,9 @@ def _boosters(data: TrainingSet, seconds: float, tail: float) -> list[Candidate]
         min_leaf=5,
         row_share=0.7,
     )
-    # Cut short, it gains less, and quicker families should go first.
+    # A booster that is cut short gains less, and quicker families should go first.
     lead = 0.1 * min(1, 3 * seconds / cost) ** 2
-    # Random thresholds need more rounds, so in a hurry the plain kind leads.
+    # Random thresholds need more rounds, so the usual booster goes first when time is short.
     return [
         Candidate(plain, lead if is_hurried else 0.008, 0.6 * cost, 0.05 if is_hurried else 0.6),
         Candidate(made, lead / 10 if is_hurried else lead, cost, 0.6 if is_hurried else 0.05),

@@ -159,7 +159,7 @@ class Search:
         return entry.candidate.gain * (0.2 + 2 * weight)
 
     def _is_in_time(self, entry: Entry, until: float) -> bool:
-        """Give up on an entry that is not."""
+        """Check that the entry can finish in time, and give it up if it cannot."""
         needs = self._seconds(entry) * (1 if entry.member else entry.candidate.least_share)
         if not self.tried or not self.run.is_past(until - needs):
             return True

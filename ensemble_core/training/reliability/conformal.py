@@ -24,7 +24,7 @@ LEAST_SCALE = 0.1
 PERIODS = 6
 # Over the horizon, the variance of an error may grow by one of these multiples.
 GROWTHS = np.geomspace(0.05, 50, 25)
-# Chance errors of a rate fall with the root of the exposure, and a model's own errors do not fall.
+# A rate's sampling error falls with the root of the exposure, but a model's own error does not.
 POOLINGS = np.linspace(0, 0.5, 11)
 
 
@@ -90,7 +90,7 @@ def _likeliest(
 
 
 def _reach(errors: Floats, is_dated: bool) -> tuple[float, float]:
-    """Compare the two tails. In a backtest they also lean by a few periods' luck, so trust less."""
+    """Compare the two tails. A backtest has few periods, so its asymmetry is trusted less."""
     # Around an extreme quantile, nearly all errors lie on one side.
     tails = np.quantile(errors, [0.05, 0.95]) * [-1, 1]
     tails = np.maximum(tails, 0.05 * np.abs(errors).mean())

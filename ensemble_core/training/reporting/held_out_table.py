@@ -10,7 +10,7 @@ from ensemble_core.training.run import HeldOut
 
 
 def held_out_table(plan: Plan, sources: Sequence[HeldOut]) -> pl.DataFrame:
-    """Each gives a value, the positive class's probability, or a column for each class."""
+    """Give each model's value, its positive class's probability, or a column for each class."""
     classes = plan.target.classes
     actual = (
         plan.y

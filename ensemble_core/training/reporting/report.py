@@ -38,7 +38,7 @@ def write_report(
     )
     parts = decompose(run, result, truth, deadline) if run.spec.bias_variance else None
     warnings = [*run.notices, *model_warnings(plan, data, held, scored, importance)]
-    # `auto` is meant to fill its time, so it warns only if the clock took much from it.
+    # `auto` is meant to fill its time, so it warns only if the limit left much unfinished.
     if run.cut_short and (run.spec.method != "auto" or result.is_unfinished):
         message = "The time limit cut the training short; a longer one may give a better model."
         warnings.append(Notice("cut_short", message))

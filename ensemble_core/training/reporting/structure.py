@@ -30,7 +30,7 @@ def score_case(plan: Plan, fitted: FittedCase) -> Evaluation:
     best = min(filled, key=lambda name: run.scorer.error(y, filled[name], weight))
     baseline = defined(run.score(rows, filled[best]))
     if run.data.loss.is_multiplicative and (baseline or 0) > (scored.baseline or 0):
-        return scored  # A deviance punishes repeating a 0 so hard that a constant can do better.
+        return scored  # A deviance penalises repeating a 0 so much that a constant can do better.
     return scored.model_copy(update={"baseline": baseline, "baseline_kind": best})
 
 

@@ -21,8 +21,8 @@ from ensemble_core.validation.sampling import at_most
 
 MOST_ROWS, MOST_CELLS = 20_000, 5_000_000
 RARE_ROWS = 10
-# The share of the target's variance that one column must explain to be suspect. Amounts often
-# follow one honest column closely, as a diamond's price does its weight, so their cutoff is higher.
+# One column is suspect if it explains this share of the target's variance. Amounts often follow one
+# honest column closely, as a diamond's price does its weight, so their cutoff is higher.
 GIVES_CLASS_AWAY = 0.9
 GIVES_VALUE_AWAY = 0.98
 LEAST_SKILL, CLEAR_LOSS = 0.02, 0.05
@@ -72,9 +72,9 @@ def _leaks(plan: Plan, data: TrainingSet, importance: Sequence[Importance]) -> I
 
 
 def _finds_rare_events(data: TrainingSet, held: HeldOut, scored: Evaluation) -> bool:
-    """Chance makes up nearly all the error of rare claims, so even a true model gains little.
+    """Check that the model beats the constant at all, and clearly ranks the events higher.
 
-    Such a model is useful if it beats the constant at all, and clearly ranks the claims higher.
+    Noise makes up nearly all the error of rare claims, so even a true model gains little.
     """
     score, baseline = scored.score, scored.baseline
     if data.n_classes or score is None or baseline is None or scored.baseline_kind != "constant":

@@ -20,13 +20,13 @@ export class ApiError extends Error {
     Object.assign(this, { status, fixes });
   }
 
-  /** Whether the same request may well succeed if it is sent again. */
+  /** Tells whether the same request may well succeed if it is sent again. */
   get isPassing() {
     return this.status === 0 || this.status === 429 || this.status >= 500;
   }
 }
 
-/** A template tag that escapes each value as one segment of a path. */
+/** This template tag escapes each value as one segment of a path. */
 export function path(pieces, ...values) {
   const segments = values.map((value) => encodeURIComponent(value).replaceAll("%40", "@"));
   return String.raw({ raw: pieces }, ...segments);

@@ -28,12 +28,12 @@ export function typeset(text) {
     .replace("-", "−");
 }
 
-/** Zero, for a value so far below `scale` that it is only the rounding of arithmetic. */
+/** Returns zero for a value so far below `scale` that it is only a rounding error. */
 export function withoutNoise(value, scale) {
   return value !== null && Math.abs(value) < 1e-12 * Math.abs(scale) ? 0 : value;
 }
 
-/** With its trailing zeros, so that a column of scores lines up. */
+/** Keeps trailing zeros, so that a column of scores lines up. */
 export function score(value) {
   const size = Math.abs(value);
   return size >= 1e-3 && size < 999 ? value.toPrecision(4) : number(value);

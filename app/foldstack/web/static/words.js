@@ -77,7 +77,7 @@ export const ROLES = {
   admin: { label: "Admin", meaning: "It can do everything, which includes making keys." },
 };
 
-/** What a model's baseline is the score of. */
+/** This says what a model's baseline is the score of. */
 export const BASELINES = {
   constant: "one constant answer",
   last_value: "repeating the last value",
@@ -86,7 +86,7 @@ export const BASELINES = {
   last_cycle: "repeating the last seasonal cycle",
 };
 
-/** The control that sets each field of a request. */
+/** This names the control that sets each field of a request. */
 export const FIELDS = {
   target: "Target column",
   name: "Model name",
@@ -119,7 +119,7 @@ export const FIELDS = {
   missing: "Missing values",
 };
 
-/** `[value, label]` for the reading options that have only two answers. */
+/** These are `[value, label]` for the reading options that have only two answers. */
 export const ANSWERS = {
   dayfirst: [
     [true, "Day first: 31/01/2024"],
@@ -137,7 +137,7 @@ export const ANSWERS = {
 
 export const answerLabel = (name, value) => new Map(ANSWERS[name]).get(value);
 
-/** `[value, label]` for each entry, to choose from. */
+/** Returns `[value, label]` for each entry, to choose from. */
 export function choicesOf(words) {
   return Object.entries(words).map(([value, word]) => [value, word.label ?? word]);
 }

@@ -12,7 +12,7 @@ export function track(...marks) {
   return svg("svg.track", { "aria-hidden": "true" }, marks);
 }
 
-/** From one value to another, on a track. `x` is from `across`. */
+/** Draws a bar from one value to another, on a track. `x` comes from `across`. */
 export function span(kind, x, from, to) {
   const [left, right] = [from, to].map((value) => parseFloat(x(value))).sort((a, b) => a - b);
   return svg(`rect.${kind}`, {

@@ -1,5 +1,5 @@
 /**
- * Where a surface crosses a level, as line segments (marching squares).
+ * Finds where a surface crosses a level, as line segments (marching squares).
  * `values` run over the grid of both axes, the second changing fastest.
  */
 export function contour([xs, ys], values, level) {

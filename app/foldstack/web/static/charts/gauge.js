@@ -5,7 +5,7 @@ import { score } from "../format.js";
 import { span, track, upright } from "./bars.js";
 import { across, extent } from "./scale.js";
 
-/** A scale that holds all these evaluations, which share a metric. Better is to the right. */
+/** Returns a scale for all these evaluations, which share a metric. Better is to the right. */
 export function scaleFor(evaluations, ...others) {
   const domain = extent([
     ...others,

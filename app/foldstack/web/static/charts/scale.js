@@ -2,7 +2,7 @@
 
 import { typeset } from "../format.js";
 
-/** The least and greatest of the values that are numbers, never equal. */
+/** Returns the least and the greatest of the values that are numbers. They are never equal. */
 export function extent(values, margin = 0) {
   let [low, high] = [Infinity, -Infinity];
   for (const value of values.filter(Number.isFinite)) {
@@ -17,13 +17,13 @@ export function linear([low, high], [start, end]) {
   return (value) => start + ((value - low) / (high - low)) * (end - start);
 }
 
-/** To a percentage of a chart's width, for charts that stretch. */
+/** Maps a value to a percentage of a chart's width, for charts that stretch. */
 export function across(domain) {
   const scale = linear(domain, [0, 100]);
   return (value) => `${scale(value).toFixed(2)}%`;
 }
 
-/** Round values within the domain, each with a label that tells it from its neighbours. */
+/** Returns round values in the domain, each with a label that tells it from its neighbours. */
 export function ticks([low, high], about = 6) {
   const rough = (high - low) / about;
   const power = 10 ** Math.floor(Math.log10(rough));

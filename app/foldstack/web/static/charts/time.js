@@ -12,12 +12,12 @@ const STEPS = [
 ];
 const MONTH_STEPS = [1, 2, 3, 6, ...[1, 2, 5, 10, 20, 50, 100, 2000].map((years) => 12 * years)];
 
-/** Where a value lies on its axis. A number stays as it is. */
+/** Returns where a value lies on its axis. A number stays as it is. */
 export function position(value) {
   return typeof value === "number" ? value : Date.parse(value.replace(/(T[\d:.]+)$/, "$1Z"));
 }
 
-/** An axis for `plot` that holds these values, which are all numbers or all ISO dates. */
+/** Returns an axis for `plot` that holds these values, which are all numbers or all ISO dates. */
 export function axisOf(title, values) {
   const positions = values.map(position);
   if (typeof values[0] === "number") return { title, domain: extent(positions, 0.04) };

@@ -23,7 +23,7 @@ export function answerView(model, { rows: [row], coverage }, answer) {
   ];
 }
 
-/** The answer in one line. */
+/** Gives the answer in one line. */
 export function answerGist(
   model,
   { predictions: [prediction], classes, probabilities, intervals },
@@ -48,7 +48,7 @@ function rule({ threshold, positive }, { predictions, classes, probabilities: [s
   );
 }
 
-/** Enough to tell a value from the ends of its interval. */
+/** Uses enough digits to tell a value from the ends of its interval. */
 function digitsFor(value, [low, high] = []) {
   const needed = Math.ceil(Math.log10(Math.abs(value) / (high - low))) + 2;
   return Number.isFinite(needed) ? Math.min(Math.max(needed, 4), 12) : 4;

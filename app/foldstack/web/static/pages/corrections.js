@@ -5,7 +5,7 @@ import { refresh, toDataset } from "../links.js";
 import { withChanges } from "../parts/reading.js";
 import { keepPlan, planFor } from "./plans.js";
 
-/** Datasets made in this visit. Only these are deleted when corrected, and only if unused. */
+/** These datasets were made in this visit. Only they are deleted when corrected, if unused. */
 export const drafts = new Set();
 
 /** Returns `reread(changes)`. Meanwhile the form is inert, or it would train on the old reading. */

@@ -55,7 +55,7 @@ export async function jobPage(signal, id) {
       lost.hidden = event !== "lost";
       if (event === "end") end(data);
       if (event !== "progress" && event !== "member") continue;
-      if (data.fraction === 0) members = []; // an interrupted job starts again
+      if (data.fraction === 0) members = []; // An interrupted job starts again.
       if (data.member) members.push({ ...data.member, weight: null });
       metric = data.metric;
       bar.value = data.fraction;

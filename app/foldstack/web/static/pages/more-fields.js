@@ -58,7 +58,7 @@ function fields(dataset, plan) {
   ];
 }
 
-/** A row for each column that has a direction, and a blank one for the next. */
+/** Shows a row for each column that has a direction, and a blank one for the next. */
 function monotoneFields(plan, numbers) {
   const list = h("div.fields");
 

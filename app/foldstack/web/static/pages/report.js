@@ -28,7 +28,7 @@ export function reportTab(model, signal) {
     causes(model),
   ];
   const right = [backtestCard(model), distanceCard(model), fit(model), curves(model)];
-  (model.sketch ? left : right).push(mistakes(model)); // to keep the two about as long
+  (model.sketch ? left : right).push(mistakes(model)); // This keeps the two equally long.
   right.push(segmentsCard(model, signal));
   left.push(h("div.details.stack", rolesCard(model), details(model)));
   return [

@@ -29,7 +29,7 @@ export async function retrainingCard(model, signal) {
   );
 }
 
-/** Null if the model was imported, or its dataset was deleted. */
+/** Returns null if the model was imported, or its dataset was deleted. */
 async function trainingData({ dataset_id: id }) {
   try {
     return id && (await get(path`datasets/${id}`));

@@ -18,7 +18,7 @@ export function signInPage() {
   const failure = h("div");
   const onsubmit = attempt(failure, async () => {
     const key = input.value.trim();
-    if (/[^ -~]/.test(key)) throw new Error(WRONG); // a header could not carry it
+    if (/[^ -~]/.test(key)) throw new Error(WRONG); // A header could not carry it.
     const { status } = await send("jobs", {
       query: { limit: 0 },
       headers: { Authorization: `Bearer ${key}` },

@@ -114,7 +114,7 @@ function ownFields(method, own, learners) {
   }[method];
 }
 
-/** From the file and the target, so that training on the same again makes the next version. */
+/** Uses the file and the target, so that training on them again makes the next version. */
 function suggestedName(dataset, target) {
   const words = (text) => text.toLowerCase().match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu) ?? [];
   const parts = [dataset.name.replace(/\.\w+$/, ""), target].map((text) => words(text).join("-"));

@@ -5,7 +5,7 @@ import { path, read, send, upload } from "../api.js";
 // This much of a file may be on its way already, and then the service keeps it.
 const IN_FLIGHT_BYTES = 1e6;
 
-/** For an uploader's `send`. If it is stopped too late to cut the upload, the dataset is deleted. */
+/** An uploader's `send` uses this. If the upload is stopped too late, the dataset is deleted. */
 export async function addDataset(file, { query, onProgress, signal }) {
   const cut = new AbortController();
   let unsent = file.size;

@@ -4,12 +4,12 @@ import { fill, h } from "../dom.js";
 
 const LONGEST_UNCUT = 60;
 
-/** A user's name or value, kept from reordering the text around it. */
+/** Keeps a user's name or value from reordering the text around it. */
 export function named(value) {
   return h("bdi.named", String(value));
 }
 
-/** The same in a narrow place. A very long one is cut short until a tap or Tab gives it the focus. */
+/** In a narrow place, a very long text is cut short until a tap or Tab gives it the focus. */
 export function clipped(value) {
   const text = String(value);
   return h("bdi.clipped", { tabindex: text.length > LONGEST_UNCUT && 0 }, text);
@@ -74,7 +74,7 @@ export function gradually(list, items, render, first) {
   return !button.hidden && button;
 }
 
-/** A section whose contents are built when it is first opened. */
+/** Makes a section whose contents are built when it is first opened. */
 export function folded(summary, contents) {
   const body = h("div.folded");
   const ontoggle = () => body.hasChildNodes() || fill(body, contents());

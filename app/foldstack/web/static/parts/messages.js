@@ -16,13 +16,13 @@ export function problem(message) {
   return h("div.message.problem", { role: "alert" }, inScreenWords(message));
 }
 
-/** The button that sends a request again, if the error may pass. */
+/** Makes a button that sends a request again, if the error may be temporary. */
 export function retrying(error, retry) {
   const button = h("button.primary", { type: "button", onclick: retry }, "Try again");
   return Boolean(error.isPassing) && h("div.actions", button);
 }
 
-/** An event handler that runs `task`, one at a time, and shows its failure in `place`. */
+/** Returns an event handler that runs `task`, one at a time, and shows its failure in `place`. */
 export function attempt(place, task) {
   return async (event) => {
     event.preventDefault();

@@ -15,7 +15,7 @@ export function withChanges(options, changes) {
   return { ...options, ...changes, types: { ...options.types, ...changes.types } };
 }
 
-/** A button for each fix of a warning or an error. `apply` gets the options to change. */
+/** Makes a button for each fix of a warning or an error. `apply` gets the options to change. */
 export function readingFixes(said, { missing = [] }, apply) {
   return fixButtons(said, READING_FIXES, (fix) =>
     apply(fix.missing ? { missing: [...missing, ...fix.missing] } : fix),
@@ -78,12 +78,12 @@ export function readingForm(said, options, apply) {
   );
 }
 
-/** The options as a query spells them. */
+/** Spells the options as a query. */
 export function asQuery({ types = {}, ...rest }) {
   return { ...rest, types: Object.keys(types).length ? JSON.stringify(types) : null };
 }
 
-/** What was set, which tells apart two readings of one file. */
+/** Describes what was set, which tells apart two readings of one file. */
 export function readingInWords({ types, missing = [], ...options }) {
   const set = Object.entries(options).filter(([, value]) => value !== null);
   return [

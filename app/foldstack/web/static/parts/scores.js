@@ -9,13 +9,13 @@ import { table } from "./layout.js";
 
 export const direction = (scored) => `${scored.higher_is_better ? "higher" : "lower"} is better`;
 
-/** Such as `RMSE, where lower is better`. */
+/** Returns a phrase such as `RMSE, where lower is better`. */
 export const metricInWords = (scored) =>
   `${METRICS[scored.metric].label}, where ${direction(scored)}`;
 
 export const intervalInWords = (ends) => ends.map(score).join(" to ");
 
-/** A table's column that draws these scores, which share a metric, on one scale. */
+/** Returns a table column that draws these scores, which share a metric, on one scale. */
 export function marksColumn(scored) {
   const drawn = scored.filter((each) => each.score !== null);
   const x = drawn.length > 0 && scaleFor(drawn);

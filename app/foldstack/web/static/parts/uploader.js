@@ -52,7 +52,7 @@ export function uploader(label, signal, send, { isTable = true } = {}) {
     type: "file",
     onchange: () => {
       if (input.files.length) start(input.files[0]);
-      input.value = ""; // so that the same file can be chosen again
+      input.value = ""; // This lets the same file be chosen again.
     },
   });
   const zone = h(
