@@ -100,6 +100,9 @@ class Spec(Checked):
     )
     costs: Costs | None = Field(None, description="Sets the decision threshold of two classes.")
     ignore: tuple[str, ...] = Field((), description="Columns to leave out.")
+    unused_before: tuple[str, ...] = Field(
+        (), description="Columns to leave out as the previous version did. Retraining sets it."
+    )
     categorical: tuple[str, ...] = Field((), description="Numeric columns that are categories.")
     weight: str | None = Field(None, description="A column of row weights.")
     validation: Validation = Validation()

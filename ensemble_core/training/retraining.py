@@ -85,11 +85,13 @@ def next_spec(model: Model, table: Table) -> Spec:
     needed = {spec.target, spec.weight, spec.truth, spec.validation.fold, *inputs}
     # A column that was constant or empty so far may vary now.
     needed |= {each.column for each in model.schema.dropped if each.reason in (CONSTANT, EMPTY)}
+    unused = [name for name in table.names if name not in needed]
     changes = {
         "task": model.report.task,
         "metric": model.report.metric,
         "positive": model.report.positive,
-        "ignore": tuple(name for name in table.names if name not in needed),
+        "ignore": tuple(name for name in unused if name in spec.ignore),
+        "unused_before": tuple(name for name in unused if name not in spec.ignore),
         "categorical": tuple(name for name, kind in inputs.items() if kind == "category"),
         "n_members": len(spec.samples) if spec.samples else spec.n_members,
         "samples": None,

@@ -31,7 +31,8 @@ def with_own_names(spec: Spec, table: Table) -> Spec:
     keys = {key: own(getattr(spec.validation, key)) for key in ("time", "fold")}
     groups = tuple(map(own, spec.validation.groups))
     single = {key: own(getattr(spec, key)) for key in ("target", "weight", "truth", "exposure")}
-    lists = {key: tuple(map(own, getattr(spec, key))) for key in ("ignore", "categorical")}
+    listing = ("ignore", "unused_before", "categorical")
+    lists = {key: tuple(map(own, getattr(spec, key))) for key in listing}
     validation = spec.validation.model_copy(
         update=keys | {"group": groups[0] if len(groups) == 1 else groups or None}
     )
@@ -48,7 +49,8 @@ def roles(spec: Spec) -> dict[str, str]:
         "It holds the noise-free targets.": spec.truth,
         "It names the folds for validation.": validation.fold,
     }
-    reasons = dict.fromkeys(spec.ignore, "It is listed in 'ignore'.")
+    reasons = dict.fromkeys(spec.unused_before, "The previous version did not use it.")
+    reasons |= dict.fromkeys(spec.ignore, "It is listed in 'ignore'.")
     if not validation.time:
         reasons |= dict.fromkeys(validation.groups, "It names the groups for validation.")
     return reasons | {column: reason for reason, column in named.items() if column is not None}

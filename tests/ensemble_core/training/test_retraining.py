@@ -92,3 +92,15 @@ def test_a_series_column_that_was_ignored_stays_ignored():
     spec = Spec(target="y", ignore=["shop"], validation={"time": "day", "group": "shop"}, **QUICK)
     second = retrained(train(read(content), spec, threads=1).model, content)
     assert [each.name for each in second.report.features] == ["day", "x"]
+
+
+def test_only_a_column_that_the_user_listed_is_said_to_be_ignored():
+    table = read(csv_of(x=X, note=X[::-1], y=X))
+    model = train(table, Spec(target="y", ignore=["note"], **QUICK), threads=1).model
+    later = csv_of(x=X, note=X[::-1], new=[1, 5, 2] * 20, y=X)
+    for _ in range(2):
+        model = retrained(model, later)
+        assert {each.column: each.reason for each in model.report.dropped} == {
+            "note": "It is listed in 'ignore'.",
+            "new": "The previous version did not use it.",
+        }

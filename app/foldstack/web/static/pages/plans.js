@@ -46,7 +46,7 @@ export function asRequest(datasetId, plan) {
 /** Sets the dataset's form to make the model's next version, with one of its warnings' fixes. */
 export function planAgain(model, { ignore = [], ...fix }) {
   const plan = planFor(model.dataset_id);
-  const unticked = model.dropped.filter(({ reason }) => reason.includes("'ignore'"));
+  const unticked = model.dropped.filter(({ reason }) => /'ignore'|previous version/.test(reason));
   const { quantile, exposure, metric } = model;
   const asked = { quantile, exposure, metric: USUAL_METRICS.includes(metric) ? null : metric };
   const goal = Object.fromEntries(Object.entries(asked).filter(([, value]) => value));
