@@ -40,12 +40,10 @@ class Ranges(Stored):
 
     kind: ClassVar[str] = "ranges"
 
-    seen: Floats  # These are the least and the greatest value in training.
     limits: Floats  # A value outside these two is far.
     complete: Mask  # These features were never missing.
 
     def check(self, widths: Widths) -> None:
-        shaped(self.seen, widths.features, 2)
         shaped(self.limits, widths.features, 2)
         shaped(self.complete, widths.features)
 
@@ -63,7 +61,7 @@ class Ranges(Stored):
             if encoder.type == "text":  # A missing text has no words, so its length is too low.
                 own[own == FAR] = MISSING
             if len(far := x[own == FAR, feature]):
-                notices.append(_far(encoder, far, self.seen[feature]))
+                notices.append(_far(encoder, far, self.limits[feature, 0]))
             if missing := np.count_nonzero(own == MISSING):
                 notices.append(_missing(encoder, int(missing)))
         return marks.max(1) != USUAL, notices
@@ -73,11 +71,11 @@ class Ranges(Stored):
         mark_unusual(np.zeros((1, 1)), np.zeros((1, 2)), np.ones(1, bool), np.empty((1, 1), "u1"))
 
 
-def _far(encoder: Encoder, values: Floats, seen: Floats) -> Notice:
+def _far(encoder: Encoder, values: Floats, lowest: float) -> Notice:
     """The range itself is training data, which a client that only predicts may not read."""
     first = as_given(encoder, float(values[0]))
     shown = f"{first:.6g}" if isinstance(first, float) else first
-    side = "below" if values[0] < seen[0] else "above"
+    side = "below" if values[0] < lowest else "above"
     message = (
         f"Column {quote(encoder.name)} has {counted(len(values), 'value')} far outside the range"
         f" seen in training, such as {shown}, which lies {side} it; such a prediction is"

@@ -55,7 +55,7 @@ def fit_ranges(plan: Plan, x: Floats) -> Ranges:
             if is_date:
                 high = max(high, greatest + min(ahead, MOST_DAYS_AHEAD))
             limits[feature] = low, high
-    return Ranges(seen, limits, complete)
+    return Ranges(limits, complete)
 
 
 def _limits(values: Floats, least: float, greatest: float, has_sign: bool) -> tuple[float, float]:

@@ -42,7 +42,7 @@ def test_the_decimal_mark_is_kept(later):
     model = first(csv_of(x=[str(x).replace(".", ",") for x in X], y=X))
     second = retrained(model, csv_of(x=later, y=X))
     assert features(second, x="5,707") == [5.707]
-    assert 5 <= second.ranges.seen[0, 0] < 6
+    assert 5 <= second.typical[:, 0].min() < 6
 
 
 def test_the_day_order_is_kept():
