@@ -1,12 +1,11 @@
-"""Encoders, which turn each type of column into features, a value or a column at a time."""
+"""What every encoder does, and the encoders that turn a column into a single feature."""
 
 import math
 from collections import Counter
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, ClassVar
 
-import numpy as np
 import polars as pl
 
 from ensemble_core.arrays import Label
@@ -17,23 +16,16 @@ from ensemble_core.tables import warnings
 from ensemble_core.tables.known import KnownColumn
 from ensemble_core.tables.options import ColumnType
 from ensemble_core.tables.table import Column
-from ensemble_core.tables.values import dates
 from ensemble_core.tables.values.distinct import (
     Parsed,
     commonest_first,
-    factorize,
     read_each,
-    sample,
 )
 from ensemble_core.tables.values.labels import UNKNOWN, Labels, type_of_labels
 from ensemble_core.tables.values.numbers import read_number, read_numbers
-from ensemble_core.tables.values.text import Spelling, Unreadable, read_truth, to_text
-from ensemble_core.tables.values.words import words
+from ensemble_core.tables.values.text import Spelling, Unreadable, read_truth
 
 LISTED_VALUES = 100
-# A vocabulary is drawn from this many texts.
-VOCABULARY_SAMPLE = 4_000
-_LONGEST_TEXT = 2**16 - 1  # A text with more words counts as this long.
 _MISSING = (math.nan,)
 
 
@@ -180,125 +172,3 @@ class CategoryEncoder(Encoder):
     @cached_property
     def _known(self) -> dict[str, float]:
         return self._labels.exact if isinstance(self.example, str) else {}
-
-
-@dataclass(frozen=True)
-class DateEncoder(Encoder):
-    kind: ClassVar[str] = "date_input"
-    type: ClassVar[ColumnType] = "datetime"
-    expected: ClassVar[str] = "a date such as 2024-01-31"
-
-    parts: tuple[str, ...]
-
-    @classmethod
-    def fit(cls, column: Column) -> "DateEncoder":
-        spelling = column.spelling
-        whole = cls(column.name, column.example, spelling, tuple(calendar(0)))
-        series = whole.source(column).drop_nulls().unique()
-        if series.is_empty():
-            return replace(whole, parts=("time",))
-        spans = np.ptp(whole.encode_column(series, spelling).values, axis=0)
-        varying = tuple(part for part, span in zip(whole.parts, spans, strict=True) if span)
-        years = dates.years_of(dates.read_timestamps(column.values, spelling).values)
-        spelling = replace(spelling, first_year=dates.century_around(years))
-        return replace(whole, spelling=spelling, parts=varying or ("time",))
-
-    def source(self, column: Column) -> pl.Series:
-        has_offsets = getattr(column.values.dtype, "time_zone", None)
-        return (column.as_category if has_offsets else column).values
-
-    @property
-    def features(self) -> tuple[Feature, ...]:
-        return tuple(Feature(f"{self.name}: {part}", self.name) for part in self.parts)
-
-    def encode_value(self, value: Any) -> list[float]:
-        timestamp, offset = dates.read_with_offset(value, self.spelling)
-        if timestamp == dates.NO_TIMESTAMP:
-            return [math.nan] * len(self.parts)
-        parts = calendar(timestamp, offset if self.spelling.own_clock else 0)
-        return [parts[part] for part in self.parts]
-
-    def encode_column(self, series: pl.Series, spelling: Spelling) -> Parsed:
-        parsed = dates.read_timestamps(series, spelling)
-        offsets = dates.read_offsets(series, parsed.values, spelling) if spelling.own_clock else 0
-        parts = calendar(parsed.values, offsets)
-        values = np.array([parts[part] for part in self.parts], np.float64).T
-        values[parsed.values == dates.NO_TIMESTAMP] = np.nan
-        return Parsed(values, parsed.invalid)
-
-
-def calendar(timestamp: Any, offset: Any = 0) -> dict[str, Any]:
-    """Split a timestamp, or an array of them, into parts. All but `time` follow the offset."""
-    local = timestamp + offset
-    days = local // dates.DAY
-    # These years start in March, so that a leap day comes last. They repeat every 400 years.
-    day_of_era = (days + 719_468) % 146_097
-    year = (day_of_era - day_of_era // 1460 + day_of_era // 36_524 - day_of_era // 146_096) // 365
-    day_of_year = day_of_era - (365 * year + year // 4 - year // 100)
-    month = (5 * day_of_year + 2) // 153
-    return {
-        "time": timestamp / float(dates.DAY),
-        "month": (month + 2) % 12 + 1,
-        "day": day_of_year - (153 * month + 2) // 5 + 1,
-        "weekday": (days + 3) % 7,
-        "hour": local % dates.DAY / (dates.DAY / 24),
-    }
-
-
-@dataclass(frozen=True)
-class TextEncoder(Encoder):
-    """This encodes a text's length in words, and whether it has each word of a vocabulary."""
-
-    kind: ClassVar[str] = "text_input"
-    type: ClassVar[ColumnType] = "text"
-    expected: ClassVar[str] = "text"
-
-    vocabulary: tuple[str, ...]
-
-    @classmethod
-    def fit(cls, column: Column, most_words: int) -> "TextEncoder":
-        texts = sample(column.values, VOCABULARY_SAMPLE)
-        counts = Counter(word for text in texts for word in set(words(text[:5_000])))
-        # A word tells texts apart if many have it and many do not.
-        worth = {word: min(count, len(texts) - count) for word, count in counts.items()}
-        least = max(2, len(texts) // 1_000)
-        ranked = sorted((w for w in worth if worth[w] >= least), key=lambda w: (-worth[w], w))
-        return cls(column.name, column.example, column.spelling, tuple(ranked[:most_words]))
-
-    @property
-    def features(self) -> tuple[Feature, ...]:
-        names = ["length", *(f"'{word}'" for word in self.vocabulary)]
-        return tuple(Feature(f"{self.name}: {name}", self.name) for name in names)
-
-    def encode_value(self, value: Any) -> list[float]:
-        if isinstance(value, dict):
-            raise Unreadable
-        row = [0.0] * (1 + len(self.vocabulary))
-        row[0], present = self._scan(value)
-        for position in present:
-            row[position] = 1.0
-        return row
-
-    def encode_column(self, series: pl.Series, spelling: Spelling) -> Parsed:
-        texts, codes = factorize(series)
-        width = 1 + len(self.vocabulary)
-        marks = np.zeros(len(texts) * width, np.uint16).data  # A memoryview is quicker to index.
-        scan = lru_cache(2**16)(self._scan)  # Texts seldom repeat, but their words do.
-        for row, text in enumerate(texts):
-            length = 0
-            for count, present in map(scan, to_text(text).split()):
-                length += count
-                for position in present:
-                    marks[row * width + position] = 1
-            marks[row * width] = min(length, _LONGEST_TEXT)
-        return Parsed(np.asarray(marks).reshape(-1, width)[codes])
-
-    def _scan(self, value: Any) -> tuple[int, list[int]]:
-        found, positions = words(to_text(value)), self._positions
-        return min(len(found), _LONGEST_TEXT), [
-            positions[word] for word in found if word in positions
-        ]
-
-    @cached_property
-    def _positions(self) -> dict[str, int]:
-        return {word: position for position, word in enumerate(self.vocabulary, 1)}

@@ -15,7 +15,8 @@ import polars as pl
 
 from ensemble_core.arrays import Floats
 from ensemble_core.checks import Widths, within
-from ensemble_core.features.encoders import CategoryEncoder, Encoder, TextEncoder
+from ensemble_core.features.encoders import CategoryEncoder, Encoder
+from ensemble_core.features.texts import TextEncoder
 from ensemble_core.features.training_set import Feature
 from ensemble_core.tables.options import ColumnType
 from ensemble_core.tables.table import Column

@@ -13,17 +13,17 @@ import numpy as np
 from ensemble_core.arrays import Floats
 from ensemble_core.errors import InputError
 from ensemble_core.features.counters import counts_rows
+from ensemble_core.features.dates import DateEncoder
 from ensemble_core.features.encoders import (
     BooleanEncoder,
     CategoryEncoder,
-    DateEncoder,
     Encoder,
     NumberEncoder,
-    TextEncoder,
     Unseen,
 )
 from ensemble_core.features.letters import LettersEncoder, fit_letters
 from ensemble_core.features.matrix import EncodedRows, MatrixEncoder
+from ensemble_core.features.texts import TextEncoder
 from ensemble_core.features.training_set import Feature
 from ensemble_core.phrases import nearest, quote, quote_some
 from ensemble_core.stored import Stored
