@@ -60,12 +60,19 @@ def combine(addends: Sequence[Addend]) -> Table:
     rows = sum(addend.table.rows for addend in addends)
     check_shape(rows, len(by_name))
     notices = []
+    expected = {n: found for n, found in by_name.items() if not all(map(_is_id, found.values()))}
     for position, addend in enumerate(addends):
-        if absent := [name for name, found in by_name.items() if position not in found]:
+        if absent := [name for name, found in expected.items() if position not in found]:
             message = f"{quote(addend.name)} lacks {quote_some(absent)}, so its rows have no value."
             notices.append(Notice("absent_columns", message, absent[0]))
     columns = [_column(name, addends, found, notices) for name, found in by_name.items()]
     return Table(rows, columns, notices)
+
+
+def _is_id(column: Column) -> bool:
+    """A model learns nothing from the rows' own names, so a table without them lacks nothing."""
+    is_named_so = column.name == "id" and column.type == "category"
+    return is_named_so and column.distinct == len(column.values)
 
 
 def _matched(names: Sequence[str], earlier: Sequence[str]) -> dict[str, str]:

@@ -90,3 +90,10 @@ def test_offsets_and_codes_stay_as_written():
     schema = Schema.fit(table, table.names, ["v"])
     assert sorted(schema.inputs[1].values) == ["3.1", "3.10", "3.9"]
     assert "at: hour" not in [feature.name for feature in schema.features]
+
+
+@pytest.mark.parametrize(("ids", "warnings"), [("ab", 0), ("aa", 1)])
+def test_ids_that_only_name_the_rows_are_kept_and_not_missed(ids, warnings):
+    table = combine([addend("x\n1\n"), addend(f"id,x\n{ids[0]},2\n{ids[1]},3\n")])
+    assert table.profile("id").values.to_list() == [None, *ids]
+    assert len(table.warnings) == warnings
