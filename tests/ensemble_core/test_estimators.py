@@ -30,7 +30,7 @@ def test_scikit_learns_checks(estimator, check):
 
 def test_the_parameters_are_the_specs_fields_with_its_defaults():
     given = EnsembleRegressor().get_params()
-    assert set(given) == set(Spec.model_fields) - {"target", "task"} | {"n_jobs"}
+    assert set(given) == set(Spec.model_fields) - {"target", "task", "unused_before"} | {"n_jobs"}
     assert Spec(target="y", **{k: v for k, v in given.items() if v is not None}) == Spec(target="y")
 
 
