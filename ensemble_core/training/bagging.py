@@ -16,10 +16,8 @@ from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.bagged import Bagged, sample_fraction
 from ensemble_core.learners.base import Fit, Learner, Sample
 from ensemble_core.learners.fitting import fit_alone, share_of_time
-from ensemble_core.learners.trees.learner import Tree
-from ensemble_core.scoring.losses import SQUARED_ERROR
 from ensemble_core.training import blending
-from ensemble_core.training.leaf_size import choose_min_leaf
+from ensemble_core.training.leaf_size import with_sized_leaves
 from ensemble_core.training.members import fit_each
 from ensemble_core.training.out_of_bag import OutOfBag
 from ensemble_core.training.run import MethodResult, Run
@@ -40,10 +38,7 @@ def train_bag(run: Run, row_numbers: Indices) -> MethodResult:
             " about as well. Bag a deep tree, or blend different learners."
         )
         run.notices.append(Notice("stable_learner", message))
-    is_plain = run.data.loss == SQUARED_ERROR  # Another loss sets the size of the leaves itself.
-    if is_plain and isinstance(spec.learner, Tree) and spec.learner.min_leaf is None:
-        sized = spec.learner.model_copy(update={"min_leaf": choose_min_leaf(run, spec.learner)})
-        run.spec = spec.model_copy(update={"learner": sized})
+    run.spec = spec.model_copy(update={"learner": with_sized_leaves(run, spec.learner)})
     if run.splitter.kind == "bootstrap":
         result = _scored_out_of_bag(run, names, row_numbers)
     else:

@@ -3,10 +3,13 @@
 import numpy as np
 
 from ensemble_core.learners.bagged import sample_fraction
-from ensemble_core.learners.base import Sample
+from ensemble_core.learners.base import Learner, Sample
 from ensemble_core.learners.fitting import fit_alone, share_of_time
+from ensemble_core.learners.relative.learner import Relative
+from ensemble_core.learners.relative.predictor import RelativePredictor
 from ensemble_core.learners.trees.learner import Tree
 from ensemble_core.learners.trees.predictor import DeepTrees
+from ensemble_core.scoring.losses import SQUARED_ERROR
 from ensemble_core.scoring.metrics import as_outputs
 from ensemble_core.threads import parallel_map
 from ensemble_core.training.run import Run
@@ -19,7 +22,22 @@ FEWEST_ROWS, FEWEST_LEFT_OUT = 100_000, 10_000
 MOST_CELLS = 2_000_000
 
 
-def choose_min_leaf(run: Run, tree: Tree) -> int:
+def with_sized_leaves(run: Run, learner: Learner) -> Learner:
+    """Set a tree's `min_leaf`, unless the user did. On series, the tree is inside a `Relative`."""
+    tree = learner.base if isinstance(learner, Relative) else learner
+    is_plain = run.data.loss == SQUARED_ERROR  # Another loss sets the size of the leaves itself.
+    if is_plain and isinstance(tree, Tree) and tree.min_leaf is None:
+        return _with_min_leaf(learner, _choose_min_leaf(run, learner))
+    return learner
+
+
+def _with_min_leaf(learner: Learner, min_leaf: int) -> Learner:
+    if isinstance(learner, Relative) and learner.base:
+        return learner.model_copy(update={"base": _with_min_leaf(learner.base, min_leaf)})
+    return learner.model_copy(update={"min_leaf": min_leaf})
+
+
+def _choose_min_leaf(run: Run, tree: Learner) -> int:
     """Double it until the bag is small enough, but stop before the bag's error rises.
 
     On noisy targets larger leaves only help. On exact ones they may not, and the bag stays large.
@@ -38,13 +56,14 @@ def choose_min_leaf(run: Run, tree: Tree) -> int:
 
     def trial(min_leaf: int) -> tuple[float, float]:
         """Estimate the bag's bytes and its squared error from two trees."""
-        learner = tree.model_copy(update={"min_leaf": min_leaf})
+        learner = _with_min_leaf(tree, min_leaf)
         pair = parallel_map(lambda s: fit_alone(learner, data, s).predictor, samples, run.threads)
         a, b = (each.predict(x) - actual for each in pair)
         # What two trees' errors share stays in the bag, and the rest averages out.
         errors = (a * b + (a - b) ** 2 / (2 * spec.n_members)).sum(1)
-        assert isinstance(pair[0], DeepTrees)
-        return spec.n_members * pair[0].words.nbytes, np.average(errors, weights=data.weight[rows])
+        trees = pair[0].base if isinstance(pair[0], RelativePredictor) else pair[0]
+        assert isinstance(trees, DeepTrees)
+        return spec.n_members * trees.words.nbytes, np.average(errors, weights=data.weight[rows])
 
     deadline = share_of_time(run.deadline, 0.25)
     chosen, (size, full_error) = 1, trial(1)
