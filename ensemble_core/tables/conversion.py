@@ -60,7 +60,9 @@ def read_as(type_: ColumnType, name: str, series: pl.Series, cells: Cells) -> Co
 def _as_numbers(name: str, series: pl.Series, cells: Cells) -> Conversion:
     if series.dtype == pl.String:
         return _written_numbers(name, series, cells)
-    spelling = Spelling(settled=bool(cells.decimal))
+    spelling = Spelling(
+        settled=bool(cells.decimal), time="hours" if name in cells.durations else ""
+    )
     if (cells.decimal or cells.shown_decimal) == ",":
         # Among decimal commas a later 1.234 is likely a fraction, and among whole numbers not.
         spelling = replace(spelling, thousands="." if series.dtype.is_integer() else "")

@@ -20,6 +20,8 @@ class Cells:
     named: bool = True
     # In these columns "1" is a string, as in JSON, and not a written number, as in CSV.
     strings: frozenset[str] = frozenset()
+    # These columns held a spreadsheet's lengths of time, which are now seconds.
+    durations: frozenset[str] = frozenset()
     # The rows lay under a header, as on a sheet, so one person's conventions hold for them all.
     is_grid: bool = False
     separator: str | None = None

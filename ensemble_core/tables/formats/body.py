@@ -1,6 +1,8 @@
 """Turn the rows under a header into Cells, leaving out those that are not data."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 import polars as pl
@@ -145,4 +147,6 @@ def read_grid(
     frame = pl.DataFrame([series_of(values).alias(str(i)) for i, values in columns])
     firsts = zip(*fitted[: len(head)], strict=True)
     texts = ([value for value in values if isinstance(value, str)] for values in firsts)
-    return Body(header, texts, known).last(frame)
+    starts = zip(header.names, zip(*fitted[: len(head)], strict=True), strict=False)
+    durations = frozenset(name for name, values in starts if timedelta in map(type, values))
+    return replace(Body(header, texts, known).last(frame), durations=durations)

@@ -4,7 +4,16 @@ import numpy as np
 import pytest
 
 from ensemble_core.tables import read_table
-from tests.ensemble_core.tables.helpers import codes, column_of, csv_of, read, refused, values_of
+from tests.ensemble_core.tables.helpers import (
+    codes,
+    column_of,
+    csv_of,
+    fit,
+    read,
+    refused,
+    values_of,
+    workbook,
+)
 
 
 @pytest.mark.parametrize(
@@ -240,3 +249,11 @@ def test_a_number_for_no_answer_is_named_and_can_be_declared(code):
 )
 def test_ordinary_far_numbers_are_not_named(values):
     assert column_of(values).warnings == []
+
+
+def test_a_workbooks_durations_can_be_asked_for_as_times_or_as_seconds():
+    lines = [("took", "count"), *((datetime.timedelta(minutes=50 + i), i % 7) for i in range(20))]
+    schema = fit(workbook(Sheet=lines))
+    asked = [{"took": took, "count": 1} for took in ("1:03:00", 3780, "3780")]
+    assert schema.encode(asked).x.tolist() == [[3780, 1]] * 3
+    assert not schema.inputs[1].spelling.time
