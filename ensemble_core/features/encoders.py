@@ -22,7 +22,8 @@ from ensemble_core.tables.values.distinct import (
     read_each,
 )
 from ensemble_core.tables.values.labels import UNKNOWN, Labels, type_of_labels
-from ensemble_core.tables.values.numbers import read_number, read_numbers
+from ensemble_core.tables.values.numbers import read_number
+from ensemble_core.tables.values.scales import read_scaled
 from ensemble_core.tables.values.text import Spelling, Unreadable, read_truth
 
 LISTED_VALUES = 100
@@ -98,7 +99,7 @@ class NumberEncoder(Encoder):
         return (number,)
 
     def encode_column(self, series: pl.Series, spelling: Spelling) -> Parsed:
-        return read_numbers(series, spelling)
+        return read_scaled(series, spelling)
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,8 @@ class MatrixEncoder:
         """Group the encoders' positions into batches that can be read as one column."""
         groups: dict[object, list[int]] = {}
         for position, (encoder, series) in enumerate(zip(self._encoders, columns, strict=True)):
-            # Numeric columns with one spelling share a group. Every other column has its own.
-            group = spellings[position] if encoder.type == "number" else position
+            # Numeric columns with one spelling share a group, unless each settles its own scale.
+            is_shared = encoder.type == "number" and not spellings[position].rescales
+            group = spellings[position] if is_shared else position
             groups.setdefault((group, series.dtype), []).append(position)
         return [batch for group in groups.values() for batch in bulk.batches(group, rows)]

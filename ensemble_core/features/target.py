@@ -21,7 +21,8 @@ from ensemble_core.tables.settling import settled
 from ensemble_core.tables.table import Column, Table, as_json
 from ensemble_core.tables.values.distinct import read_each
 from ensemble_core.tables.values.labels import Labels, type_of_labels
-from ensemble_core.tables.values.numbers import read_number, read_numbers
+from ensemble_core.tables.values.numbers import read_number
+from ensemble_core.tables.values.scales import read_scaled
 from ensemble_core.tables.values.text import Spelling, Unreadable, read_truth
 
 
@@ -107,7 +108,7 @@ class Target(Stored):
 
     def _encode(self, series: pl.Series, spelling: Spelling) -> Floats:
         if self.classes is None:
-            return np.array(read_numbers(series, spelling).values)
+            return np.array(read_scaled(series, spelling).values)
         return read_each(series, lambda value: self._labels.position(value, spelling)).values
 
 

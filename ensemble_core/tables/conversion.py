@@ -21,6 +21,7 @@ from ensemble_core.tables.values.distinct import (
     read_each,
     sample,
 )
+from ensemble_core.tables.values.scales import on_one_scale
 from ensemble_core.tables.values.text import Spelling, clean, read_truth, to_text
 from ensemble_core.tables.values.words import length_in_words
 
@@ -91,7 +92,12 @@ def _written_numbers(name: str, texts: pl.Series, cells: Cells) -> Conversion:
         again = numbers.read_numbers(texts, wider)
         if again.invalid.total() < parsed.invalid.total():
             spelling, parsed = wider, again
-    notices += warnings.mixed_signs(name, texts, spelling)
+    scaled, forms = on_one_scale(texts, parsed, spelling)
+    was_mixed = not np.array_equal(scaled.values, parsed.values, equal_nan=True)
+    if was_mixed or any("%" in text for text in some):
+        parsed, spelling = scaled, replace(spelling, rescales=True)
+    if forms:
+        notices.append(warnings.mixed_units(name, forms))
     values = whole_if_so_written(pl.Series(parsed.values, nan_to_null=True), texts)
     if values.dtype.is_integer():
         notices += warnings.serial_dates(name, values, cells)

@@ -164,6 +164,11 @@ def _guess(name: str, series: pl.Series, cells: Cells) -> Conversion:
         if _has_long_integers(series):
             return as_text(name, series, "category", warnings.long_digits(name))
     converted = read_as(proposed, name, series, cells)
+    if unclear := [notice for notice in converted.notices if notice.code == "mixed_units"]:
+        # These values are no typing errors, so more than a few must not become missing.
+        is_rare = 20 * converted.invalid.total() <= len(series) - series.null_count()
+        if not (is_rare and _fits_column(converted)):
+            return as_text(name, series, "category", *unclear)
     if _fits_column(converted):
         return converted
     if converted.values.n_unique() > FEW_VALUES + 1:

@@ -99,6 +99,8 @@ def _spellings(first: Cells, whole: Iterable[Cells], known: Known) -> dict[str, 
     spellings = {}
     for name, column in known.columns.items():
         spelling = column.spelling
+        if spelling.rescales and not first.is_grid:  # A JSON row does not depend on the others.
+            spelling = replace(spelling, rescales=False)
         if first.decimal:
             spelling = with_decimal(spelling, first.decimal)
         elif name in unclear:

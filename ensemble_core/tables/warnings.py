@@ -11,7 +11,6 @@ from ensemble_core.errors import Notice
 from ensemble_core.phrases import counted, quote, quote_some
 from ensemble_core.tables.raw import Cells
 from ensemble_core.tables.values import dates
-from ensemble_core.tables.values.numbers import CURRENCY
 from ensemble_core.tables.values.text import Spelling, Unreadable
 
 _NOUNS = {"datetime": "date", "boolean": "boolean"}
@@ -51,24 +50,12 @@ def long_digits(name: str) -> Notice:
     return Notice("long_numbers", message, name, [{"types": {name: "number"}}])
 
 
-def mixed_signs(name: str, series: pl.Series, spelling: Spelling) -> list[Notice]:
-    """Amounts in several currencies, or percentages among bare numbers, are not on one scale."""
-    signed = series.filter(series.str.contains(r"[^-+0-9., eE]"))
-    amounts = signed.filter(signed.str.contains(r"[0-9]"))
-    if amounts.is_empty():
-        return []
-    signs = sorted(amounts.str.extract(f"({CURRENCY}|%)").drop_nulls().unique())
-    if len(signs) > 1:
-        message = f"Column {quote(name)} mixes {quote_some(signs)}, and no amount was converted."
-    elif signs == ["%"] and series.str.contains(r"^[^%]*[1-9][^%]*$").any():
-        message = (
-            f"Column {quote(name)} has a percent sign in some rows only: 5% is 0.05, but 5 is 5."
-        )
-    elif spelling.time and series.str.contains(r"^[\d\s.,]*[1-9][\d\s.,]*$").any():
-        message = f"Column {quote(name)} has plain numbers among times, which count as seconds."
-    else:
-        return []
-    return [Notice("mixed_units", message, name)]
+def mixed_units(name: str, forms: list[str]) -> Notice:
+    message = (
+        f"Column {quote(name)} mixes {' and '.join(forms[:4])}, which its values do not put on "
+        "one scale, so some were not read as numbers; write them all in one way."
+    )
+    return Notice("mixed_units", message, name)
 
 
 def serial_dates(name: str, series: pl.Series, cells: Cells) -> list[Notice]:

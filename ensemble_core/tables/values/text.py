@@ -43,6 +43,8 @@ class Spelling(Stored):
     scaled: bool = False
     # The numbers are seconds, written as times. This is the unit of the 3 in 3:45.
     time: Literal["", "hours", "minutes"] = ""
+    # The numbers had percent signs or mixed units, so a file's values are put on one scale.
+    rescales: bool = False
     # The numbers are 0 and 1, so false and true mean the same.
     truths: bool = False
     # This is None if no date showed the order of day and month.

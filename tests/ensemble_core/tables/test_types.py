@@ -104,7 +104,6 @@ def test_a_rare_stray_is_missing_and_quoted(stray, count):
     [
         ([*range(40), *["low", "middle", "high"] * 5], "mixed_values"),
         (["$1", "€2"], "mixed_units"),
-        (["5%", "7"], "mixed_units"),
         (["31/01/24", "01/02/24"], "short_years"),
     ],
 )
