@@ -199,6 +199,7 @@ def _common_spelling(name: str, columns: Sequence[Column]) -> Spelling:
         spellings[0],
         unit="".join(units),
         scaled=any(each.scaled for each in spellings),
+        rescales=any(each.rescales for each in spellings),
         time=max(each.time for each in spellings),
         dayfirst=next(orders, None),
         missing=tuple(sorted({value for each in spellings for value in each.missing})),

@@ -42,6 +42,7 @@ def _as_before(column: Column, before: Spelling) -> Column:
         before if before.is_worded else replace(found, thousands=before.thousands),
         settled=before.settled,
         dayfirst=found.dayfirst if before.dayfirst is None else before.dayfirst,
+        rescales=before.rescales or found.rescales,
         serial=before.serial or found.serial,
         missing=found.missing,
         truths=False,
