@@ -124,6 +124,9 @@ def bucket(tmp_path, monkeypatch):
         eventually(lambda: _answers(endpoint))
         store = s3fs.S3FileSystem(skip_instance_cache=True, use_listings_cache=False)
         store.mkdir("tests")
+        # The first write waits until the server has made its volumes, which can take seconds.
+        store.pipe("tests/first", b"written")
+        store.rm_file("tests/first")
         store.frozen = lambda: frozen(server.pid)
         yield store
 

@@ -105,7 +105,11 @@ class ObjectStorage(Storage):
             self._call("cat_file", marker)
         except StorageOutage:
             raise
-        except (FileNotFoundError, Unavailable):  # With no right to list, a missing file is a 403.
+        except (FileNotFoundError, Unavailable) as error:
+            # Some stores would make a misspelt bucket for the file that is written next.
+            if "bucket does not exist" in str(error):
+                raise no_such_place() from error
+            # With no right to list, a missing file is a 403, so only writing shows the policy.
             with self.scratch() as empty:
                 empty.touch()
                 self._call("put_file", str(empty), marker)

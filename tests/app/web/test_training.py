@@ -140,14 +140,14 @@ def test_following_a_leak_warning_leads_to_replacing_the_live_version(page, api)
 
 
 def test_the_start_page_and_the_jobs_list_follow_a_job(page, api, churn):
-    job = ok(api.submit(api.upload(churn), "churned", name="watched", **ENDLESS))
+    job = ok(api.submit(api.upload(churn), "churned", name="followed", **ENDLESS))
     jobs = page.context.new_page()
     try:
         visit(page, api)
         visit(jobs, api, "jobs")
-        expect(card(page, "Training now")).to_contain_text("watched")
-        expect(jobs.locator("tr", has_text="watched")).to_contain_text("Running")
+        expect(card(page, "Training now")).to_contain_text("followed")
+        expect(jobs.locator("tr", has_text="followed")).to_contain_text("Running")
     finally:
         api.http.post(f"/jobs/{job['id']}/cancel")
-    expect(link(page, "watched")).to_have_count(0)
-    expect(jobs.locator("tr", has_text="watched")).to_contain_text("Cancelled")
+    expect(link(page, "followed")).to_have_count(0)
+    expect(jobs.locator("tr", has_text="followed")).to_contain_text("Cancelled")
