@@ -84,3 +84,18 @@ def test_the_page_has_words_for_every_name_in_the_api(page, api):
         assert set(words[name]) == set(get_args(literal))
     rising = {name: "isError" not in word for name, word in words["METRICS"].items()}
     assert rising == {name: metric.higher_is_better for name, metric in METRICS.items()}
+
+
+def test_member_names_wrap_between_words_on_a_phone(page, api):
+    members = [{"learner": "linear", "name": "kernel_likelihood"}, "tree"]
+    model = api.train(csv_bytes(a=a, y=a + b), method="blend", members=members)
+    page.set_viewport_size({"width": 360, "height": 740})
+    visit(page, api, f"models/{model['id']}")
+    name = page.locator(".members bdi", has_text="kernel_likelihood")
+    lines_of_words = """(name) => [...name.childNodes].filter((node) => node.data).map((node) => {
+        const range = new Range();
+        range.selectNode(node);
+        return range.getClientRects().length;
+    })"""
+    assert name.evaluate(lines_of_words) == [1, 1]
+    assert page.locator(".members .scrolls").evaluate("(box) => box.scrollWidth <= box.clientWidth")

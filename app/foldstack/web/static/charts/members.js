@@ -57,7 +57,7 @@ function rows(members, scale, domain) {
       percent(member.weight),
     );
   const columns = [
-    { title: "Member", cell: (m) => (m === ensemble ? h("b", m.name) : clipped(m.name)) },
+    { title: "Member", cell: (m) => (m === ensemble ? h("b", m.name) : memberName(m.name)) },
     { title: "Better →", kind: "stretches", cell: dot },
     {
       title: scale.label,
@@ -70,6 +70,13 @@ function rows(members, scale, domain) {
     "div.members",
     table(columns.filter(Boolean), [ensemble, ...members].filter(Boolean), FIRST_ROWS),
   );
+}
+
+/** A name wraps after its underscores, and within a word only if that word cannot fit. */
+function memberName(name) {
+  const element = clipped(name);
+  element.replaceChildren(...name.split(/(?<=_)/).flatMap((part) => [part, h("wbr")]));
+  return element;
 }
 
 function histogram(members, scale, domain) {
