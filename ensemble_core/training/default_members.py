@@ -6,15 +6,18 @@ import numpy as np
 
 from ensemble_core.errors import InputError
 from ensemble_core.features.training_set import TrainingSet
+from ensemble_core.learners.additive.learner import Additive
 from ensemble_core.learners.bagged import Bagged
 from ensemble_core.learners.base import Learner
 from ensemble_core.learners.boosting.learner import Boosting
 from ensemble_core.learners.column.learner import ColumnLearner
+from ensemble_core.learners.kernel.learner import Kernel
 from ensemble_core.learners.linear.learner import Ridge
-from ensemble_core.learners.trees.learner import Forest
+from ensemble_core.learners.trees.learner import ExtraTrees
 from ensemble_core.spec import Spec
 
 DEFAULT_META = Ridge()
+FEW_ROWS = 5000  # With more, boosting finds the same curves as an additive model.
 # These head columns of the held-out predictions, beside the members' names.
 RESERVED_NAMES = ("ensemble", "actual", "row")
 
@@ -22,11 +25,20 @@ RESERVED_NAMES = ("ensemble", "actual", "row")
 def default_members(rows: int) -> Sequence[Learner]:
     """List the quickest first, so that under a time limit the slowest gets the time saved.
 
-    They are restrained: a member that learns single rows gains so much from the refit that its
-    held-out score understates it, and it makes a large file.
+    The trees' leaves grow with the table, which bounds the size of the file.
     """
-    forest = Forest(min_leaf=max(3, rows // 25_000), max_features=0.33)
-    return Ridge(), forest, Boosting(learning_rate=0.08 if rows < 100_000 else None)
+    return (
+        Ridge(),
+        *([Additive()] if rows < FEW_ROWS else []),
+        ExtraTrees(min_leaf=1 + rows // 5000),
+        Kernel(),
+        Boosting(
+            learning_rate=0.08 if rows < 100_000 else None,
+            made_features=True,
+            random_thresholds=rows < 100_000,
+            min_leaf=5,
+        ),
+    )
 
 
 def learners_of(spec: Spec, rows: int) -> Sequence[Learner]:

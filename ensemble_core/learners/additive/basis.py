@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 LINE, WAVES, LEVELS = KINDS = range(3)
 _MOST_WAVES = 12
 _WAVE_DECAY = 1.5  # A wave's prior size falls with this power of its frequency.
-_MOST_TERMS = 400
+MOST_TERMS = 400
 
 
 @dataclass(frozen=True)
@@ -56,11 +56,11 @@ def make_basis(data: TrainingSet, usable: Indices) -> Basis:
     embedding = make_embedding(data, usable, knots=33, number_width=1, level_width=1)
     heights = np.split(embedding.base, embedding.grid.layout[1:, CELL])[:-1]
     features = list(zip(heights, embedding.ordered, has_missing(data)[usable], strict=True))
-    most = _MOST_TERMS
+    most = MOST_TERMS
     while True:
         own = [list(_groups(*feature, most)) for feature in features]
         sizes = [terms.shape[1] for each in own for _, terms in each]
-        if sum(sizes) <= _MOST_TERMS or most == 2:
+        if sum(sizes) <= MOST_TERMS or most == 2:
             break
         most = max(min(most, max(sizes)) * 2 // 3, 2)
     blocks = [csr_array(np.hstack([terms for _, terms in each])) for each in own]

@@ -6,7 +6,7 @@ import numpy as np
 
 from ensemble_core.arrays import Floats
 from ensemble_core.features.training_set import Outline, TrainingSet
-from ensemble_core.learners.additive.basis import Basis, make_basis
+from ensemble_core.learners.additive.basis import MOST_TERMS, Basis, make_basis
 from ensemble_core.learners.additive.solver import solve
 from ensemble_core.learners.base import Fit, Learner, Sample
 from ensemble_core.learners.linear.learner import Ridge
@@ -36,6 +36,12 @@ class Additive(Learner):
         """Its time grows with the cube of the features, and with the classes."""
         features = len(self.usable(outline.features))
         return features <= _MOST_FEATURES and outline.n_classes <= _MOST_CLASSES
+
+    def seconds(self, outline: Outline) -> float:
+        """Estimate the time of one fit."""
+        terms = min(12 * len(self.usable(outline.features)), MOST_TERMS)
+        each = 1e-9 * terms**3 + 2e-10 * min(outline.rows * terms, _MOST_CELLS) * terms
+        return 0.01 + each * max(outline.n_classes - 1, 1)
 
     def fit(self, data: TrainingSet, sample: Sample) -> Fit:
         if not self.suits(data.outline):

@@ -179,10 +179,8 @@ def _additive(data: TrainingSet) -> list[Candidate]:
     learner = Additive(name="additive")
     if not learner.suits(data.outline):
         return []
-    terms = min(12 * width_of(data), 400)
-    solving = 1e-9 * terms**3 + 2e-10 * min(data.rows * terms, 8e6) * terms
     gain = 0.02 if len(np.unique(data.units)) < 3000 else 0.002
-    return [Candidate(learner, gain, 0.01 + solving * max(data.n_classes - 1, 1), 0.6)]
+    return [Candidate(learner, gain, learner.seconds(data.outline), 0.6)]
 
 
 def _kernels(data: TrainingSet, tail: float) -> list[Candidate]:

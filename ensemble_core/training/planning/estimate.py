@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ensemble_core.features.training_set import Outline
+from ensemble_core.learners.additive.learner import Additive
 from ensemble_core.learners.bagged import Bagged
 from ensemble_core.learners.base import Learner
 from ensemble_core.learners.boosting.learner import Boosting
@@ -97,6 +98,8 @@ def _one_fit(learner: Learner, outline: Outline) -> Estimate:
             return Estimate(
                 (0.1 + 5e-5 * min(rows, 30_000)) * (1 + width / 150), 4 * min(rows, 30_000) * width
             )
+        case Additive() if learner.suits(outline):
+            return Estimate(learner.seconds(outline), 0)
         case Knn():
             return Estimate(0.002 + 2e-11 * rows**2 * width, 4 * rows * width)
     return Estimate(0.002 + 3e-8 * rows * (width + 10) * outputs * max(1, width / 200), 0)
