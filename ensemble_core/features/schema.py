@@ -114,7 +114,7 @@ class Schema(Stored):
 
     @cached_property
     def known(self) -> Known:
-        """This tells the reader what a file to be scored holds."""
+        """Return what the reader should expect in a file to be scored."""
         levels = (each.levels for each in self.inputs if isinstance(each, CategoryEncoder))
         columns = {encoder.name: encoder.known for encoder in self.inputs}
         return Known(columns, self.layouts, frozenset(chain.from_iterable(levels)))

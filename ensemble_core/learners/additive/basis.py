@@ -24,10 +24,10 @@ MOST_TERMS = 400
 @dataclass(frozen=True)
 class Basis:
     embedding: Embedding  # It has one cell for each knot.
-    values: "csr_array"  # cells by terms
+    values: "csr_array"  # The shape is (cells, terms).
     # The terms of one kind in one feature are a group, which shares a prior variance.
-    groups: Indices  # for each term
-    kinds: Indices  # for each group
+    groups: Indices  # There is one for each term.
+    kinds: Indices  # There is one for each group.
 
     def design(self, x: Floats) -> Floats:
         """Return each row's terms, and then a 1 for the intercept."""

@@ -22,7 +22,7 @@ export function keepPlan(datasetId, plan) {
   sessionStorage.setItem(key(datasetId), JSON.stringify(plan));
 }
 
-/** The plan as a job's request, without the model's name. */
+/** Turns the plan into a job's request, without the model's name. */
 export function asRequest(datasetId, plan) {
   const { time, groups, monotone } = plan;
   const hasCosts = Object.values(plan.costs).some((cost) => cost !== undefined);
