@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ensemble_core.arrays import Floats, Indices
-from ensemble_core.checks import Widths, shaped, within
+from ensemble_core.checks import Widths, require, shaped, within
 from ensemble_core.errors import Notice
 from ensemble_core.features.training_set import Feature
 from ensemble_core.stored import Stored
@@ -59,6 +59,7 @@ class Keys(Stored):
         shaped(self.features, None)
         within(self.features, widths.features)
         shaped(self.prints, None)
+        require(len(self.prints))
 
     @classmethod
     def fit(cls, x: Floats, features: Sequence[int]) -> Self:

@@ -84,8 +84,8 @@ def main():
                 reply = ok(api.ask(name, *rows, coverage=0.8))
                 answers[name] = {"score": model["score"], "reply": reply}
             # Later migrations then have the monitor's records to move as well.
-            ok(api.ask("blend", *rows, ids=list(range(len(rows)))))
-            ok(api.http.post("/models/blend/outcomes", json={"outcomes": [{"id": 0, "actual": 9}]}))
+            ok(api.ask("gate", *rows, ids=list(range(len(rows)))))
+            ok(api.http.post("/models/gate/outcomes", json={"outcomes": [{"id": 0, "actual": 9}]}))
             (home / "blend.joblib").write_bytes(api.http.get("/models/blend/download").content)
         with closing(sqlite3.connect(api.data_dir / "foldstack.sqlite")) as database:
             database.execute("VACUUM")

@@ -36,17 +36,23 @@ def test_every_record_and_file_survives_and_the_loop_works(release, tmp_path):
         assert files(folder) == files(release / "data")
 
         for name in expected["models"]:
+            # What a release recorded counts too, until it is too old for the monitor.
+            earlier = counts(api.get(f"/models/{name}/monitor"))
             ok(api.ask(name, *rows, ids=[row["code"] for row in rows]))
             target = api.get(f"/models/{name}")["target"]
             outcomes = [{"id": row["code"], "actual": row[target]} for row in rows]
             ok(api.http.post(f"/models/{name}/outcomes", json={"outcomes": outcomes}))
             found = api.get(f"/models/{name}/monitor")
-            assert found["rows"] == found["outcomes"]["rows_scored"] == len(rows)
+            assert counts(found) == [count + len(rows) for count in earlier]
             assert found["columns"] and not any(each["drifted"] for each in found["columns"])
         recent = ok(api.http.post("/models/blend/outcomes/dataset"))
         ids = [expected["dataset"], recent["id"]]
         both = ok(api.http.post("/datasets/combine", json={"dataset_ids": ids}))
         assert api.get(f"/datasets/{both['id']}/rows", offset=120)["items"] == rows_with_ids(rows)
+
+
+def counts(monitor):
+    return [monitor["rows"], (monitor["outcomes"] or {}).get("rows_scored", 0)]
 
 
 def rows_with_ids(rows):
