@@ -16,6 +16,7 @@ from ensemble_core.training.pipeline import train
 _USUAL_LEARNERS = (
     {"learner": "forest", "n_trees": 2},
     {"learner": "mlp", "epochs": 1},
+    {"learner": "mlp", "epochs": 1, "optimizer": "soap"},
     "ridge",
     "kernel",
     "knn",
