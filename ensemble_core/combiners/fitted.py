@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from ensemble_core.arrays import Floats
-from ensemble_core.checks import Widths, require
+from ensemble_core.checks import Widths, require, within
 from ensemble_core.learners.predictor import Predictor
 from ensemble_core.stored import Stored
 
@@ -139,6 +139,30 @@ class ShiftedBlend(Blend):
 
     def combine(self, predictions: Sequence[Floats], x: Floats) -> Floats:
         return super().combine(predictions, x) * self.scale + self.shift
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnchoredBlend(ShiftedBlend):
+    """A forecast that starts at the series' latest value, and moves to the blend further ahead."""
+
+    kind: ClassVar[str] = "anchored_blend"
+    reads_features: ClassVar[bool] = True
+
+    # These two are positions of features.
+    latest: int
+    distance: int
+    half_life: float  # The latest value's share halves in this many steps.
+
+    def check(self, widths: Widths) -> None:
+        super().check(widths)
+        within([self.latest, self.distance], widths.features)
+        require(widths.outputs == 1, self.half_life > 0)
+
+    def combine(self, predictions: Sequence[Floats], x: Floats) -> Floats:
+        blended = super().combine(predictions, x)
+        gap = x[:, [self.latest]] - blended
+        moved = gap * 0.5 ** (x[:, [self.distance]] / self.half_life)
+        return blended + np.where(np.isnan(gap), 0, moved)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ensemble_core.combiners.anchoring import anchored
+from ensemble_core.combiners.fitted import Blend
+from ensemble_core.combiners.held_out_matrix import HeldOutMatrix
 from ensemble_core.features.training_set import TrainingSet
 from ensemble_core.learners.base import Learner
 from ensemble_core.learners.boosting.learner import Boosting
@@ -37,10 +40,9 @@ class SeriesMembers:
     clock: Clock
 
     def naive(self) -> list[Learner]:
-        latest = "latest_level" if self._has_one_cycle else "last_value"
         return [
             Relative(learner="naive", name=name, reference=self._reference((name, *SEASONAL[1:])))
-            for name in (latest, *NAIVE)
+            for name in (self._latest, *NAIVE)
             if name in self.forecasts
         ]
 
@@ -60,6 +62,10 @@ class SeriesMembers:
     def by_season(self, base: Learner) -> Learner:
         return self._relative(base, "season", self._reference(SEASONAL, self._hidden))
 
+    def anchored(self, blend: Blend, matrix: HeldOutMatrix) -> Blend:
+        """The last feature is the distance ahead."""
+        return anchored(blend, matrix, self.forecasts[self._latest], len(self.data.features) - 1)
+
     def in_spec(self, spec: Spec) -> Spec:
         """Replace the default members of every method but `auto`, which chooses as it goes."""
         if spec.method == "bagging":
@@ -73,6 +79,10 @@ class SeriesMembers:
             self.without_history(boosting),
         )
         return spec if spec.method == "auto" else spec.model_copy(update={"members": members})
+
+    @property
+    def _latest(self) -> str:
+        return "latest_level" if self._has_one_cycle else "last_value"
 
     @property
     def _has_one_cycle(self) -> bool:

@@ -31,6 +31,11 @@ def models():
     months = months.with_columns(year=when.year(), month=when.strftime("%b")).drop("when")
     yield "series", auto(months, RIDGE, TREES), months
 
+    steps = np.random.default_rng(0).normal(0.2, 1, (3, 200)).cumsum(1).ravel()
+    days = np.tile(dates("2024-01-01", 200), 3)
+    walks = pl.DataFrame({"day": days, "shop": np.repeat(["a", "b", "c"], 200), "y": 50 + steps})
+    yield "anchored", auto(walks, RIDGE), walks.with_columns(pl.col("day").cast(pl.String))
+
     people = customers(people=30, each=5)
     yield "groups", fit(people, method="blend", members=["ridge"]), people
 

@@ -1,6 +1,6 @@
 """The method `auto`, which searches the portfolio and combines what it found."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from ensemble_core.arrays import Floats
 from ensemble_core.combiners.blends import as_blend, best_weights, calibrated
 from ensemble_core.combiners.correction import corrected
-from ensemble_core.combiners.fitted import Blend, Combiner
+from ensemble_core.combiners.fitted import AnchoredBlend, Blend, Combiner
 from ensemble_core.combiners.held_out_matrix import CrossFit, HeldOutMatrix
 from ensemble_core.combiners.layers import fit_stack
 from ensemble_core.learners.fitting import share_of_time
@@ -22,6 +22,7 @@ from ensemble_core.training.auto.portfolio import candidates, choose_splitter
 from ensemble_core.training.auto.search import Search
 from ensemble_core.training.auto.series import series_candidates
 from ensemble_core.training.default_members import DEFAULT_META
+from ensemble_core.training.members import Member
 from ensemble_core.training.missing_library import can_train
 from ensemble_core.training.run import MethodResult, Run
 from ensemble_core.validation.sampling import at_most
@@ -52,6 +53,8 @@ def train_auto(run: Run) -> MethodResult:
     members, matrix = search.members, blending.held_out_matrix(run, search.members)
     scores = [blending.score_of(run, member.learner, member) for member in members]
     fitted, in_words = _best_combiner(run, matrix)
+    if run.series and (alone := _better_baseline(run, members, matrix, fitted)):
+        fitted, in_words = alone, "a simple forecast alone, since no blend did better"
     predictors = served(run, search, fitted.final.members)
     result = blending.make_result(run, members, scores, fitted, predictors, in_words)
     if run.spec.max_latency_ms is not None:
@@ -75,7 +78,8 @@ def _weights(run: Run, matrix: HeldOutMatrix) -> Floats:
 
 def _calibrated_blend(run: Run, matrix: HeldOutMatrix) -> Blend:
     blend = as_blend(_weights(run, matrix))
-    return calibrated(blend, matrix.take(at_most(len(matrix.rows), MOST_BLEND_ROWS)))
+    blend = calibrated(blend, matrix.take(at_most(len(matrix.rows), MOST_BLEND_ROWS)))
+    return blend if run.series is None else run.series.anchored(blend, matrix)
 
 
 def _best_combiner(run: Run, matrix: HeldOutMatrix) -> tuple[CrossFit, str]:
@@ -88,7 +92,25 @@ def _best_combiner(run: Run, matrix: HeldOutMatrix) -> tuple[CrossFit, str]:
         layer = blending.combine(run, matrix, partial(fit_layer, deadline=deadline))
         if _is_convincing(run, matrix, blend, layer) and not run.is_past(deadline):
             return layer, in_words
+    if isinstance(blend.final, AnchoredBlend):
+        return blend, "a blend with convex weights, starting from the latest value"
     return blend, "a blend with convex weights"
+
+
+def _better_baseline(
+    run: Run, members: Sequence[Member], matrix: HeldOutMatrix, fitted: CrossFit
+) -> CrossFit | None:
+    """A few backtests can mislead any weights, as on a series that only wanders."""
+    rows, scored = fitted.rows, matrix.take(np.searchsorted(matrix.rows, fitted.rows))
+    errors = {
+        position: run.scorer.error(scored.y, scored.of_member(position), scored.weight)
+        for position, member in enumerate(members)
+        if member.learner.name in ("last_value", "latest_level", "last_cycle") and len(rows)
+    }
+    best = min(errors, key=errors.__getitem__, default=None)
+    if best is None or run.scorer.error(scored.y, fitted.predictions, scored.weight) < errors[best]:
+        return None
+    return blending.combine(run, matrix, lambda _: Blend((best,), (1.0,)), learns=False)
 
 
 def _second_layers(run: Run, blend: CrossFit) -> dict[str, Callable[..., Combiner]]:

@@ -19,8 +19,9 @@ from ensemble_core.validation.sampling import at_most, fold_numbers
 
 MOST_SCORES = 5000
 FEWEST_TO_ADAPT = 100
-# No interval is narrower than this share of the typical error makes it.
-LEAST_SCALE = 0.1
+# The first share of the typical error is added to each expected one. On a few backtests the forest
+# may only learn each one's luck, and then a larger share evens out the widths.
+FLOORS = np.array([0.1, 0.3, 1, 3, 10])
 PERIODS = 6
 # Over the horizon, the variance of an error may grow by one of these multiples.
 GROWTHS = np.geomspace(0.05, 50, 25)
@@ -62,9 +63,12 @@ def fit_intervals(run: Run, viewed: ViewedData, width: int, held: HeldOut) -> In
         (0, 1),
         run.threads,
     )
-    least = LEAST_SCALE * float(sizes.y.mean())
-    errors = errors / (np.where(half == 0, *(each.predict(x)[:, 0] for each in halves)) + least)
-    below, above = _reach(errors, is_dated=run.splitter.time is not None)
+    expected = np.where(half == 0, *(each.predict(x)[:, 0] for each in halves))
+    is_dated = run.splitter.time is not None
+    floors = sizes.y.mean() * (FLOORS if is_dated else FLOORS[:1])
+    least = float(min(floors, key=lambda floor: _misfit(sizes.y, expected + floor)))
+    errors = errors / (expected + least)
+    below, above = _reach(errors, is_dated)
     return replace(
         fitted,
         scores=np.sort(np.maximum(-errors / below, errors / above)),
@@ -81,12 +85,12 @@ def _likeliest(
     band = bands(predicted, 1 + len(errors) // 300)
     sizes = np.bincount(band, errors) / np.maximum(np.bincount(band), 1)
     errors = errors / np.maximum(sizes[band], 1e-3 * errors.mean())
+    return float(min(choices, key=lambda choice: _misfit(errors, widths(choice))))
 
-    def loss(choice: float) -> float:
-        wider = widths(choice)
-        return float(np.log((errors / wider).mean()) + np.log(wider).mean())
 
-    return float(min(choices, key=loss))
+def _misfit(errors: Floats, widths: Floats) -> float:
+    """Return the negative log-likelihood of Laplace errors, with the widths at their best scale."""
+    return float(np.log((errors / widths).mean()) + np.log(widths).mean())
 
 
 def _reach(errors: Floats, is_dated: bool) -> tuple[float, float]:

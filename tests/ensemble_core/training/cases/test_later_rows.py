@@ -142,6 +142,17 @@ def test_intervals_widen_with_the_distance_ahead(rng):
     assert 2 * near < middle < far / 1.5
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_auto_starts_a_wandering_series_from_its_last_value(seed):
+    days, y = dates("2022-01-01", 990), 500 + np.random.default_rng(seed).normal(size=900).cumsum()
+    model = fit({"day": days[:900], "y": y}, time_limit=4)
+    found = answer(model, {"day": days[[900, -1]]})
+    near, far = np.diff(found.intervals).ravel()
+    assert found.predictions[0] == pytest.approx(y[-1], abs=1.5)
+    assert far > 2 * near
+    assert model.report.score <= 1.1 * model.report.baseline
+
+
 def test_a_peak_that_came_only_once_is_expected_again(rng):
     week = np.repeat(np.arange(100), 10)
     y = np.tile(rng.uniform(100, 500, 10), 100) * rng.normal(1, 0.04, 1000)
