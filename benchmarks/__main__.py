@@ -11,6 +11,7 @@ ALONE = [
     "start_and_idle",
     "explaining",
     "busy_machine",
+    "model_life",
     "large_auto",
     "large_bag",
     "everything",

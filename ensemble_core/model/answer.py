@@ -48,7 +48,7 @@ class Answer:
     predictions: list[Any]
     classes: tuple[Any, ...] | None = None
     probabilities: Floats | None = None
-    intervals: Floats | None = None  # Both ends are NaN for a row that has no interval.
+    intervals: Floats | None = None
     sets: list[tuple[Any, ...]] | None = None
     members: dict[str, list[Any]] | None = None
     explanations: list[Explanation] | None = None

@@ -190,13 +190,13 @@ class Model(Stored):
         coverage: float,
         unusual: Mask | None,
     ) -> None:
-        """Held-out errors say nothing of an unusual row, so it has no interval, or every class."""
+        """Held-out errors say nothing of an unusual row, so it gets any value or every class."""
         classes = self.target.classes
         if classes is None:
             assert not isinstance(self.conformal, Sets)
             answer.intervals = self.conformal.around(x, outputs, coverage)
-            if unusual is not None:
-                answer.intervals[unusual] = np.nan
+            if self.ranges and unusual is not None:
+                answer.intervals[unusual] = self.ranges.widened(answer.intervals[unusual])
             return
         assert not isinstance(self.conformal, Intervals | ScaledIntervals)
         held, notices = self.conformal.holding(x, outputs, coverage, classes)

@@ -42,6 +42,7 @@ class Ranges(Stored):
 
     limits: Floats  # A value outside these two is far.
     complete: Mask  # These features were never missing.
+    widest: tuple[float, float]  # The interval of an unusual row reaches at least to these ends.
 
     def check(self, widths: Widths) -> None:
         shaped(self.limits, widths.features, 2)
@@ -65,6 +66,10 @@ class Ranges(Stored):
             if missing := np.count_nonzero(own == MISSING):
                 notices.append(_missing(encoder, int(missing)))
         return marks.max(1) != USUAL, notices
+
+    def widened(self, intervals: Floats) -> Floats:
+        low, high = intervals.T
+        return np.column_stack([np.minimum(low, self.widest[0]), np.maximum(high, self.widest[1])])
 
     @staticmethod
     def warm() -> None:

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import orjson
 import pydantic_core
 from fastapi import Response
@@ -79,12 +78,8 @@ class NativeRequest(ParsedRequest):
 
 
 def json_fields(answer: Answer) -> dict[str, Any]:
-    """Leave out what does not apply. A row with no interval has one null, and not two."""
-    fields = {name: value for name, value in vars(answer).items() if value is not None}
-    if answer.intervals is not None and (absent := np.isnan(answer.intervals[:, 0])).any():
-        rows = zip(answer.intervals.tolist(), absent.tolist(), strict=True)
-        fields["intervals"] = [None if is_absent else ends for ends, is_absent in rows]
-    return fields
+    """Leave out what does not apply."""
+    return {name: value for name, value in vars(answer).items() if value is not None}
 
 
 def to_json(value: object) -> bytes:

@@ -68,9 +68,7 @@ class Predictions(BaseModel):
     probabilities: list[list[float | None]] | None = Field(
         None, description="In the order of `classes`."
     )
-    intervals: list[tuple[float | None, float | None] | None] | None = Field(
-        None, description="Null for a row that is unlike any in training."
-    )
+    intervals: list[tuple[float | None, float | None]] | None = None
     sets: list[list[Label]] | None = None
     members: dict[str, list[Label | None]] | None = None
     explanations: list[Explanation] | None = None

@@ -33,8 +33,7 @@ def as_columns(answer: Answer) -> dict[str, pl.Series]:
         for label, probabilities in zip(answer.classes, answer.probabilities.T, strict=True):
             columns[f"probability_{label}"] = pl.Series(probabilities)
     if answer.intervals is not None:
-        ends = (pl.Series(each, nan_to_null=True) for each in answer.intervals.T)
-        columns["interval_low"], columns["interval_high"] = ends
+        columns["interval_low"], columns["interval_high"] = map(pl.Series, answer.intervals.T)
     if answer.sets is not None:
         texts = {labels: to_json(labels).decode() for labels in set(answer.sets)}
         columns["set"] = pl.Series(list(map(texts.__getitem__, answer.sets)))

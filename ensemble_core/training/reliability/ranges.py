@@ -55,7 +55,14 @@ def fit_ranges(plan: Plan, x: Floats) -> Ranges:
             if is_date:
                 high = max(high, greatest + min(ahead, MOST_DAYS_AHEAD))
             limits[feature] = low, high
-    return Ranges(limits, complete)
+    return Ranges(limits, complete, _widest(plan.y))
+
+
+def _widest(y: Floats) -> tuple[float, float]:
+    """A far row's target may be far too, so this is the targets' range and as much on each side."""
+    least, most = float(y.min()), float(y.max())
+    low, high = 2 * least - most, 2 * most - least
+    return max(low, 0.0) if least >= 0 else low, min(high, 0.0) if most <= 0 else high
 
 
 def _limits(values: Floats, least: float, greatest: float, has_sign: bool) -> tuple[float, float]:

@@ -75,7 +75,7 @@ def test_reasons_are_the_same_in_every_form_for_a_long_file(api, classifier):
     refused(api.ask(classifier, *ROWS, reasons=0), 422, "reasons")
 
 
-def test_a_far_value_has_a_warning_and_no_interval_in_every_form(api, regressor):
+def test_a_far_value_has_a_warning_and_a_wide_interval_in_every_form(api, regressor):
     content, rows = b"a,b\n1,2\n-999,2\n", [{"a": 1, "b": 2}, {"a": -999, "b": 2}]
     body = {"dataframe_records": rows, "params": {"coverage": 0.9}}
     for response in (
@@ -84,11 +84,13 @@ def test_a_far_value_has_a_warning_and_no_interval_in_every_form(api, regressor)
         api.http.post("/models/regressor/invocations", json=body),
     ):
         answer = ok(response)
-        assert len(answer["intervals"][0]) == 2 and answer["intervals"][1] is None
+        usual, far = np.diff(answer["intervals"]).ravel()
+        assert far > 10 * usual
         assert [each["column"] for each in answer["warnings"]] == ["a"]
     for accept, read in (("text/csv", pl.read_csv), (PARQUET, pl.read_parquet)):
         response = score(api, regressor, content, accept, coverage=0.9)
-        assert read(response.content)["interval_low"].is_null().to_list() == [False, True]
+        ends = read(response.content).select("interval_low", "interval_high").to_numpy()
+        assert ends == pytest.approx(np.array(answer["intervals"]))
         assert "far_outside_training" in response.headers["Foldstack-Warnings"]
 
 

@@ -27,6 +27,12 @@ def ordinary(rng, rows):
     )
 
 
+def holds_anything(model, answer):
+    (low, high), (least, most) = answer.intervals.T, model.ranges.widest
+    assert np.isfinite(answer.intervals).all()
+    return (low <= least) & (high >= most)
+
+
 @pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("rows", [200, 2000])
 def test_new_draws_are_ordinary_and_wild_values_are_not(rows, seed):
@@ -34,17 +40,17 @@ def test_new_draws_are_ordinary_and_wild_values_are_not(rows, seed):
     model, fresh = fit(ordinary(rng, rows), **LINE), ordinary(rng, rows)
     # The heaviest tail does now and then give a value hundreds of times the largest seen.
     assert {each.column for each in ask(model, fresh).warnings} <= {"claim"}
-    assert np.isnan(ask(model, fresh, coverage=0.9).intervals[:, 0]).sum() <= 1
+    assert holds_anything(model, ask(model, fresh, coverage=0.9)).sum() <= 1
     wild = [("area", -999), ("area", 20_000), ("rooms", -1), ("rooms", 999), ("height", 1700),
             ("size", -999), ("size", 99_999), ("income", 1e12), ("wait", None)]  # fmt: skip
     for column, value in wild:
         row = fresh[:1].with_columns(pl.lit(value).alias(column))
         answer = ask(model, row, coverage=0.9)
         assert [each.column for each in answer.warnings] == [column]
-        assert np.isnan(answer.intervals).all()
+        assert holds_anything(model, answer).all()
 
 
-def test_only_the_unusual_rows_lose_their_interval_by_either_route():
+def test_only_the_unusual_rows_get_the_widest_interval_by_either_route():
     frame = sample("regression").with_columns(b=pl.when(pl.col("b") > -1).then("b"))
     model = fit(frame, **LINE)
     rows = pl.DataFrame(
@@ -52,7 +58,7 @@ def test_only_the_unusual_rows_lose_their_interval_by_either_route():
     )
     for source in (rows.to_dicts(), rows.write_csv().encode()):
         answer = model.answer(model.schema.encode(source), Options(coverage=0.9))
-        assert np.isnan(answer.intervals[:, 0]).tolist() == [False, True, False, False, True]
+        assert holds_anything(model, answer).tolist() == [False, True, False, False, True]
         assert {(each.code, each.column) for each in answer.warnings} == {
             ("far_outside_training", "a"),
             ("unseen_category", "kind"),

@@ -248,7 +248,7 @@ def test_predictions_and_intervals_keep_the_sign_of_the_target(rng, sign):
     model = fit({"x": x, "y": sign * np.maximum(0, x - 5 + rng.normal(size=300))}, **QUICK)
     answer = ask(model, {"x": np.linspace(-50, 50, 101)}, coverage=0.9, members=True)
     for values in (answer.predictions, answer.intervals, answer.members["ridge"]):
-        assert np.nanmin(sign * np.array(values)) == 0  # A far row has no interval.
+        assert (sign * np.array(values)).min() == 0
 
 
 def loans(rng, rows):
