@@ -30,6 +30,11 @@ from benchmarks.harness import print_header, print_row, seconds
 from tests.app.harness import ENDLESS, Service, ok
 
 COLUMNS = [f"x{number}" for number in range(20)]
+LIKE_THE_PEERS = [
+    "ridge",
+    {"learner": "forest", "min_leaf": 3, "max_features": 0.33},
+    {"learner": "boosting", "learning_rate": 0.08},
+]
 ROUNDS = 3
 WRK_SCRIPT = """
 wrk.method = "POST"
@@ -139,11 +144,14 @@ def small_job(service: Service, row: dict) -> tuple[float, float]:
 def measure(service: Service, wrk: Wrk, mlserver_python: Path | None) -> None:
     training = table(5000)
     # Uniform, or a member with no weight would not be served, and the peer would do more work.
-    service.train(as_csv(training), method="blend", weights="uniform", name="blend")
+    for name, members in (("blend", LIKE_THE_PEERS), ("default", None)):
+        service.train(
+            as_csv(training), method="blend", weights="uniform", name=name, members=members
+        )
     row = table(1, seed=2)[COLUMNS].row(0, named=True)
     body = {"model": "blend", "rows": [row]}
     one_row = (f"{service.url}/predict", body)
-    title = "Serving a blend of the three default members, on 20 columns"
+    title = "Serving a blend of a linear model, a forest and boosting, on 20 columns"
     print_header(title, ["Work", "Foldstack", "Beside", "Its figure", "Ratio", "Target"])
 
     def report(work: str, ours: float, peer: str, theirs: float, target: str) -> None:
@@ -152,8 +160,10 @@ def measure(service: Service, wrk: Wrk, mlserver_python: Path | None) -> None:
     rate = "One row, 16 connections (requests/s)"
     with serving_peers.empty_route(wrk.folder) as url:
         with_ids = (one_row[0], body | {"ids": ["UNIQUE_ID"]})  # wrk gives each request its own.
-        ours, kept, empty = wrk.in_turns(16, one_row, with_ids, (url, body))
-    for work, load, target in (("monitored", ours, 0.75), ("with ids", kept, 0.5)):
+        by_default = (one_row[0], body | {"model": "default"})
+        ours, kept, usual, empty = wrk.in_turns(16, one_row, with_ids, by_default, (url, body))
+    loads = (("monitored", ours, 0.75), ("with ids", kept, 0.5), ("default members", usual, 0.75))
+    for work, load, target in loads:
         peer = "an empty FastAPI route"
         report(f"{rate}, {work}", load.per_second, peer, empty.per_second, f"at least {target}")
     if mlserver_python:

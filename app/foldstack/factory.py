@@ -1,6 +1,7 @@
 """The FastAPI application, built from the routers of its features."""
 
 import gc
+import os
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -74,6 +75,8 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 
 
 def create_app(services: Services) -> FastAPI:
+    # FastAPI would otherwise search for OpenTelemetry's providers anew in every request.
+    has_otel = any(name.startswith(("OTEL_", "FASTAPI_OTEL_")) for name in os.environ)
     app = Api(
         title="Foldstack",
         summary="Bagged, blended and stacked ensembles on tabular data.",
@@ -82,6 +85,7 @@ def create_app(services: Services) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         openapi_url=None,  # The web routes serve the document and Swagger UI, behind the key.
         lifespan=_lifespan,
+        telemetry={"tracing": has_otel, "metrics": has_otel, "logs": has_otel},
     )
     app.state.services = services
     app.state.keyring = Keyring(services.database)
