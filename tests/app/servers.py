@@ -124,8 +124,10 @@ def bucket(tmp_path, monkeypatch):
         eventually(lambda: _answers(endpoint))
         store = s3fs.S3FileSystem(skip_instance_cache=True, use_listings_cache=False)
         store.mkdir("tests")
-        # The first write waits until the server has made its volumes, which can take seconds.
-        store.pipe("tests/first", b"written")
+        # After its first write, the server stalls others for 15 s while it makes more volumes.
+        while len(list(tmp_path.glob("tests_*.dat"))) < 2:
+            store.pipe("tests/first", os.urandom(20_000))
+        store.pipe("tests/first", os.urandom(20_000))
         store.rm_file("tests/first")
         store.frozen = lambda: frozen(server.pid)
         yield store
