@@ -31,10 +31,10 @@ def as_days(values: Floats, layout: Layout) -> Floats:
     """Turn dates that are written as 202403 or 20240315 into days since 1970."""
     if layout in ("days", "number"):
         return values
-    digits = np.clip(np.nan_to_num(values), 0, 1e9).astype(np.int64)
-    month, day = np.divmod(digits, 100) if layout == "yyyymmdd" else (digits, 1)
-    months = ((month // 100 - 1970) * 12 + month % 100 - 1).astype("datetime64[M]")
-    return np.where(np.isnan(values), np.nan, months.astype("datetime64[D]").astype(int) + day - 1)
+    digits = np.floor(np.clip(values, 0, 1e9))
+    if layout == "yyyymm":
+        return days_from_parts(digits // 100, {"month": digits % 100})
+    return days_from_parts(digits // 10_000, {"month": digits // 100 % 100, "day": digits % 100})
 
 
 def gaps_within(key: Indices, times: Floats) -> Floats:

@@ -66,9 +66,10 @@ def find_structure(
     candidates = [dated(table, names, time)] if time else _possible_times(table, names)
     for each in candidates:
         others = [name for name in names if name not in each.time_columns]
-        keys = regular_series(table, others, each.times(table)[0])
+        times, layout = each.times(table)
+        keys = regular_series(table, others, times)
         # A number beside another that is named as time is only a part of the time.
-        is_part = each.times(table)[1] == "number" and any(map(NAMES_A_TIME.search, keys or ()))
+        is_part = layout == "number" and any(map(NAMES_A_TIME.search, keys or ()))
         if keys is not None and (time or not is_part):
             return replace(each, keys=keys, is_series=True)
     merit = {each: 1 if time else _timeline_merit(table, each, targets) for each in candidates}
