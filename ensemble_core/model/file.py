@@ -16,8 +16,8 @@ from ensemble_core.model import predictors  # noqa: F401  (Importing them regist
 from ensemble_core.model.unpickling import read_plain
 from ensemble_core.stored import Stored, from_stored, holds_code, to_stored
 
-# Format 2 only adds kinds, and fields with defaults, so a file in format 1 needs no migration.
-FORMAT_VERSION = 2
+# Each format has only added kinds, and fields with defaults, so older files need no migration.
+FORMAT_VERSION = 3
 
 
 def write(model: Stored, path: str | os.PathLike[str]) -> None:

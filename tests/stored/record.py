@@ -21,7 +21,7 @@ from tests.stored import record_library
 SMALL = [
     "linear",
     "knn",
-    {"learner": "kernel", "steps": 5},
+    {"learner": "kernel", "steps": 5, "hidden": 4},
     {"learner": "mlp", "hidden": [8], "epochs": 20},
     {"learner": "forest", "n_trees": 3},
     {"learner": "boosting", "rounds": 8, "made_features": True},

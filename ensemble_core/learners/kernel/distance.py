@@ -13,6 +13,7 @@ import numpy as np
 from ensemble_core import awake
 from ensemble_core.arrays import Indices
 from ensemble_core.learners.kernel import lapack
+from ensemble_core.learners.kernel.mixing import Mixing
 from ensemble_core.learners.kernel.train_jit import batch_covariance, distance_slopes, mirror
 from ensemble_core.learners.shared.embedding_jit import Singles
 from ensemble_core.learners.shared.embedding_train import Embedding
@@ -21,10 +22,10 @@ from ensemble_core.learners.shared.embedding_train_jit import adam, table_gradie
 _NEIGHBOURHOOD = 256
 _MAX_MIXED = 160
 _LEAST_NOISE = 1e-3  # This keeps float32 covariances positive definite.
-# These rates are for scales, curves, mixing, and then noise and smoothness.
-_RATES = (0.08, 0.03, 0.01, 0.1)
-# These penalise scales, curves and mixing. They shrink as the target gets more predictable.
-_PENALTIES = (25.0, 40.0, 150.0)
+# These rates are for scales, curves, the hidden layer, mixing, and then noise and smoothness.
+_RATES = (0.08, 0.03, 0.03, 0.01, 0.1)
+# These penalise the first four. They shrink as the target gets more predictable.
+_PENALTIES = (25.0, 40.0, 0.0, 150.0)
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,8 @@ class Examples:
 
 
 class LearnedDistance:
-    """The parameters lie in one vector, in this order: a scale and a curve for each feature, a
-    matrix that mixes the features, and the kernel's noise and smoothness."""
+    """The parameters lie in one vector, in this order: a scale and a curve for each feature, the
+    hidden layer and the weights of `Mixing`, and the kernel's noise and smoothness."""
 
     def __init__(
         self,
@@ -48,12 +49,18 @@ class LearnedDistance:
         dimensions: int,
         penalty: float = 1.0,
         by_likelihood: bool = False,
+        reach: float = 1.0,
+        hidden: int = 0,
     ) -> None:
         self.embedding, self.examples, self.dimensions = embedding, examples, dimensions
-        self._penalty, self._by_likelihood = penalty, by_likelihood
-        self._mixed = embedding.outputs if embedding.outputs <= _MAX_MIXED else 0
-        self._starts = np.cumsum([0, embedding.features, len(embedding.base), self._mixed**2, 2])
+        self._penalty, self._by_likelihood, self._reach = penalty, by_likelihood, reach
+        mixed = embedding.outputs if embedding.outputs <= _MAX_MIXED else 0
+        hidden = hidden if mixed else 0
+        sizes = embedding.features, len(embedding.base), *Mixing.sizes(mixed, hidden), 2
+        self._starts = np.cumsum([0, *sizes])
         self._state = np.zeros((4, self._starts[-1]), np.float32)
+        layer, weights = np.hsplit(self._state[:2], self._starts[2:5])[1:3]
+        self.mixing = Mixing(layer, weights, mixed, hidden)
         self._state[0, : embedding.features] = math.log(0.7 / math.sqrt(embedding.features or 1))
         self._state[0, -2] = math.log(0.1)
         self._axes: Singles | None = None
@@ -72,16 +79,20 @@ class LearnedDistance:
         return self.embedding.table(self._state[0])
 
     def projection(self) -> Singles:
-        """Return the matrix from embedded features to points. Call `learn` first."""
+        """Return the matrix from the mixing's inputs to points. Call `learn` first."""
         assert self._axes is not None
-        return self._axes + self._mixing(0) @ self._axes if self._mixed else self._axes
+        return self.mixing.matrix() @ self._axes if self.mixing.width else self._axes
+
+    def inputs(self, places: Singles) -> Singles:
+        return self.mixing.inputs(self.embedding.vectors(places, self.table()))
 
     def learn(self, steps: int, rng: np.random.Generator, deadline: float) -> bool:
         """Train the parameters, and return whether the deadline cut training short."""
         steps = steps if self._variance else 0
+        self.mixing.randomise(rng)
         # The first half learns which features matter. The second keeps only the principal axes.
         late = self._descend(range(steps // 2), steps, rng, deadline)
-        points = self._points(self.embedding.vectors(self.examples.places[:500], self.table()))
+        points = self._points(self.inputs(self.examples.places[:500]))
         axes = np.linalg.svd(points - points.mean(axis=0), full_matrices=False).Vh
         self._axes = np.ascontiguousarray(axes[: self.dimensions].T)
         return late or self._descend(range(steps // 2, steps), steps, rng, deadline)
@@ -92,21 +103,29 @@ class LearnedDistance:
         for step in span:
             if awake.now() > deadline:
                 return True
-            if (step - span.start) % 15 == 0:
-                points = self._points(self.embedding.vectors(places, self.table()))
+            if (step - span.start) % max(15, steps // 20) == 0:
+                points = self._points(self.inputs(places))
                 lengths = np.einsum("ij,ij->i", points, points)
             distances = lengths - 2 * (points @ points[rng.integers(len(places))])
-            error = self.gradient(self.examples.take(np.argpartition(distances, size - 1)[:size]))
+            error = self.gradient(self.examples.take(self._batch(distances, size, rng)))
             self._errors.append(error / size)
             self._step(step, min(1.0, 2 * (1 - step / steps)), size / len(places))
         return False
+
+    def _batch(self, distances: Singles, size: int, rng: np.random.Generator) -> Indices:
+        """Draw from the nearest rows. Many steps on only the very nearest would overfit."""
+        if self._reach == 1:
+            return np.argpartition(distances, size - 1)[:size]
+        count = round(size * min(self._reach, len(distances) / size) ** rng.random())
+        return rng.choice(np.argpartition(distances, count - 1)[:count], size, replace=False)
 
     def _step(self, step: int, height: float, share: float) -> None:
         error = self._recent(self._errors)
         if not self._by_likelihood:
             self._state[1] /= error  # This puts it on the scale of a log likelihood.
-        scales, curves, mixing = np.split(self._state[0], self._starts[1:-1])[:3]
-        departures = scales - scales.sum() / max(len(scales), 1), curves, self._mixed * mixing
+        scales, curves, layer, weights = np.split(self._state[0], self._starts[1:-1])[:4]
+        spread = scales - scales.sum() / max(len(scales), 1)
+        departures = spread, curves, layer, self.mixing.width * weights
         pulls = [penalty * each for penalty, each in zip(_PENALTIES, departures, strict=True)]
         strength = self._penalty * share * min(error / self._variance, 1)
         self._state[1, :-2] += strength * np.concatenate(pulls)
@@ -119,8 +138,8 @@ class LearnedDistance:
     def gradient(self, batch: Examples) -> float:
         """Store the objective's gradient, and return the batch's summed leave-one-out error."""
         embedding, table, gradient = self.embedding, self.table(), self._state[1]
-        vectors = embedding.vectors(batch.places, table)
-        points = self._points(vectors)
+        inputs = self.mixing.inputs(embedding.vectors(batch.places, table))
+        points = self._points(inputs)
         r, inverse = np.empty((2, len(points), len(points)), np.float32)
         exact = points.astype(np.float64)  # In float32, the distances of near points would cancel.
         batch_covariance(exact @ exact.T, self.smoothness, r, inverse)
@@ -148,17 +167,13 @@ class LearnedDistance:
         back = 2 * (slopes.sum(axis=1, keepdims=True) * points - slopes @ points)
         if self._axes is not None:
             back = back @ self._axes.T
-        if self._mixed:
-            self._mixing(1)[:] = vectors.T @ back
-            back += back @ self._mixing(0).T
+        if self.mixing.width:
+            back = self.mixing.backpropagate(inputs, back)
         layout, places = embedding.grid.layout, batch.places
         table_gradient(layout, embedding.ordered, self._state[0], table, places, back, gradient)
         return float((batch.weight @ errors**2).sum())
 
-    def _points(self, vectors: Singles) -> Singles:
+    def _points(self, inputs: Singles) -> Singles:
         if self._axes is not None:
-            return vectors @ self.projection()
-        return vectors + vectors @ self._mixing(0) if self._mixed else vectors
-
-    def _mixing(self, row: int) -> Singles:
-        return self._state[row, self._starts[2] : self._starts[3]].reshape(self._mixed, -1)
+            return inputs @ self.projection()
+        return inputs @ self.mixing.matrix() if self.mixing.width else inputs

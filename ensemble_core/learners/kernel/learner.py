@@ -46,6 +46,21 @@ class Kernel(Learner):
     penalty: float = Field(
         1.0, ge=0, le=1000, description="Pulls the similarity towards treating all features alike."
     )
+    reach: float = Field(
+        1.0,
+        ge=1,
+        le=100,
+        description="Each step draws its rows from a neighbourhood up to this many times as large. "
+        "Raise it with `steps`.",
+    )
+    hidden: int = Field(
+        0,
+        ge=0,
+        le=256,
+        description="Units in a hidden layer, which lets similarity differ from one part of the "
+        "table to another. It needs thousands of rows, and has no effect on a very wide table.",
+    )
+    knots: int = Field(33, ge=3, le=513, description="About the most points on a number's curve.")
     centres: int = Field(800, ge=64, le=5000, description="The most rows behind one prediction.")
     max_rows: int = Field(
         30_000, ge=64, le=200_000, description="The most rows to keep; a larger table is sampled."
@@ -59,7 +74,7 @@ class Kernel(Learner):
 
     def fit(self, data: TrainingSet, sample: Sample) -> Fit:
         rng, usable = np.random.default_rng(sample.seed), self.usable(data.features)
-        embedding = make_embedding(data, usable, knots=33, number_width=1, level_width=8)
+        embedding = make_embedding(data, usable, knots=self.knots, number_width=1, level_width=8)
         most = min(self.max_rows, _MOST_CELLS // max(embedding.outputs, 1))
         drawn = rng.permutation(np.flatnonzero(sample.counts))[:most]
         rows, places, weight = _without_duplicates(data, embedding, drawn, sample.counts)
@@ -72,7 +87,13 @@ class Kernel(Learner):
 
         by_likelihood = self.objective == "likelihood"
         distance = LearnedDistance(
-            embedding, examples, self.dimensions, self.penalty, by_likelihood
+            embedding,
+            examples,
+            self.dimensions,
+            self.penalty,
+            by_likelihood,
+            self.reach,
+            self.hidden,
         )
         steps = usual_steps(len(rows)) if self.steps is None else self.steps
         late = distance.learn(steps, rng, share_of_time(sample.deadline, 0.5))
@@ -89,6 +110,7 @@ class Kernel(Learner):
             centres=cells.centres,
             coefficients=cells.coefficients,
             settings=np.array([[unit, distance.smoothness, *link]]),
+            hidden=distance.mixing.hidden,
         )
         return Fit(predictor, cut_short=late or cells.cut_short)
 
@@ -111,18 +133,19 @@ def _without_duplicates(
 
 
 def _rounded_points(distance: LearnedDistance) -> tuple[Singles, Singles, float]:
-    """Return the packed projection, the points as the predictor rounds them, and their unit."""
+    """Return the packed layers, the points as the predictor rounds them, and their unit."""
     embedding, places, table = distance.embedding, distance.examples.places, distance.table()
     projection = distance.projection()
-    reach = np.abs(embedding.vectors(places, table) @ projection).max(initial=1e-3)
+    extent = np.abs(distance.inputs(places) @ projection).max(initial=1e-3)
     # All copies need one shape, so this ignores the projection, which is narrower with few rows.
     dimensions = GROUP * max(math.ceil(min(distance.dimensions, embedding.outputs) / GROUP), 1)
     layer = np.pad(
-        projection * (_MAX_COORDINATE / reach), [(0, 1), (0, dimensions - projection.shape[1])]
+        projection * (_MAX_COORDINATE / extent), [(0, 1), (0, dimensions - projection.shape[1])]
     )
-    panels = pack(layer)
-    points = project(places, embedding.grid.layout, table, panels, dimensions)
-    return panels, points[: len(places), :dimensions].copy(), float(reach) / _MAX_COORDINATE
+    panels = np.concatenate([pack(distance.mixing.layer[0]), pack(layer)])
+    layout, hidden = embedding.grid.layout, distance.mixing.hidden
+    points = project(places, layout, table, panels, hidden, dimensions)
+    return panels, points[: len(places), :dimensions].copy(), float(extent) / _MAX_COORDINATE
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.jit.cache import compiled
 from ensemble_core.jit.matmul import COLUMNS, ROWS
+from ensemble_core.learners.mlp.predict_jit import activate
 from ensemble_core.learners.shared.embedding_jit import OUTPUT, Singles, embed, locate
 from ensemble_core.learners.shared.linalg_jit import Shorts, multiply, squared_distances
 from ensemble_core.learners.shared.links_jit import IDENTITY, SOFTMAX, add_linked, average
@@ -45,14 +46,18 @@ def _dot(a: Singles, b: Singles) -> np.float32:
 
 @compiled(error_model="numpy")
 def project(
-    places: Singles, layout: Indices, table: Singles, panels: Singles, dimensions: int
+    places: Singles, layout: Indices, table: Singles, panels: Singles, hidden: int, dimensions: int
 ) -> Singles:
     """Project rows to points, rounded like the centres. The result has spare rows and columns."""
     depth = layout[-1, OUTPUT]
-    vectors = np.zeros((len(places) + ROWS, depth), np.float32)
-    points = np.empty((len(places) + ROWS, dimensions + COLUMNS), np.float32)
-    embed(places, layout, table, vectors)
-    multiply(vectors, len(places), panels, 0, depth, dimensions, points)
+    inputs = np.zeros((len(places) + ROWS, depth + hidden), np.float32)
+    points = np.empty((len(places) + ROWS, max(hidden, dimensions) + COLUMNS), np.float32)
+    embed(places, layout, table, inputs)
+    start = multiply(inputs, len(places), panels, 0, depth, hidden, points)
+    for i in range(len(places)):
+        for k in range(hidden):
+            inputs[i, depth + k] = activate(points[i, k])[0]
+    multiply(inputs, len(places), panels, start, depth + hidden, dimensions, points)
     for i in range(len(places)):
         for k in range(dimensions):
             points[i, k] = np.rint(points[i, k])
@@ -66,6 +71,7 @@ def predict(
     knots: Floats,
     tables: Singles,
     panels: Singles,
+    hidden: int,
     first_cells: Indices,
     anchors: Singles,
     centres: Shorts,
@@ -81,7 +87,7 @@ def predict(
         rows = min(_BLOCK, len(x) - first)
         locate(x[first : first + rows], layout, knots, places)
         for copy in range(len(tables)):
-            points = project(places[:rows], layout, tables[copy], panels[copy], dimensions)
+            points = project(places[:rows], layout, tables[copy], panels[copy], hidden, dimensions)
             own = settings[copy]
             for i in range(rows):
                 cells[i] = _nearest(points[i], anchors, first_cells[copy], first_cells[copy + 1])

@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
-from ensemble_core.checks import Widths, offsets, require, shaped
+from ensemble_core.checks import Widths, offsets, require, shaped, within
 from ensemble_core.learners.kernel import predict_jit
 from ensemble_core.learners.predictor import Predictor
 from ensemble_core.learners.shared.embedding import KnotGrid
 from ensemble_core.learners.shared.embedding_jit import Singles
-from ensemble_core.learners.shared.linalg_jit import GROUP, Shorts, pack
+from ensemble_core.learners.shared.linalg_jit import GROUP, Shorts, pack, packed_size
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class KernelPredictor(Predictor):
 
     grid: KnotGrid
     tables: Singles  # The shape is (copies, table cells).
-    panels: Singles  # Each copy has a packed layer that maps embedded features to a point.
+    panels: Singles  # Each copy has a packed hidden layer, and then one that gives a point.
     first_cells: Indices  # These say where each copy's cells start, and then their total.
     anchors: Singles  # The shape is (cells, dimensions).
     centres: Shorts  # The shape is (cells, dimensions, centres).
@@ -33,11 +33,15 @@ class KernelPredictor(Predictor):
     # Each copy has the columns that `predict_jit` names, an offset for each output, and then
     # the class frequencies or, for regression, the highest score that its curve follows.
     settings: Floats
+    hidden: int = 0  # The second layer reads this many hidden units after the embedded features.
 
     def check(self, widths: Widths) -> None:
         cells, dimensions, centres = self.centres.shape
         shaped(self.tables, None, self.grid.cells)
-        shaped(self.panels, self.copies, self.grid.packed_size(dimensions))
+        within(self.hidden)
+        width = self.grid.width
+        size = packed_size(width, self.hidden) + packed_size(width + self.hidden, dimensions)
+        shaped(self.panels, self.copies, size)
         shaped(self.first_cells, self.copies + 1)
         offsets(self.first_cells, cells)
         require(self.copies, dimensions, np.diff(self.first_cells))
@@ -54,7 +58,7 @@ class KernelPredictor(Predictor):
         out = np.zeros((len(x), (self.settings.shape[1] - predict_jit.OFFSETS) // 2))
         predict_jit.predict(
             x, self.grid.layout, self.grid.knots, self.tables[start:stop], self.panels[start:stop],
-            self.first_cells[start:], self.anchors, self.centres, self.coefficients,
+            self.hidden, self.first_cells[start:], self.anchors, self.centres, self.coefficients,
             self.settings[start:stop], out,
         )  # fmt: skip
         return out

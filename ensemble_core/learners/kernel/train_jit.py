@@ -5,6 +5,7 @@ import numpy as np
 from ensemble_core.arrays import Floats
 from ensemble_core.jit.cache import compiled
 from ensemble_core.learners.kernel.predict_jit import similarities, similarity
+from ensemble_core.learners.mlp.predict_jit import activate
 from ensemble_core.learners.shared.embedding_jit import Singles
 from ensemble_core.learners.shared.linalg_jit import Shorts
 
@@ -32,6 +33,16 @@ def batch_covariance(products: Floats, smoothness: float, r: Singles, out: Singl
         for j in range(len(r)):
             r[i, j] = np.sqrt(r[i, j])
             out[i, j] = similarity(r[i, j], np.float32(smoothness))
+
+
+@compiled(error_model="numpy")
+def activations(sums: Singles) -> tuple[Singles, Singles]:
+    """Return the hidden units' values and their derivatives."""
+    values, slopes = np.empty_like(sums), np.empty_like(sums)
+    for i in range(len(sums)):
+        for k in range(sums.shape[1]):
+            values[i, k], slopes[i, k] = activate(sums[i, k])
+    return values, slopes
 
 
 @compiled

@@ -12,7 +12,7 @@ from ensemble_core.learners.mlp import predict_jit
 from ensemble_core.learners.predictor import Predictor
 from ensemble_core.learners.shared.embedding import KnotGrid
 from ensemble_core.learners.shared.embedding_jit import Singles
-from ensemble_core.learners.shared.linalg_jit import pack
+from ensemble_core.learners.shared.linalg_jit import pack, packed_size
 from ensemble_core.learners.shared.links_jit import IDENTITY, VOTE
 
 
@@ -33,7 +33,7 @@ class MlpPredictor(Predictor):
         within(self.sizes[1:], start=1)
         inputs, *layers = self.sizes.tolist()
         require(self.copies, inputs == self.grid.width, layers[-1] == widths.outputs)
-        shaped(self.panels, self.copies, self.grid.packed_size(*layers))
+        shaped(self.panels, self.copies, packed_size(inputs, *layers))
         shaped(self.units, self.copies, 2)
         within(self.link, VOTE + 1)
 

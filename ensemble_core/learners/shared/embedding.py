@@ -1,14 +1,12 @@
 """The stored part of a feature embedding, which the mlp, kernel and knn predictors share."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.checks import Widths, offsets, require, shaped, within
-from ensemble_core.jit.matmul import COLUMNS
 from ensemble_core.stored import Stored
 
 _MAX_KNOTS = 2**23  # A place is a float32, which counts exactly up to here.
@@ -53,11 +51,6 @@ class KnotGrid(Stored):
     @property
     def width(self) -> int:
         return int(self.layout[-1, 3])
-
-    def packed_size(self, *sizes: int) -> int:
-        """Count the numbers in the packed layers of these sizes that follow the embedding."""
-        layers = (self.width, *sizes)
-        return sum((depth + 1) * (size + -size % COLUMNS) for depth, size in pairwise(layers))
 
     @classmethod
     def tiny(cls) -> Self:

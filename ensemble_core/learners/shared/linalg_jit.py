@@ -1,5 +1,6 @@
 """Compiled matrix products and distances. Stored points are int16, dimensions by points."""
 
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -31,6 +32,11 @@ def pack(layer: Singles) -> Singles:
     """Lay out a layer (inputs and then the bias, by outputs) as panels of `COLUMNS` outputs."""
     padded = np.pad(layer, [(0, 0), (0, -layer.shape[1] % COLUMNS)])
     return padded.reshape(len(layer), -1, COLUMNS).transpose(1, 0, 2).astype(np.float32).ravel()
+
+
+def packed_size(*widths: int) -> int:
+    """Count the numbers in the packed layers between these widths."""
+    return sum((depth + 1) * (width + -width % COLUMNS) for depth, width in pairwise(widths))
 
 
 @compiled(error_model="numpy")

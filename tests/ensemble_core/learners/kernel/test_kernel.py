@@ -17,23 +17,22 @@ def rng():
     return np.random.default_rng(0)
 
 
-@pytest.fixture
-def distance(rng):
+@pytest.fixture(params=[0, 5], ids=["linear", "hidden layer"])
+def distance(rng, request):
     data = awkward(0, rows=60)
     embedding = make_embedding(data, np.arange(7), knots=9, number_width=1, level_width=4)
     targets = data.y[:, None].astype(np.float32)
-    learned = LearnedDistance(
-        embedding, Examples(embedding.places(data.x), targets, data.weight.astype(np.float32)), 8
-    )
+    examples = Examples(embedding.places(data.x), targets, data.weight.astype(np.float32))
+    learned = LearnedDistance(embedding, examples, 8, hidden=request.param)
     learned.learn(10, rng, np.inf)
+    # So few steps leave the hidden units too little weight for a gradient to show in float32.
+    of_hidden = learned.mixing.weights[0, embedding.outputs :]
+    of_hidden[:] = rng.normal(size=of_hidden.shape)
     return learned
 
 
 def points_of(distance):
-    return (
-        distance.embedding.vectors(distance.examples.places, distance.table())
-        @ distance.projection()
-    )
+    return distance.inputs(distance.examples.places) @ distance.projection()
 
 
 def refitted(distance, points):
@@ -55,13 +54,17 @@ def test_closed_form_leave_one_out_equals_refitting(distance):
     assert cells.held_out == pytest.approx(refitted(distance, points / 5000), abs=1e-3)
 
 
+def spans_of(distance):
+    return np.unique(distance._starts)
+
+
 def test_the_gradient_is_that_of_the_leave_one_out_error(distance):
     examples = distance.examples
     errors = refitted(distance, points_of(distance)) - examples.targets
     assert distance.gradient(examples) == pytest.approx(
         examples.weight @ errors[:, 0] ** 2, rel=1e-3
     )
-    gradient, starts = distance._state[1].copy(), distance._starts
+    gradient, starts = distance._state[1].copy(), spans_of(distance)
     assert_is_gradient(gradient, lambda: distance.gradient(examples), distance._state[0], starts)
 
 
@@ -78,7 +81,7 @@ def test_the_other_gradient_is_that_of_the_marginal_likelihood(distance):
 
     distance._by_likelihood = True
     distance.gradient(examples)
-    assert_is_gradient(distance._state[1].copy(), deviance, distance._state[0], distance._starts)
+    assert_is_gradient(distance._state[1].copy(), deviance, distance._state[0], spans_of(distance))
 
 
 @pytest.mark.parametrize("centres", [200, 1000])
@@ -91,6 +94,24 @@ def test_the_kernel_finds_the_features_that_matter(rng, centres):
         for steps in (0, 60)
     )
     assert learned < 0.15 * y.std() and learned < 0.3 * plain
+
+
+def test_a_hidden_layer_follows_a_direction_that_turns(rng):
+    x = rng.uniform(-2, 2, (3000, 4))
+    y = np.sin(3 * np.linalg.norm(x, axis=1))
+    data, counts = training_set(x, y), np.arange(3000) < 2000
+    linear, deep = (
+        rmse(fit(Kernel(steps=400, reach=4, hidden=n), data, counts).predict(x[2000:]), y[2000:])
+        for n in (0, 32)
+    )
+    assert deep < 0.9 * linear
+
+
+def test_a_hidden_layer_is_left_out_of_a_very_wide_table(rng):
+    x = rng.normal(size=(80, 200))
+    data = training_set(x, x.sum(axis=1) + rng.normal(size=80))
+    linear, deep = (fit(Kernel(steps=4, hidden=n), data).predict(x) for n in (0, 16))
+    assert (linear == deep).all()
 
 
 @pytest.mark.parametrize("copies", [1, 3])
@@ -113,9 +134,11 @@ def test_a_log_target_still_predicts_the_mean(rng, shift):
     assert np.median((predicted - shift) / np.exp(x + 0.5)) == pytest.approx(1, abs=0.2)
 
 
-def test_fits_on_fewer_rows_than_dimensions_can_be_joined(rng):
+@pytest.mark.parametrize("hidden", [0, 17])
+def test_fits_on_fewer_rows_than_dimensions_can_be_joined(rng, hidden):
     x = rng.normal(size=(20, 30))
     data = training_set(x, x[:, 0])
-    parts = [fit(Kernel(steps=2), data, np.arange(20) < rows) for rows in (5, 12, 20)]
+    learner = Kernel(steps=2, reach=4, hidden=hidden)
+    parts = [fit(learner, data, np.arange(20) < rows) for rows in (5, 12, 20)]
     mean = np.mean([part.predict(data.x) for part in parts], axis=0)
     np.testing.assert_allclose(parts[0].join(parts).predict(data.x), mean, atol=1e-5)
