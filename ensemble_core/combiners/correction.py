@@ -12,7 +12,7 @@ from ensemble_core.learners.boosting.learner import Boosting
 from ensemble_core.validation.sampling import at_most
 
 MOST_CELLS = 1_000_000
-BOOSTER = Boosting(rounds=60, learning_rate=0.04, leaves=16, min_leaf=40, random_thresholds=True)
+BOOSTER = Boosting(rounds=150, learning_rate=0.03, leaves=16, min_leaf=40, random_thresholds=True)
 
 
 def corrected(blend: Blend, matrix: HeldOutMatrix, seed: int, deadline: float) -> CorrectedBlend:

@@ -7,6 +7,10 @@ from ensemble_core.learners.base import Learner
 from ensemble_core.learners.encoded.learner import Encoded
 from ensemble_core.learners.trees.learner import ExtraTrees
 
+# The members share about this many copies by weight, which bounds the time of a prediction.
+COPIES = 36
+FEWEST_COPIES, MOST_COPIES = 2, 16
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -22,6 +26,10 @@ class Candidate:
         if isinstance(self.learner, Encoded):
             return f"{self.learner.learner} with {'text' if self.learner.text else 'combinations'}"
         return "forest" if isinstance(self.learner, ExtraTrees) else self.learner.learner
+
+    def copies(self, weight: float) -> int:
+        """Count the fits that the model should average, for this weight in the blend."""
+        return 1 if self.refit else min(max(round(COPIES * weight), FEWEST_COPIES), MOST_COPIES)
 
 
 def width_of(data: TrainingSet) -> int:

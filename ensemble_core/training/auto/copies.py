@@ -1,6 +1,6 @@
 """Which fitted copies of each chosen member the model serves.
 
-Fold models differ from each other, and refits have seen every row, so a mean of both is best.
+Refits have seen every row, so they go first. Fold models stand in for those that time leaves out.
 """
 
 import math
@@ -21,11 +21,10 @@ from ensemble_core.training.members import Member
 from ensemble_core.training.run import Run
 from ensemble_core.validation.sampling import child_seeds
 
-# The members share about this many copies by weight, which bounds the time of a prediction.
-COPIES = 36
-FEWEST_COPIES, MOST_COPIES = 2, 10
-# They also keep within this size, unless one copy of each exceeds it.
+# The copies keep within this size, unless one of each member exceeds it.
 BYTES, BYTES_A_ROW = 11e6, 200
+# With fewer rows, fits follow the noise, so half the copies are fold models, which differ more.
+FEW_ROWS = 2500
 
 
 def refits_all(run: Run) -> bool:
@@ -50,7 +49,9 @@ def served(run: Run, search: Search, chosen: Sequence[int]) -> list[Predictor]:
     for position, predictor in zip(only_refits, first_refits, strict=True):
         others[position] = [predictor]
     counts = _counts(run, entries, others)
-    wanted = [max(n // 2, n - len(own)) for n, own in zip(counts, others, strict=True)]
+    wanted = [count - (p in only_refits) for p, count in enumerate(counts)]
+    if run.data.rows < FEW_ROWS:
+        wanted = [max(n // 2, n - len(own)) for n, own in zip(counts, others, strict=True)]
     seconds = list(map(search.refit_seconds, entries))
     copies = [
         [*refits, *own][:count]
@@ -64,8 +65,7 @@ def served(run: Run, search: Search, chosen: Sequence[int]) -> list[Predictor]:
 def _counts(run: Run, entries: Sequence[Entry], copies: Sequence[list[Predictor]]) -> list[int]:
     """Share out the copies. If they are too large, drop those of least weight for their bytes."""
     weights = np.array([each.weight for each in entries])
-    counts = np.round(COPIES * weights).clip(FEWEST_COPIES, MOST_COPIES)
-    counts[[each.candidate.refit for each in entries]] = 1
+    counts = np.array([each.candidate.copies(each.weight) for each in entries])
     # Copies share some of their arrays, so a second one adds less than the first.
     first = np.array([_size(to_stored(own[0])) for own in copies])
     further = np.array([_size(to_stored(own[0].join(own[:1] * 2))) for own in copies]) - first

@@ -26,6 +26,8 @@ from ensemble_core.training.run import Run
 from ensemble_core.validation.splits import Splitter
 
 HOLDOUT_ROWS = 20_000
+DEEP_KERNEL_ROWS = 2500  # With fewer rows, a hidden layer overfits.
+LARGE_ROWS = 10_000  # From here on, larger members gain more than further folds.
 LONG_TAIL, HEAVY_TAIL = 0.7, 8.0  # These are skewnesses.
 MANY_CELLS = 50_000_000  # Boosting takes over 1.5 GB for this many rows times classes.
 FOREST_TREES, FOREST_FEATURES = 150, 40
@@ -58,7 +60,8 @@ def choose_splitter(run: Run) -> Splitter:
     ):
         held = np.clip(data.rows / 10, min(data.rows / 5, 1000), HOLDOUT_ROWS)
         return replace(run.splitter, kind="holdout", fraction=float(held / data.rows))
-    return replace(run.splitter, folds=8 if affordable > 100 else 5 if affordable > 20 else 4)
+    most = 8 if data.rows < LARGE_ROWS else 5
+    return replace(run.splitter, folds=most if affordable > 100 else 5 if affordable > 20 else 4)
 
 
 def candidates(run: Run) -> list[Candidate]:
@@ -190,14 +193,27 @@ def _kernels(data: TrainingSet, tail: float) -> list[Candidate]:
     def kernel(name: str, gain: float, factor: float = 1.0, **settings: Any) -> Candidate:
         return Candidate(Kernel(name=name, dimensions=32, **settings), gain, factor * cost, 0.6)
 
+    steps = usual_steps(data.rows)
+    usual = kernel("kernel", 0.03)
     found = [
-        kernel("kernel", 0.03),
+        usual,
         kernel("kernel_likelihood", 0.006, objective="likelihood"),
-        kernel("kernel_free", 0.005, 2.0, penalty=0.25, steps=2 * usual_steps(data.rows)),
+        kernel("kernel_free", 0.005, 2.0, penalty=0.25, steps=2 * steps),
     ]
-    if tail > LONG_TAIL and data.y.min() > 0:
-        found.append(kernel("kernel_log", 0.003, log_target=True))
-    return found
+    deep = []
+    if data.rows >= DEEP_KERNEL_ROWS:
+        similarity = {"hidden": 64, "penalty": 0.25, "steps": 5 * steps, "reach": 6, "knots": 11}
+        # A kept row stores a number for each class, so many classes leave room for fewer rows.
+        kept = 100_000 if data.outputs <= 10 else 30_000
+        factor = 4.0 * max(1, min(data.rows, kept) / 50_000)
+        deep = [kernel("kernel_deep", 0.008, factor, centres=2000, max_rows=kept, **similarity)]
+    is_skewed = tail > LONG_TAIL and data.y.min() > 0
+    return found + deep + [_on_log_scale(each) for each in (usual, *deep) if is_skewed]
+
+
+def _on_log_scale(usual: Candidate) -> Candidate:
+    changes = {"name": f"{usual.learner.name}_log", "log_target": True}
+    return replace(usual, learner=usual.learner.model_copy(update=changes), gain=0.004)
 
 
 def _networks(data: TrainingSet) -> list[Candidate]:
@@ -205,6 +221,7 @@ def _networks(data: TrainingSet) -> list[Candidate]:
     cost = 0.007 * math.sqrt(rows) * (1 + width / 150) + 4e-8 * rows * width
     # On clean targets, a full schedule finds what early stopping gives up on.
     epochs = math.ceil(2 * usual_steps_of(rows) * 128 / rows)
+    is_large_regression = rows >= LARGE_ROWS and not data.n_classes
     deep = Mlp(
         name="mlp_deep",
         optimizer="soap",
@@ -212,12 +229,13 @@ def _networks(data: TrainingSet) -> list[Candidate]:
         curves=8,
         knots=161,
         epochs=epochs,
-        dropout=0.15,
+        dropout=0.05 if is_large_regression else 0.15,
     )
+    deep_gain = 0.008 if is_large_regression else 0.001 if data.n_classes else 0.002
     return [
         Candidate(Mlp(name="mlp"), 0.025 if data.n_classes > 2 else 0.012, cost, 0.4),
         Candidate(Mlp(name="mlp_soap", optimizer="soap", dropout=0.15), 0.005, 1.5 * cost, 0.6),
-        Candidate(deep, 0.001 if data.n_classes else 0.002, 8 * cost, 0.6),
+        Candidate(deep, deep_gain, 8 * cost, 0.6),
     ]
 
 

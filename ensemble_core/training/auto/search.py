@@ -24,7 +24,7 @@ from ensemble_core.training.run import Run
 
 # A step that is expected to lower the error by less than this share is not worth taking.
 LEAST_GAIN = 0.0005
-# Beyond this many seconds of one core, smaller gains from variations are worth waiting for.
+# Beyond this many seconds of one core, smaller gains are worth waiting for.
 PATIENT_FROM = 60
 # Any new member seems to gain about this share of the loss of one row, by chance.
 CHANCE_ROWS = 3.5
@@ -34,12 +34,13 @@ MEMORY = 0.6  # Each variation leaves this share of the record before it.
 # More folds gain this much, by steadier weights, for a member with all the weight.
 REPEAT_GAIN = 0.008
 MOST_REPEATS = 3
+# With more units than this the weights are steady, and a repeat mainly favours its own member.
+STEADY_UNITS = 5000
 # Every member's held-out predictions stay in memory. A long job may keep more than this.
 MOST_HELD_OUT_CELLS = 50_000_000
 # Among this many members a weight says little, so each family is taken to have the usual one.
 FEW_MEMBERS, USUAL_WEIGHT = 3, 0.25
-# A refit costs this many fits of one fold, since it has more rows and may leave threads idle.
-REFIT_FOLDS = 2.0
+REFIT_SHARE = 0.25  # At most this share of the time is kept for refits.
 
 
 @dataclass(eq=False)
@@ -78,7 +79,7 @@ class Search:
         deadline: float,
     ) -> None:
         self.run, self.weigh, self.deadline = run, weigh, deadline
-        self.splits = blending.splits_of(run)
+        self.began, self.splits = awake.now(), blending.splits_of(run)
         self.open = [Entry(candidate) for candidate in candidates]
         self.tried: list[Entry] = []
         self.records = {candidate.family: FamilyRecord() for candidate in candidates}
@@ -92,6 +93,8 @@ class Search:
         units = len(np.unique(run.data.units[np.concatenate([s.test for s in self.splits])]))
         self.most_cells = MOST_HELD_OUT_CELLS * patience
         self.least_variation_gain = max(LEAST_GAIN / patience, CHANCE_ROWS / units)
+        self.repeat_gain = REPEAT_GAIN * min(1, STEADY_UNITS / units) ** 2
+        self.least_gain = min(LEAST_GAIN, self.least_variation_gain)
 
     @property
     def members(self) -> list[Member]:
@@ -99,7 +102,7 @@ class Search:
 
     def complete(self) -> None:
         """The order rests on scores and modelled costs. The clock can only leave steps out."""
-        run, began = self.run, awake.now()
+        run, began = self.run, self.began
         while ranked := self._worthwhile():
             until = self._end_of_trials()
             alike = [each for each in ranked if each.repeats == ranked[0].repeats][: self.at_once]
@@ -124,7 +127,7 @@ class Search:
     def _worthwhile(self) -> list[Entry]:
         if sum(member.held_out.predictions.size for member in self.members) >= self.most_cells:
             return []
-        entries = [each for each in self.open if self._gain(each) >= LEAST_GAIN]
+        entries = [each for each in self.open if self._gain(each) >= self.least_gain]
         entries += self._variations() if len(self.tried) > FEW_MEMBERS else ()
         return sorted(entries, key=lambda e: -self._gain(e) / math.sqrt(e.candidate.cost))
 
@@ -151,7 +154,7 @@ class Search:
         """The prior holds until the family has been tried. Then its weight in the blend counts."""
         is_telling = len(self.tried) > FEW_MEMBERS
         if entry.member:
-            return REPEAT_GAIN * entry.weight / entry.repeats**2 * is_telling
+            return self.repeat_gain * entry.weight / entry.repeats**2 * is_telling
         family = self._family(entry.candidate.family)
         if entry.is_variation or not family:
             return entry.candidate.gain
@@ -180,9 +183,12 @@ class Search:
 
     def _end_of_trials(self) -> float:
         """Leave time to refit every member that has weight."""
-        refits = sum(each.seconds for each in self.tried if each.weight)
-        has_folds = len(self.splits) > 1 and self.run.splitter.time is None
-        return self.deadline - refits * REFIT_FOLDS / len(self.splits) * has_folds
+        if len(self.splits) == 1 or self.run.splitter.time is not None:
+            return self.deadline
+        chosen = [each for each in self.tried if each.weight]
+        refits = sum(e.candidate.copies(e.weight) * self.refit_seconds(e) for e in chosen)
+        most = REFIT_SHARE * (self.deadline - self.began)
+        return self.deadline - min(refits / self.run.workers, most)
 
     def _step(self, batch: list[Entry], deadline: float) -> None:
         run, began, splits = self.run, awake.now(), self.splits

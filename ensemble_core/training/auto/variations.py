@@ -19,7 +19,7 @@ from ensemble_core.training.auto.candidate import Candidate
 Change: TypeAlias = tuple[dict[str, Any], float]
 
 SLOWEST_RATE = 0.015
-MOST_KERNEL_STEPS, MOST_CENTRES = 1200, 2000
+MOST_KERNEL_STEPS, MOST_CENTRES = 2400, 4000
 WIDEST_LAYER = 384
 
 
@@ -56,8 +56,7 @@ def _boosting(parent: Boosting, rng: np.random.Generator) -> Change:
     assert parent.learning_rate is not None
     rate = max(0.6 * parent.learning_rate, SLOWEST_RATE)
     leaves = round(_near(parent.leaves, 3, MAX_LEAVES, rng))
-    changes = {
-        "learning_rate": rate,
+    drawn = {
         "leaves": leaves,
         "max_depth": (parent.max_depth, None, 3, 6)[rng.choice(4, p=[0.5, 0.2, 0.15, 0.15])],
         "min_leaf": round(_near(parent.min_leaf or 15, 2, 200, rng)),
@@ -67,17 +66,25 @@ def _boosting(parent: Boosting, rng: np.random.Generator) -> Change:
         "random_thresholds": parent.random_thresholds != (rng.random() < 0.3),
         "made_features": parent.made_features != (rng.random() < 0.3),
     }
-    return changes, parent.learning_rate / rate * (leaves / parent.leaves) ** 0.3
+    # A booster that changes in every way at once is nearly always worse than its parent.
+    changes = {name: value for name, value in drawn.items() if rng.random() < 0.5}
+    growth = (leaves / parent.leaves) ** 0.3 if "leaves" in changes else 1.0
+    return changes | {"learning_rate": rate}, growth * parent.learning_rate / rate
 
 
 def _kernel(parent: Kernel, rows: int, rng: np.random.Generator) -> Change:
     before = max(parent.steps or 0, usual_steps(rows))
     steps = min(round(before * rng.uniform(1, 2.5)), MOST_KERNEL_STEPS)
     centres = min(round(parent.centres * rng.uniform(1, 1.8)), MOST_CENTRES)
-    dimensions = int(rng.choice([8, 16, 32], p=[0.15, 0.25, 0.6]))
-    penalty = _near(parent.penalty, 0.1, 4, rng)
-    changes = {"steps": steps, "centres": centres, "dimensions": dimensions, "penalty": penalty}
-    return changes, (steps / before + (centres / parent.centres) ** 2) / 2
+    changes = {
+        "steps": steps,
+        "centres": centres,
+        "dimensions": int(rng.choice([8, 16, 32], p=[0.15, 0.25, 0.6])),
+        "penalty": _near(parent.penalty, 0.1, 4, rng),
+        "reach": float(rng.choice([3, 6, 15] if parent.hidden else [1, 4, 10])),
+        "knots": round(_near(parent.knots, 7, 65, rng)),
+    }
+    return changes, (steps / before + (min(centres, rows) / min(parent.centres, rows)) ** 1.5) / 2
 
 
 def _mlp(parent: Mlp, rows: int, rng: np.random.Generator) -> Change:

@@ -4,6 +4,8 @@ import pytest
 from sklearn.datasets import make_friedman1
 
 from ensemble_core import Spec, read_table, train
+from ensemble_core.learners.linear.learner import Ridge
+from ensemble_core.training.auto.candidate import Candidate
 from tests.ensemble_core.samples import SCHEMES, fit, sample
 
 AMPLE = {"time_limit": 600, "threads": 2}
@@ -34,6 +36,14 @@ def test_it_beats_the_default_blend_stops_early_and_repeats_itself(smooth):
     assert auto.evaluate(fresh).score < 0.97 * fit(training, method="blend").evaluate(fresh).score
     assert not auto.report.cut_short
     assert (auto.predict(fresh) == again.predict(fresh)).all()
+
+
+def test_on_a_large_table_every_served_fit_has_seen_every_row(monkeypatch):
+    only = Candidate(Ridge(name="ridge", alpha=1), gain=1.0, cost=0.01)
+    monkeypatch.setattr("ensemble_core.training.auto.method.candidates", lambda run: [only])
+    training, fresh = sample("regression", 3000), sample("regression", seed=1)
+    on_all_rows = fit(training, method="select", members=[only.learner], refit=True)
+    assert fit(training, **AMPLE).predict(fresh) == pytest.approx(on_all_rows.predict(fresh))
 
 
 def test_a_latency_budget_that_nothing_meets_gives_the_quickest_member_and_its_cost(smooth):
