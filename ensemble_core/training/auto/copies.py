@@ -23,8 +23,8 @@ from ensemble_core.validation.sampling import child_seeds
 
 # The copies keep within this size, unless one of each member exceeds it.
 BYTES, BYTES_A_ROW = 11e6, 200
-# With fewer rows, fits follow the noise, so half the copies are fold models, which differ more.
-FEW_ROWS = 2500
+# With fewer units, fits follow the noise, so half the copies are fold models, which differ more.
+FEW_UNITS = 2500
 
 
 def refits_all(run: Run) -> bool:
@@ -50,7 +50,7 @@ def served(run: Run, search: Search, chosen: Sequence[int]) -> list[Predictor]:
         others[position] = [predictor]
     counts = _counts(run, entries, others)
     wanted = [count - (p in only_refits) for p, count in enumerate(counts)]
-    if run.data.rows < FEW_ROWS:
+    if len(np.unique(run.data.units)) < FEW_UNITS:
         wanted = [max(n // 2, n - len(own)) for n, own in zip(counts, others, strict=True)]
     seconds = list(map(search.refit_seconds, entries))
     copies = [

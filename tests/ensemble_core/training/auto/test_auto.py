@@ -1,11 +1,17 @@
+from types import SimpleNamespace
+
 import numpy as np
 import polars as pl
 import pytest
 from sklearn.datasets import make_friedman1
 
 from ensemble_core import Spec, read_table, train
+from ensemble_core.combiners.held_out_matrix import CrossFit, HeldOutMatrix
 from ensemble_core.learners.linear.learner import Ridge
 from ensemble_core.training.auto.candidate import Candidate
+from ensemble_core.training.auto.method import _is_convincing
+from ensemble_core.validation.splits import Splitter
+from tests.ensemble_core.learners.sets import training_set
 from tests.ensemble_core.samples import SCHEMES, fit, sample
 
 AMPLE = {"time_limit": 600, "threads": 2}
@@ -44,6 +50,18 @@ def test_on_a_large_table_every_served_fit_has_seen_every_row(monkeypatch):
     training, fresh = sample("regression", 3000), sample("regression", seed=1)
     on_all_rows = fit(training, method="select", members=[only.learner], refit=True)
     assert fit(training, **AMPLE).predict(fresh) == pytest.approx(on_all_rows.predict(fresh))
+
+
+@pytest.mark.parametrize(("time", "expected"), [(None, True), (np.arange(600.0), False)])
+def test_a_second_layer_must_gain_in_more_than_one_period(time, expected):
+    rows, errors = np.arange(600), np.ones((600, 1))
+    data = training_set(rows, np.zeros(600))
+    run = SimpleNamespace(
+        splitter=Splitter("kfold", 5, 0.2, 0, units=rows, strata=None, time=time),
+        scorer=SimpleNamespace(error=lambda y, predicted, weight: np.mean(predicted**2)),
+    )
+    blend, layer = (CrossFit(None, [], rows, e) for e in (errors, errors * (rows >= 100)[:, None]))
+    assert _is_convincing(run, HeldOutMatrix(data, rows, [errors]), blend, layer) == expected
 
 
 def test_a_latency_budget_that_nothing_meets_gives_the_quickest_member_and_its_cost(smooth):
