@@ -13,6 +13,7 @@ Kind = Literal["holdout", "kfold", "loo", "bootstrap", "time"]
 CROSS_FIT_FOLDS = 5
 # Forward in time the first block goes unscored, so more steps keep it small.
 CROSS_FIT_STEPS = 9
+PERIODS = 6  # Errors that are near in time go together, so dated rows count as this many.
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,7 @@ class Splitter:
         )
         return inner.splits() or inner.random_folds(CROSS_FIT_FOLDS).splits()
 
-    def clusters(self, rows: Indices, count: int) -> Indices:
+    def clusters(self, rows: Indices, count: int = PERIODS) -> Indices:
         """Number the sets of these rows whose errors go together: units, or `count` periods."""
         if self.time is None:
             return self.units[rows]

@@ -49,9 +49,10 @@ def served(run: Run, search: Search, chosen: Sequence[int]) -> list[Predictor]:
     for position, predictor in zip(only_refits, first_refits, strict=True):
         others[position] = [predictor]
     counts = _counts(run, entries, others)
-    wanted = [count - (p in only_refits) for p, count in enumerate(counts)]
     if len(np.unique(run.data.units)) < FEW_UNITS:
         wanted = [max(n // 2, n - len(own)) for n, own in zip(counts, others, strict=True)]
+    else:
+        wanted = [count - (p in only_refits) for p, count in enumerate(counts)]
     seconds = list(map(search.refit_seconds, entries))
     copies = [
         [*refits, *own][:count]

@@ -34,7 +34,6 @@ MOST_BLEND_ROWS = 50_000
 MOST_CELLS = 5_000_000  # Weights are fitted on at most this many rows times outputs.
 # A second layer must beat the blend by this many standard errors.
 CONVINCING = 2.0
-PERIODS = 6  # Errors that are near in time go together, so dated rows count as this many.
 
 
 def train_auto(run: Run) -> MethodResult:
@@ -136,6 +135,6 @@ def _is_convincing(run: Run, matrix: HeldOutMatrix, blend: CrossFit, layer: Cros
     scored = matrix.take(np.searchsorted(matrix.rows, blend.rows))
     y, weight = scored.y, scored.weight
     gains = weight * (scored.row_losses(blend.predictions) - scored.row_losses(layer.predictions))
-    by_cluster = np.bincount(run.splitter.clusters(blend.rows, PERIODS), gains - gains.mean())
+    by_cluster = np.bincount(run.splitter.clusters(blend.rows), gains - gains.mean())
     before, after = (run.scorer.error(y, each.predictions, weight) for each in (blend, layer))
     return bool(gains.sum() > CONVINCING * np.linalg.norm(by_cluster)) and after < before

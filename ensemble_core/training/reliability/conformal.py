@@ -22,7 +22,6 @@ FEWEST_TO_ADAPT = 100
 # The first share of the typical error is added to each expected one. On a few backtests the forest
 # may only learn each one's luck, and then a larger share evens out the widths.
 FLOORS = np.array([0.1, 0.3, 1, 3, 10])
-PERIODS = 6
 # Over the horizon, the variance of an error may grow by one of these multiples.
 GROWTHS = np.geomspace(0.05, 50, 25)
 # A rate's sampling error falls with the root of the exposure, but a model's own error does not.
@@ -51,7 +50,7 @@ def fit_intervals(run: Run, viewed: ViewedData, width: int, held: HeldOut) -> In
         fitted = replace(fitted, clock=viewed.clock, growth=growth)
         errors = errors / widening(growth, distances)
         x[:, viewed.clock.feature] = 0  # The latest errors say little about the next ones.
-    clusters = run.splitter.clusters(rows, PERIODS)
+    clusters = run.splitter.clusters(rows)
     half = fold_numbers(clusters, None, 2, seed=0) if len(rows) else clusters
     if len(rows) < FEWEST_TO_ADAPT or not errors.any() or not half.any():
         return replace(fitted, scores=np.sort(np.abs(errors)))
