@@ -1,5 +1,6 @@
 """The entry point of an API process, which serves on the socket that the supervisor opened."""
 
+import signal
 import socket
 from types import FrameType
 
@@ -22,7 +23,9 @@ def main() -> None:
     class Server(uvicorn.Server):
         def handle_exit(self, sig: int, frame: FrameType | None) -> None:
             app.state.draining = True
-            super().handle_exit(sig, frame)
+            # Ctrl-C comes twice, once as the supervisor's SIGTERM, and uvicorn would take a late
+            # SIGINT as an order to cut the requests in progress.
+            super().handle_exit(signal.SIGTERM, frame)
 
     config = uvicorn.Config(
         app,

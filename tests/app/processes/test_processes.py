@@ -157,6 +157,9 @@ def test_stopping_drains_requests_and_keeps_the_job(service, endless, ctrl_c):
         eventually(lambda: list(service.data_dir.glob("files/scratch/*")))
         service.signal_all(signal.SIGINT) if ctrl_c else service.process.terminate()
         assert b"event: end" not in events.read()
+        if ctrl_c:  # A process may see Ctrl-C only after the supervisor has told it to stop.
+            service.signal_all(signal.SIGINT)
+            time.sleep(1)
         upload.sendall(content[10:])
         assert upload.recv(12) == b"HTTP/1.1 201"
     assert service.process.wait(60) == 0
