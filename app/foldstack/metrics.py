@@ -1,16 +1,18 @@
 """Prometheus metrics. All API processes of one `serve` count into one folder of mapped files."""
 
 import os
+import secrets
 import shutil
 import tempfile
-from contextlib import suppress
-from functools import cache
+import threading
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import prometheus_client as prometheus
 import psutil
 from prometheus_client import Metric, multiprocess, values
+from prometheus_client.mmap_dict import MmapedDict, mmap_key
 
 from foldstack.background import repeat
 from foldstack.errors import ServiceError
@@ -40,10 +42,15 @@ def share_between_processes() -> None:
         supervisor = earlier.name.removeprefix(prefix)
         if supervisor.isdecimal() and not psutil.pid_exists(int(supervisor)):
             shutil.rmtree(earlier, ignore_errors=True)
-    folder = _Folder(root / f"{prefix}{os.getppid()}")
-    os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(folder.path)
-    values.ValueClass = _lasting_value(folder)
-    repeat(folder.restore, 1)
+    folder = root / f"{prefix}{os.getppid()}"
+    files = {
+        kind: _CountsFile(folder / f"{kind}_{secrets.token_hex(8)}.db")
+        for kind in ("counter", "histogram")
+    }
+    os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(folder)
+    values.ValueClass = partial(_SharedValue, files)
+    for file in files.values():
+        repeat(file.restore, 1)
 
 
 def collect_shared() -> list[Metric]:
@@ -54,50 +61,42 @@ def collect_shared() -> list[Metric]:
         return []
 
 
-class _Folder:
-    """The folder of mapped files, which a cleaner of temporary files may empty at any time."""
+class _CountsFile:
+    """One process's counts, in a mapped file that a cleaner of temporary files may remove.
+
+    A removed file stays mapped, so counting never opens a file and cannot fail a request.
+    """
 
     def __init__(self, path: Path) -> None:
-        self.path = path
-        # prometheus_client opens new files whenever a process's label changes.
-        self.label, self._losses = str(os.getpid()), 0
-        self._own_files: set[Path] = set()
-        self._make()
+        self._path, self._lock = path, threading.Lock()
+        self._totals: dict[str, float] = {}
+        self._mapped = self._create()
 
-    def restore(self) -> bool:
-        """Count from zero again if this process's files are lost. Return whether it can count."""
-        try:
-            self._make()
-            present = set(self.path.glob(f"*_{self.label}.db"))
-        except (OSError, ServiceError):
-            return False
-        if self._own_files - present:
-            self._losses += 1
-            self.label, present = f"{os.getpid()}-{self._losses}", set()
-        self._own_files = present
-        return True
+    def add(self, key: str, amount: float) -> None:
+        with self._lock:
+            total = self._totals[key] = self._totals.get(key, 0.0) + amount
+            self._mapped.write_value(key, total, 0.0)
 
-    def _make(self) -> None:
-        self.path.mkdir(mode=0o700, exist_ok=True)
-        if self.path.lstat().st_uid != os.getuid():
-            raise ServiceError(f"{self.path} belongs to another user; remove it.")
+    def restore(self) -> None:
+        if not self._path.exists():
+            mapped = self._create()
+            with self._lock:
+                for key, total in self._totals.items():
+                    mapped.write_value(key, total, 0.0)
+                self._mapped.close()
+                self._mapped = mapped
+
+    def _create(self) -> Any:
+        folder = self._path.parent
+        folder.mkdir(mode=0o700, exist_ok=True)
+        if folder.lstat().st_uid != os.getuid():
+            raise ServiceError(f"{folder} belongs to another user; remove it.")
+        return MmapedDict(self._path)
 
 
-def _lasting_value(folder: _Folder) -> type:
-    """Return prometheus_client's class of shared values, changed so that it fails no request."""
-    shared: Any = values.MultiProcessValue(lambda: folder.label)
+class _SharedValue:
+    """The part of prometheus_client's value class that counters and histograms use."""
 
-    class LastingValue(shared):
-        def __init__(self, *arguments: Any, **options: Any) -> None:
-            if folder.restore():
-                with suppress(OSError):
-                    super().__init__(*arguments, **options)
-                folder.restore()  # This notes the file, if it is new.
-
-        def inc(self, amount: float) -> None:
-            try:  # noqa: SIM105  (`suppress` would cost every request more.)
-                super().inc(amount)
-            except (OSError, ValueError, AttributeError):  # Its file is lost, closed or unmade.
-                pass
-
-    return LastingValue
+    def __init__(self, files: dict[str, _CountsFile], kind: str, *series: Any) -> None:
+        self.inc = partial(files[kind].add, mmap_key(*series))
+        self.inc(0.0)  # A histogram must list its empty buckets too.

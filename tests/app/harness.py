@@ -14,6 +14,7 @@ from pathlib import Path
 
 import httpx
 import psutil
+from prometheus_client.parser import text_string_to_metric_families
 
 FOLDSTACK = str(Path(sys.executable).with_name("foldstack"))
 QUICK = {"method": "bagging", "n_members": 10}
@@ -170,6 +171,12 @@ class Service(Command):
 
     def get(self, path, **query):
         return ok(self.http.get(path, params=query))
+
+    def metric(self, name, **labels):
+        """The sum of the samples in `/metrics` that have this name and these labels."""
+        families = text_string_to_metric_families(self.http.get("/metrics").text)
+        samples = (s for family in families for s in family.samples if s.name == name)
+        return sum(s.value for s in samples if labels.items() <= s.labels.items())
 
     def send(self, content, filename="table.csv", **query):
         return self.http.post("/datasets", files={"file": (filename, content)}, params=query)

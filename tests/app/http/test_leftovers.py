@@ -5,6 +5,8 @@ import os
 import shutil
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -74,11 +76,25 @@ Spool(Settings(data_dir={str(tmp_path)!r})).draft(SpoolSegment())
 
 
 @pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="the folder is elsewhere")
-def test_counting_goes_on_after_the_metrics_folder_is_lost(api, regressor):
-    def is_counted():
-        api.predict(regressor, {"a": 0, "b": 0})
-        return 'foldstack_predicted_rows_total{model="regressor"' in api.http.get("/metrics").text
+def test_losing_the_metrics_folder_at_any_moment_fails_no_request_and_loses_no_count(
+    api, regressor
+):
+    folder = Path("/dev/shm", f"foldstack-metrics-{os.getuid()}-{api.process.pid}")
+    deadline = time.monotonic() + 4
 
-    for _ in range(2):
-        shutil.rmtree(Path("/dev/shm", f"foldstack-metrics-{os.getuid()}-{api.process.pid}"))
-        eventually(is_counted, 30)
+    def keep_removing():
+        while time.monotonic() < deadline:
+            shutil.rmtree(folder, ignore_errors=True)
+            time.sleep(0.001)
+
+    def counted():
+        return api.metric("foldstack_predicted_rows_total", model="regressor")
+
+    expected = counted()
+    with ThreadPoolExecutor(1) as cleaner:
+        removing = cleaner.submit(keep_removing)
+        while not removing.done():
+            expected += len(api.predict(regressor, {"a": 0, "b": 0}))
+            assert api.http.get("/metrics").is_success
+        removing.result()
+    eventually(lambda: counted() == expected, 30)

@@ -1,23 +1,16 @@
 import json
 
 import httpx
-from prometheus_client.parser import text_string_to_metric_families
 
 from tests.app.harness import QUICK, eventually, ok
 from tests.app.samples import API_KEY, bearer, shifted
-
-
-def metric(service, name, **labels):
-    families = text_string_to_metric_families(service.http.get("/metrics").text)
-    samples = (sample for family in families for sample in family.samples)
-    return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())
 
 
 def test_metrics_add_up_over_processes(guarded):
     guarded.train(shifted(0), name="counted", **QUICK)
     requests = "foldstack_request_duration_seconds_count"
     route = {"route": "/models/{ref}/invocations", "method": "POST", "status": "200"}
-    before, sent, processes = metric(guarded, requests, **route), [], set()
+    before, sent, processes = guarded.metric(requests, **route), [], set()
 
     def ask_on_a_new_connection():
         url, body = f"{guarded.url}/models/counted/invocations", {"inputs": [1, 2, 3]}
@@ -27,11 +20,11 @@ def test_metrics_add_up_over_processes(guarded):
 
     eventually(ask_on_a_new_connection)
     ok(guarded.http.post("/predict?model=counted", content=shifted(0)))
-    eventually(lambda: metric(guarded, requests, **route) == before + len(sent), 30)
-    rows = metric(guarded, "foldstack_predicted_rows_total", model="counted", version="1")
+    eventually(lambda: guarded.metric(requests, **route) == before + len(sent), 30)
+    rows = guarded.metric("foldstack_predicted_rows_total", model="counted", version="1")
     assert rows == 3 * len(sent) + 60
     succeeded = guarded.get("/jobs", status="succeeded")["total"]
-    assert metric(guarded, "foldstack_jobs", status="succeeded") == succeeded
+    assert guarded.metric("foldstack_jobs", status="succeeded") == succeeded
 
 
 def test_clients_cannot_add_series(api):
