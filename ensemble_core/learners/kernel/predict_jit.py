@@ -7,7 +7,7 @@ import numpy as np
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.jit.cache import compiled
 from ensemble_core.jit.matmul import COLUMNS, ROWS
-from ensemble_core.learners.mlp.predict_jit import activate
+from ensemble_core.learners.shared.activation_jit import activate
 from ensemble_core.learners.shared.embedding_jit import OUTPUT, Singles, embed, locate
 from ensemble_core.learners.shared.linalg_jit import Shorts, multiply, squared_distances
 from ensemble_core.learners.shared.links_jit import IDENTITY, SOFTMAX, add_linked, average

@@ -5,7 +5,7 @@ import numpy as np
 from ensemble_core.arrays import Floats
 from ensemble_core.jit.cache import compiled
 from ensemble_core.learners.kernel.predict_jit import similarities, similarity
-from ensemble_core.learners.mlp.predict_jit import activate
+from ensemble_core.learners.shared.activation_jit import activate
 from ensemble_core.learners.shared.embedding_jit import Singles
 from ensemble_core.learners.shared.linalg_jit import Shorts
 

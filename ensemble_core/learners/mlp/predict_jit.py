@@ -5,21 +5,13 @@ import numpy as np
 from ensemble_core.arrays import Floats, Indices
 from ensemble_core.jit.cache import compiled
 from ensemble_core.jit.matmul import COLUMNS, ROWS
+from ensemble_core.learners.shared.activation_jit import activate
 from ensemble_core.learners.shared.embedding_jit import Singles, embed, locate
 from ensemble_core.learners.shared.linalg_jit import multiply
 from ensemble_core.learners.shared.links_jit import add_linked, average
 
 # This many rows' activations stay in the nearest caches. It must be a multiple of ROWS.
 _BLOCK = 48
-_HALF, _ONE = np.float32(0.5), np.float32(1)
-
-
-@compiled(error_model="numpy", inline="always")
-def activate(value: np.float32) -> tuple[np.float32, np.float32]:
-    """Return an activation like GELU, and its derivative. With no exponential, it vectorises."""
-    inverse = _ONE / np.sqrt(_ONE + value * value)
-    gate = _HALF + _HALF * value * inverse
-    return value * gate, gate + _HALF * value * inverse * inverse * inverse
 
 
 @compiled(error_model="numpy")

@@ -6,7 +6,7 @@ import numpy as np
 
 from ensemble_core.arrays import Floats, Indices, Mask
 from ensemble_core.jit.cache import compiled
-from ensemble_core.learners.mlp.predict_jit import activate
+from ensemble_core.learners.shared.activation_jit import activate
 from ensemble_core.learners.shared.embedding_jit import Singles, embed
 from ensemble_core.learners.shared.embedding_train_jit import adam, build_table, table_gradient
 
