@@ -1,5 +1,6 @@
 """A small booster that learns where a regression's blend errs."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,8 @@ from ensemble_core.learners.boosting.learner import Boosting
 from ensemble_core.validation.sampling import at_most
 
 MOST_CELLS = 1_000_000
-BOOSTER = Boosting(rounds=150, learning_rate=0.03, leaves=16, min_leaf=40, random_thresholds=True)
+BOOSTER = Boosting(learning_rate=0.03, leaves=16, min_leaf=40, random_thresholds=True)
+MOST_ROUNDS = 200
 
 
 def corrected(blend: Blend, matrix: HeldOutMatrix, seed: int, deadline: float) -> CorrectedBlend:
@@ -32,5 +34,7 @@ def corrected(blend: Blend, matrix: HeldOutMatrix, seed: int, deadline: float) -
         units=data.units[matrix.rows],
         features=(*data.features, *added),
     )
-    fit = BOOSTER.fit(errors, Sample(np.ones(len(x)), seed, deadline=deadline))
+    # More independent rows support more rounds.
+    rounds = min(round(2 * math.sqrt(len(np.unique(errors.units)))), MOST_ROUNDS)
+    fit = BOOSTER.with_rounds(rounds).fit(errors, Sample(np.ones(len(x)), seed, deadline=deadline))
     return CorrectedBlend(blend.members, blend.weights, correction=fit.predictor)

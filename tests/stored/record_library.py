@@ -8,7 +8,7 @@ import polars as pl
 from ensemble_core.learners.boosting.learner import Boosting
 from ensemble_core.learners.encoded.learner import Encoded
 from ensemble_core.learners.linear.learner import Ridge
-from ensemble_core.training.auto import method
+from ensemble_core.training.auto import method, second_layer
 from ensemble_core.training.auto.candidate import Candidate
 from tests.ensemble_core.panels import customers, dates, stores
 from tests.ensemble_core.samples import fit, sample
@@ -47,6 +47,6 @@ def models():
 
     numbers = sample("regression")
     numbers = numbers.with_columns(y=pl.col("y") + pl.col("b").abs())
-    with patch.multiple(method, FEWEST_TO_CORRECT=0, _is_convincing=lambda *_: True):
+    with patch.object(second_layer, "_is_clearly_better", lambda *_: False):
         corrected = auto(numbers, RIDGE, TREES)
     yield "corrected", corrected, numbers

@@ -1,18 +1,15 @@
 """The method `auto`, which searches the portfolio and combines what it found."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
 from ensemble_core.arrays import Floats
 from ensemble_core.combiners.blends import as_blend, best_weights, calibrated
-from ensemble_core.combiners.correction import corrected
-from ensemble_core.combiners.fitted import AnchoredBlend, Blend, Combiner
+from ensemble_core.combiners.fitted import AnchoredBlend, Blend
 from ensemble_core.combiners.held_out_matrix import CrossFit, HeldOutMatrix
-from ensemble_core.combiners.layers import fit_stack
 from ensemble_core.learners.fitting import share_of_time
-from ensemble_core.scoring.losses import SQUARED_ERROR
 from ensemble_core.training import blending
 from ensemble_core.training.auto.copies import refits_all, served
 from ensemble_core.training.auto.extra_members import with_extra
@@ -20,8 +17,8 @@ from ensemble_core.training.auto.groups import group_candidates
 from ensemble_core.training.auto.latency import within_budget
 from ensemble_core.training.auto.portfolio import candidates, choose_splitter
 from ensemble_core.training.auto.search import Search
+from ensemble_core.training.auto.second_layer import second_layer
 from ensemble_core.training.auto.series import series_candidates
-from ensemble_core.training.default_members import DEFAULT_META
 from ensemble_core.training.members import Member
 from ensemble_core.training.missing_library import can_train
 from ensemble_core.training.run import MethodResult, Run
@@ -29,11 +26,8 @@ from ensemble_core.validation.sampling import at_most
 
 # A lighter member would cost time in every prediction and gain next to nothing.
 LEAST_WEIGHT = 0.03
-FEWEST_TO_STACK, FEWEST_TO_CORRECT = 200, 2000  # These count held-out rows.
 MOST_BLEND_ROWS = 50_000
 MOST_CELLS = 5_000_000  # Weights are fitted on at most this many rows times outputs.
-# A second layer must beat the blend by this many standard errors.
-CONVINCING = 2.0
 
 
 def train_auto(run: Run) -> MethodResult:
@@ -83,15 +77,10 @@ def _calibrated_blend(run: Run, matrix: HeldOutMatrix) -> Blend:
 
 
 def _best_combiner(run: Run, matrix: HeldOutMatrix) -> tuple[CrossFit, str]:
-    """A second layer must clearly beat the blend, on rows that neither was fitted on."""
-    blend = blending.combine(run, matrix, partial(_calibrated_blend, run))
-    for in_words, fit_layer in _second_layers(run, blend).items():
-        deadline = share_of_time(run.deadline, 0.4)
-        if run.is_past(run.deadline):
-            break
-        layer = blending.combine(run, matrix, partial(fit_layer, deadline=deadline))
-        if _is_convincing(run, matrix, blend, layer) and not run.is_past(deadline):
-            return layer, in_words
+    fit_blend = partial(_calibrated_blend, run)
+    blend = blending.combine(run, matrix, fit_blend)
+    if layer := second_layer(run, matrix, blend, fit_blend):
+        return layer
     if isinstance(blend.final, AnchoredBlend):
         return blend, "a blend with convex weights, starting from the latest value"
     return blend, "a blend with convex weights"
@@ -111,30 +100,3 @@ def _better_baseline(
     if best is None or run.scorer.error(scored.y, fitted.predictions, scored.weight) < errors[best]:
         return None
     return blending.combine(run, matrix, lambda _: Blend((best,), (1.0,)), learns=False)
-
-
-def _second_layers(run: Run, blend: CrossFit) -> dict[str, Callable[..., Combiner]]:
-    data, used, seed = run.data, blend.final.members, run.spec.seed
-    layers: dict[str, Callable[..., Combiner]] = {}
-    if len(used) < 2 or len(blend.rows) < FEWEST_TO_STACK:
-        return layers
-
-    def fit_correction(matrix: HeldOutMatrix, deadline: float) -> Combiner:
-        return corrected(_calibrated_blend(run, matrix), matrix, seed, deadline)
-
-    is_plain = not data.n_classes and data.loss == SQUARED_ERROR and not data.outline.is_monotone
-    if is_plain and len(blend.rows) >= FEWEST_TO_CORRECT and run.splitter.time is None:
-        layers["a blend with convex weights, corrected by boosting"] = fit_correction
-    if data.outputs > 2 and blend.predictions.size > MOST_CELLS:
-        return layers  # A stack would take many times the memory of the members' predictions.
-    stack = partial(fit_stack, meta=DEFAULT_META, members=used, seed=seed)
-    return layers | {f"a stack under {DEFAULT_META.learner}": stack}
-
-
-def _is_convincing(run: Run, matrix: HeldOutMatrix, blend: CrossFit, layer: CrossFit) -> bool:
-    scored = matrix.take(np.searchsorted(matrix.rows, blend.rows))
-    y, weight = scored.y, scored.weight
-    gains = weight * (scored.row_losses(blend.predictions) - scored.row_losses(layer.predictions))
-    by_cluster = np.bincount(run.splitter.clusters(blend.rows), gains - gains.mean())
-    before, after = (run.scorer.error(y, each.predictions, weight) for each in (blend, layer))
-    return bool(gains.sum() > CONVINCING * np.linalg.norm(by_cluster)) and after < before

@@ -7,14 +7,20 @@ from sklearn.datasets import make_friedman1
 
 from ensemble_core import Spec, read_table, train
 from ensemble_core.combiners.held_out_matrix import CrossFit, HeldOutMatrix
+from ensemble_core.learners.boosting.learner import Boosting
 from ensemble_core.learners.linear.learner import Ridge
 from ensemble_core.training.auto.candidate import Candidate
-from ensemble_core.training.auto.method import _is_convincing
+from ensemble_core.training.auto.second_layer import _is_clearly_better
 from ensemble_core.validation.splits import Splitter
 from tests.ensemble_core.learners.sets import training_set
-from tests.ensemble_core.samples import SCHEMES, fit, sample
+from tests.ensemble_core.samples import SCHEMES, codes, fit, sample
 
 AMPLE = {"time_limit": 600, "threads": 2}
+
+
+def offer(monkeypatch, *learners):
+    offered = [Candidate(each, gain=1.0, cost=0.01) for each in learners]
+    monkeypatch.setattr("ensemble_core.training.auto.method.candidates", lambda run: offered)
 
 
 @pytest.mark.parametrize("task", ["binary", "multiclass"])
@@ -45,10 +51,10 @@ def test_it_beats_the_default_blend_stops_early_and_repeats_itself(smooth):
 
 
 def test_on_a_large_table_every_served_fit_has_seen_every_row(monkeypatch):
-    only = Candidate(Ridge(name="ridge", alpha=1), gain=1.0, cost=0.01)
-    monkeypatch.setattr("ensemble_core.training.auto.method.candidates", lambda run: [only])
+    only = Ridge(name="ridge", alpha=1)
+    offer(monkeypatch, only)
     training, fresh = sample("regression", 3000), sample("regression", seed=1)
-    on_all_rows = fit(training, method="select", members=[only.learner], refit=True)
+    on_all_rows = fit(training, method="select", members=[only], refit=True)
     assert fit(training, **AMPLE).predict(fresh) == pytest.approx(on_all_rows.predict(fresh))
 
 
@@ -61,7 +67,28 @@ def test_a_second_layer_must_gain_in_more_than_one_period(time, expected):
         scorer=SimpleNamespace(error=lambda y, predicted, weight: np.mean(predicted**2)),
     )
     blend, layer = (CrossFit(None, [], rows, e) for e in (errors, errors * (rows >= 100)[:, None]))
-    assert _is_convincing(run, HeldOutMatrix(data, rows, [errors]), blend, layer) == expected
+    assert _is_clearly_better(run, HeldOutMatrix(data, rows, [errors]), blend, layer) == expected
+
+
+def crossed(rows, seed=0):
+    a, b, noise = np.random.default_rng(seed).normal(size=(3, rows))
+    return pl.DataFrame({"a": a, "b": b, "y": a + b + np.sign(a * b) + noise / 4})
+
+
+def test_a_small_regression_is_corrected(monkeypatch):
+    # Neither member can see that the two columns interact.
+    members = [Ridge(name="ridge"), Boosting(name="stumps", leaves=2, rounds=100)]
+    offer(monkeypatch, *members)
+    model, blend = fit(crossed(600), **AMPLE), fit(crossed(600), method="blend", members=members)
+    assert "corrected" in model.report.combiner
+    assert model.evaluate(crossed(2000, 1)).score < 0.9 * blend.evaluate(crossed(2000, 1)).score
+
+
+def test_without_lightgbm_the_correction_is_left_out(monkeypatch):
+    offer(monkeypatch, *(Ridge(name=column, features=[column]) for column in "ab"))
+    monkeypatch.setattr("ensemble_core.training.missing_library.why_unusable", lambda: "No OpenMP.")
+    model = fit(crossed(600), **AMPLE)
+    assert "boosting_left_out" in codes(model) and "corrected" not in model.report.combiner
 
 
 def test_a_latency_budget_that_nothing_meets_gives_the_quickest_member_and_its_cost(smooth):
