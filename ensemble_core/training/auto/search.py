@@ -7,6 +7,7 @@ of folds for such a member.
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from statistics import geometric_mean
 
 import numpy as np
 
@@ -110,8 +111,7 @@ class Search:
             batch = [each for each in alike if self._is_in_time(each, until)]
             if not batch:
                 continue
-            # One slow learner must leave time for another.
-            self._step(batch, share_of_time(until, 0.7) if len(self.tried) < 2 else until)
+            self._step(batch, self._end_of_step(batch[0].candidate, until))
             by_steps = self.steps / (self.steps + 2 * len(ranked))
             by_time = min(1, (awake.now() - began) / max(self.deadline - began, 1e-3))
             for member in (each.member for each in batch if each.member):
@@ -173,22 +173,38 @@ class Search:
         return False
 
     def _seconds(self, entry: Entry) -> float:
-        """Correct the modelled cost by how long its family, or else all members, really took."""
+        """Correct the modelled cost by how long its family, or else a typical one, really took.
+
+        Families count equally, or a booster that needed many rounds would rule out all the others.
+        """
         if entry.member:
             return entry.seconds
-        known = self._family(entry.candidate.family) or self.tried
+        own = entry.candidate.family
+        known = {each.candidate.family for each in self.tried}
+        families = [own] if own in known or not known else known
+        return entry.candidate.cost * geometric_mean(map(self._slowness, families))
+
+    def _slowness(self, family: str) -> float:
+        """Return the real seconds for each modelled second."""
+        known = self._family(family)
         real, modelled = sum(e.seconds for e in known), sum(e.candidate.cost for e in known)
-        usual = len(self.splits) / self.run.workers
-        return entry.candidate.cost * (real + 0.1 * usual) / (modelled + 0.1)
+        return (real + 0.1 * len(self.splits) / self.run.workers) / (modelled + 0.1)
 
     def _end_of_trials(self) -> float:
-        """Leave time to refit every member that has weight."""
+        """Leave time to refit every member that has weight, unless it is too slow for that."""
         if len(self.splits) == 1 or self.run.splitter.time is not None:
             return self.deadline
-        chosen = [each for each in self.tried if each.weight]
-        refits = sum(e.candidate.copies(e.weight) * self.refit_seconds(e) for e in chosen)
         most = REFIT_SHARE * (self.deadline - self.began)
+        chosen = [each for each in self.tried if each.weight and self.refit_seconds(each) <= most]
+        refits = sum(e.candidate.copies(e.weight) * self.refit_seconds(e) for e in chosen)
         return self.deadline - min(refits / self.run.workers, most)
+
+    def _end_of_step(self, candidate: Candidate, until: float) -> float:
+        """A slow first learner must leave time for another, and more if it is useful unfinished."""
+        if len(self.tried) >= 2:
+            return until
+        of_the_job = share_of_time(self.run.deadline, 0.35 + candidate.least_share)
+        return min(share_of_time(until, 0.7), of_the_job)
 
     def _step(self, batch: list[Entry], deadline: float) -> None:
         run, began, splits = self.run, awake.now(), self.splits
